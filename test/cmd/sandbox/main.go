@@ -1,0 +1,51 @@
+// Command sandbox serves the model of AWS on loopback, and prints the variables
+// that point the cdk and aws commands at it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/holdfast/holdfast/test/sandbox"
+)
+
+func main() {
+	listen := flag.String("listen", "127.0.0.1:4566", "loopback `address` to serve on")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := serve(*listen); err != nil {
+		fmt.Fprintln(os.Stderr, "sandbox:", err)
+		os.Exit(2)
+	}
+}
+
+func serve(address string) (err error) {
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	programs, err := os.MkdirTemp("", "sandbox-functions-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(programs)) }()
+	server, err := sandbox.Serve(address, sandbox.Options{Executable: sandbox.HostBuild(programs), Log: os.Stderr})
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+
+	fmt.Println("unset AWS_PROFILE")
+	for _, variable := range server.Env() {
+		fmt.Println("export", variable)
+	}
+	fmt.Fprintf(os.Stderr, "sandbox: serving account %s at %s; interrupt to stop\n", sandbox.Account, server.URL)
+	<-interrupted.Done()
+	return nil
+}

@@ -1,0 +1,173 @@
+package sandbox
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/holdfast/holdfast/test/sandbox/internal/wire"
+)
+
+var clusterProvider = provider{
+	nameProperty: "ClusterName",
+	put: simple(func(r *region, res *resource, _ struct{}) error {
+		if r.clusters[res.name] == nil {
+			r.clusters[res.name] = &cluster{region: r, name: res.name, services: map[string]*service{}, runs: map[string]run{}}
+		}
+		res.identify(res.name, r.clusterARN(res.name))
+		return nil
+	}),
+	remove: func(r *region, res *resource) (wait, error) {
+		for _, s := range r.clusters[res.name].services {
+			if !s.deleted {
+				return nil, invalid("The Cluster cannot be deleted while Services are active.")
+			}
+		}
+		if slices.ContainsFunc(r.clusters[res.name].tasks, (*task).wanted) {
+			return nil, invalid("The Cluster cannot be deleted while Tasks are active.")
+		}
+		delete(r.clusters, res.name)
+		return nil, nil
+	},
+}
+
+var taskDefinitionProvider = provider{
+	immutable: true,
+	put: simple(func(r *region, res *resource, in ecs.RegisterTaskDefinitionInput) error {
+		if res.physicalID != "" {
+			return nil
+		}
+		in.Family = cmp.Or(in.Family, &res.name)
+		definition, err := r.register(in)
+		if err == nil {
+			res.identify(*definition.TaskDefinitionArn, *definition.TaskDefinitionArn)
+		}
+		return err
+	}),
+	remove: forget(func(r *region, res *resource) { r.deregister(r.findDefinition(res.arn)) }),
+}
+
+var serviceProvider = provider{
+	nameProperty: "ServiceName",
+	replacedBy:   []string{"Cluster", "LaunchType", "Role", "SchedulingStrategy"},
+	put:          putService,
+	remove: func(r *region, res *resource) (wait, error) {
+		s := r.findService(res.arn)
+		s.deleted, s.DesiredCount = true, 0
+		s.reconcile()
+		return func() (bool, error) { return len(s.tasks) == 0, nil }, nil
+	},
+}
+
+// redeploying lists the properties, besides the task definition, whose change rolls the tasks.
+var redeploying = []string{
+	"CapacityProviderStrategy", "ForceNewDeployment", "LoadBalancers", "NetworkConfiguration",
+	"PlatformVersion", "ServiceConnectConfiguration", "ServiceRegistries", "VolumeConfigurations",
+}
+
+// findService takes anything that ends in cluster/name.
+func (r *region) findService(path string) *service {
+	name := lastPart(path, "/")
+	if c := r.clusters[lastPart(strings.TrimSuffix(path, "/"+name), "/")]; c != nil {
+		return c.services[name]
+	}
+	return nil
+}
+
+// putService sends the template's task definition, and its DesiredCount if it has
+// one, whatever it was that changed. That is what undoes a change made through ECS.
+func putService(r *region, res, old *resource) (wait, error) {
+	var settings ecstypes.Service
+	var sent struct {
+		Cluster, TaskDefinition *string
+		DesiredCount            *int32
+	}
+	if err := cmp.Or(wire.Decode(res.properties, &settings), wire.Decode(res.properties, &sent)); err != nil {
+		return nil, err
+	}
+	c, err := r.findCluster(clusterName(sent.Cluster))
+	if err != nil {
+		return nil, err
+	}
+	if controller := deref(settings.DeploymentController).Type; controller != "" && controller != ecstypes.DeploymentControllerTypeEcs {
+		return nil, r.lacks("the deployment controller " + string(controller))
+	}
+	s, force := c.services[res.name], false
+	if old == nil {
+		s = c.newService(res.name, settings.SchedulingStrategy)
+	} else {
+		force = s.primary().state == ecstypes.DeploymentRolloutStateFailed ||
+			slices.ContainsFunc(changedProperties(old, res), func(name string) bool { return slices.Contains(redeploying, name) })
+	}
+	if err := s.update(sent.TaskDefinition, sent.DesiredCount, force); err != nil {
+		return nil, err
+	}
+	s.configure(settings)
+	c.services[res.name] = s
+	res.identify(s.id, s.id)
+	return s.stabilized(s.primary()), nil
+}
+
+func (c *cluster) newService(name string, strategy ecstypes.SchedulingStrategy) *service {
+	s := &service{cluster: c, id: c.inCluster("service", c.name, name)}
+	s.Service = ecstypes.Service{
+		ServiceArn: &s.id, ServiceName: &name, ClusterArn: new(c.clusterARN(c.name)), CreatedAt: new(c.now),
+		SchedulingStrategy: cmp.Or(strategy, ecstypes.SchedulingStrategyReplica), DesiredCount: 1,
+	}
+	if strategy == ecstypes.SchedulingStrategyDaemon {
+		s.DesiredCount = containerInstances
+		s.DeploymentConfiguration = &ecstypes.DeploymentConfiguration{MaximumPercent: new(int32(100)), MinimumHealthyPercent: new(int32(0))}
+	}
+	return s
+}
+
+// configure keeps the load balancers and placement rules that a template leaves out: only [] removes them.
+func (s *service) configure(settings ecstypes.Service) {
+	s.LaunchType, s.CapacityProviderStrategy, s.PlatformVersion = settings.LaunchType, settings.CapacityProviderStrategy, settings.PlatformVersion
+	s.NetworkConfiguration, s.ServiceRegistries = settings.NetworkConfiguration, settings.ServiceRegistries
+	s.EnableExecuteCommand, s.HealthCheckGracePeriodSeconds = settings.EnableExecuteCommand, settings.HealthCheckGracePeriodSeconds
+	s.DeploymentConfiguration = cmp.Or(settings.DeploymentConfiguration, s.DeploymentConfiguration)
+	if settings.LoadBalancers != nil {
+		s.LoadBalancers = settings.LoadBalancers
+	}
+	if settings.PlacementConstraints != nil {
+		s.PlacementConstraints = settings.PlacementConstraints
+	}
+}
+
+// stabilized is CloudFormation's wait for the deployment that it started or found.
+func (s *service) stabilized(d *deployment) wait {
+	return func() (bool, error) {
+		failed := ecstypes.DeploymentRolloutStateFailed
+		if s.primary().state == failed || d.state == failed && !s.cluster.readings.ECSRollbackCompletesStack {
+			return true, invalid(`Resource handler returned message: "Error occurred during operation 'ECS Deployment Circuit Breaker was triggered'." (HandlerErrorCode: GeneralServiceException)`)
+		}
+		return s.primary().state == ecstypes.DeploymentRolloutStateCompleted && s.describe().RunningCount == s.DesiredCount, nil
+	}
+}
+
+// scalableTargetProvider moves the count into its range when it is written. No policy ever scales.
+var scalableTargetProvider = provider{
+	replacedBy: []string{"ResourceId", "ScalableDimension", "ServiceNamespace"},
+	untagged:   true,
+	put: simple(func(r *region, res *resource, p struct {
+		ResourceID, ScalableDimension, ServiceNamespace string
+		MinCapacity, MaxCapacity                        int32
+	}) error {
+		if p.ServiceNamespace == "ecs" {
+			s := r.findService(p.ResourceID)
+			if s == nil || s.deleted {
+				return invalid("ECS service doesn't exist: %s", p.ResourceID)
+			}
+			if err := s.update(nil, new(min(max(s.DesiredCount, p.MinCapacity), p.MaxCapacity)), false); err != nil {
+				return err
+			}
+		}
+		res.identify(p.ResourceID+"|"+p.ScalableDimension+"|"+p.ServiceNamespace, "")
+		return nil
+	}),
+	remove: forget(func(*region, *resource) {}),
+}

@@ -1,0 +1,216 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/holdfast/holdfast/test/sandbox/internal/wire"
+)
+
+// Words that give an image its behaviour when one of its tags contains them.
+const (
+	crashTag    = "crash"    // in a service, it exits soon after starting and never turns healthy
+	badTaskTag  = "badtask"  // as a one-off task, it exits 1
+	hangTaskTag = "hangtask" // as a one-off task, it never ends
+)
+
+type task struct {
+	ecstypes.Task
+	cluster    *cluster
+	definition *ecstypes.TaskDefinition
+	deployment *deployment // nil for a one-off task
+	images     []pulledImage
+	// ready means that the scheduler counts the task as healthy.
+	ready bool
+}
+
+type pulledImage struct {
+	digest string
+	tags   []string
+}
+
+func (i pulledImage) tagged(word string) bool {
+	return slices.ContainsFunc(i.tags, func(tag string) bool { return strings.Contains(tag, word) })
+}
+
+// launch places a task. The caller completes its description and announces it.
+func (c *cluster) launch(definition *ecstypes.TaskDefinition, d *deployment) *task {
+	t := &task{cluster: c, definition: definition, deployment: d, Task: ecstypes.Task{
+		TaskArn: new(c.inCluster("task", c.name, c.newHex(32))), ClusterArn: new(c.clusterARN(c.name)),
+		TaskDefinitionArn: definition.TaskDefinitionArn, Group: new("family:" + *definition.Family),
+		Cpu: definition.Cpu, Memory: definition.Memory, CreatedAt: new(c.now),
+		DesiredStatus: new("RUNNING"), HealthStatus: ecstypes.HealthStatusUnknown,
+	}}
+	for _, container := range definition.ContainerDefinitions {
+		t.Containers = append(t.Containers, ecstypes.Container{
+			Name: container.Name, Image: container.Image, TaskArn: t.TaskArn, HealthStatus: ecstypes.HealthStatusUnknown,
+		})
+	}
+	t.setStatus("PENDING")
+	c.forgetOldTasks()
+	c.tasks = append(c.tasks, t)
+	t.later(taskStartTime, t.start)
+	return t
+}
+
+// forgetOldTasks drops tasks that stopped over an hour ago, as ECS does.
+func (c *cluster) forgetOldTasks() {
+	old := func(t *task) bool { return t.StoppedAt != nil && c.now.Sub(*t.StoppedAt) > time.Hour }
+	c.tasks = slices.DeleteFunc(c.tasks, old)
+}
+
+func (t *task) wanted() bool { return *t.DesiredStatus == "RUNNING" }
+
+// later does something to the task unless it has been stopped by then.
+func (t *task) later(d time.Duration, do func()) {
+	t.cluster.after(d, func() {
+		if t.wanted() {
+			do()
+		}
+	})
+}
+
+func (t *task) setStatus(status string) {
+	t.LastStatus = &status
+	for i := range t.Containers {
+		t.Containers[i].LastStatus = &status
+	}
+}
+
+func (t *task) announce() {
+	t.Version++
+	t.cluster.emit("aws.ecs", "ECS Task State Change", *t.TaskArn, wire.JSON(t.Task, wire.Style{LowerCamel: true, ISOTimes: true}))
+}
+
+func (t *task) start() {
+	for i, container := range t.Containers {
+		image, ok := t.pull(*container.Image)
+		if !ok {
+			reason := fmt.Sprintf("CannotPullContainerError: pull image manifest has been retried 1 time(s): failed to resolve ref %s: not found", *container.Image)
+			t.Containers[i].Reason = &reason
+			t.die(ecstypes.TaskStopCodeTaskFailedToStart, reason)
+			return
+		}
+		t.images, t.Containers[i].ImageDigest = append(t.images, image), optional(image.digest)
+	}
+	for i := range t.Containers {
+		t.Containers[i].RuntimeId = new(lastPart(*t.TaskArn, "/") + fmt.Sprint("-", i))
+	}
+	t.StartedAt = new(t.cluster.now)
+	t.setStatus("RUNNING")
+	t.announce()
+	switch {
+	case t.deployment == nil && t.runs(hangTaskTag):
+	case t.deployment == nil:
+		t.later(taskExitTime, func() { t.exit(badTaskTag) })
+	case t.runs(crashTag):
+		t.later(taskExitTime, func() { t.exit(crashTag) })
+		if t.cluster.readings.BreakerIgnoresExits && !t.hasHealthCheck() && len(t.deployment.service.LoadBalancers) == 0 {
+			t.becomeReady()
+		}
+	default:
+		t.later(healthyTime, t.becomeReady)
+	}
+}
+
+// pull resolves a tag once for each deployment, and anew for the next.
+func (t *task) pull(reference string) (pulledImage, bool) {
+	if t.deployment == nil {
+		return t.cluster.pullImage(reference, "")
+	}
+	image, ok := t.cluster.pullImage(reference, t.deployment.digests[reference])
+	t.deployment.digests[reference] = cmp.Or(image.digest, t.deployment.digests[reference])
+	return image, ok
+}
+
+// runs reports whether an essential container's image is tagged with the word.
+func (t *task) runs(word string) bool {
+	for i, image := range t.images {
+		if *t.definition.ContainerDefinitions[i].Essential && image.tagged(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *task) hasHealthCheck() bool {
+	return slices.ContainsFunc(t.definition.ContainerDefinitions, func(c ecstypes.ContainerDefinition) bool {
+		return *c.Essential && c.HealthCheck != nil
+	})
+}
+
+// becomeReady leaves healthStatus UNKNOWN without a container health check: a load balancer's does not show there.
+func (t *task) becomeReady() {
+	t.ready = true
+	if t.hasHealthCheck() && !t.runs(crashTag) {
+		t.HealthStatus = ecstypes.HealthStatusHealthy
+		for i, container := range t.definition.ContainerDefinitions {
+			if container.HealthCheck != nil {
+				t.Containers[i].HealthStatus = ecstypes.HealthStatusHealthy
+			}
+		}
+	}
+	t.deployment.service.reconcile()
+}
+
+// exit ends every container: with 1 if its image is tagged with the word, else with 0.
+func (t *task) exit(word string) {
+	for i, image := range t.images {
+		t.Containers[i].ExitCode = new(int32(0))
+		if image.tagged(word) {
+			t.Containers[i].ExitCode = new(int32(1))
+			t.print(t.definition.ContainerDefinitions[i], "starting "+*t.Containers[i].Image, "fatal: this image is tagged "+word+"; exiting with status 1")
+		}
+	}
+	t.die(ecstypes.TaskStopCodeEssentialContainerExited, "Essential container in task exited")
+}
+
+func (t *task) print(container ecstypes.ContainerDefinition, lines ...string) {
+	options := deref(container.LogConfiguration).Options
+	if group := t.cluster.logGroups[options["awslogs-group"]]; group != nil {
+		for _, line := range lines {
+			group.add(options["awslogs-stream-prefix"]+"/"+*container.Name+"/"+lastPart(*t.TaskArn, "/"), t.cluster.now.UnixMilli(), line)
+		}
+	}
+}
+
+// die is a stop that nobody asked for.
+func (t *task) die(code ecstypes.TaskStopCode, reason string) {
+	t.beginStopping(code, reason)
+	t.finishStopping()
+	if t.deployment != nil {
+		t.deployment.taskDied(t)
+	}
+}
+
+func (t *task) stop(code ecstypes.TaskStopCode, reason string) {
+	if !t.wanted() {
+		return
+	}
+	t.beginStopping(code, reason)
+	t.announce()
+	t.cluster.after(taskStopTime, func() {
+		for i := range t.images {
+			t.Containers[i].ExitCode = new(int32(143))
+		}
+		t.finishStopping()
+	})
+}
+
+func (t *task) beginStopping(code ecstypes.TaskStopCode, reason string) {
+	t.DesiredStatus, t.StopCode, t.StoppedReason, t.StoppingAt, t.ready = new("STOPPED"), code, &reason, new(t.cluster.now), false
+}
+
+func (t *task) finishStopping() {
+	t.StoppedAt = new(t.cluster.now)
+	t.setStatus("STOPPED")
+	t.announce()
+	if t.deployment != nil {
+		t.deployment.service.reconcileSoon()
+	}
+}

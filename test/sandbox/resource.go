@@ -1,0 +1,229 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/test/sandbox/internal/template"
+	"github.com/holdfast/holdfast/test/sandbox/internal/wire"
+)
+
+// A Resource is one live resource of a stack.
+type Resource struct {
+	LogicalID, Type, PhysicalID string
+	// Properties is parsed JSON, with every intrinsic function resolved.
+	Properties map[string]any
+}
+
+// Resources returns the resources of the live stack with this name, by logical
+// id. Where several regions have such a stack, pass its id; a name finds the
+// first by account and region.
+func (s *Sandbox) Resources(stackName string) []Resource {
+	defer s.lock()()
+	for _, l := range slices.SortedFunc(maps.Keys(s.regions), func(a, b location) int {
+		return strings.Compare(a.account+a.regionName, b.account+b.regionName)
+	}) {
+		if st := s.regions[l].findStack(stackName); st != nil {
+			var list []Resource
+			for _, id := range sortedKeys(st.resources) {
+				res := st.resources[id]
+				entry := Resource{LogicalID: id, Type: res.typeName, PhysicalID: res.physicalID}
+				_ = json.Unmarshal(mustJSON(res.properties), &entry.Properties) // a deep copy of valid JSON
+				list = append(list, entry)
+			}
+			return list
+		}
+	}
+	return nil
+}
+
+// A resource is a template's resource as one operation left it. The next
+// operation makes a new value, so that a rollback still has this one.
+type resource struct {
+	stack               *stack
+	logicalID, typeName string
+	// written is the evaluated properties, with dynamic references still in them.
+	written, metadata             template.Object
+	stackTags                     map[string]string
+	deletionPolicy, replacePolicy string
+	needs                         []string
+
+	properties template.Object
+	identity
+	// failed means that the last operation did not finish, so the properties may not hold.
+	failed bool
+}
+
+// identity is what a resource keeps when it is updated in place.
+type identity struct {
+	name, physicalID, arn string
+	attributes            map[string]any
+}
+
+// A resourceName is unique in a region.
+type resourceName struct{ typeName, name string }
+
+func (res *resource) identify(physicalID, arn string) { res.physicalID, res.arn = physicalID, arn }
+
+// attribute answers Fn::GetAtt, and Ref for the empty name.
+func (res *resource) attribute(name string) (any, error) {
+	if value, ok := res.attributes[name]; ok {
+		return value, nil
+	}
+	switch {
+	case name == "":
+		return res.physicalID, nil
+	case isCustom(res.typeName) && res.attributes != nil:
+		return nil, fmt.Errorf("CustomResource attribute error: Vendor response doesn't contain %s attribute in object %s", name, res.physicalID)
+	case strings.HasSuffix(name, "Arn"):
+		return res.arn, nil
+	case strings.HasSuffix(name, "DNSName"), strings.HasSuffix(name, "DomainName"):
+		return strings.ToLower(res.name) + ".invalid", nil
+	case strings.HasSuffix(name, "Name"):
+		return res.name, nil
+	case strings.HasSuffix(name, "Id"), strings.HasSuffix(name, "Url"):
+		return res.physicalID, nil
+	}
+	if value, ok := res.properties[name]; ok {
+		return value, nil
+	}
+	return res.name + "." + name, nil
+}
+
+// changedProperties lists the properties in which two resources differ. A change
+// of the stack's tags counts as one of Tags.
+func changedProperties(old, next *resource) []string {
+	var changed []string
+	for name, value := range next.written {
+		if !reflect.DeepEqual(value, old.written[name]) {
+			changed = append(changed, name)
+		}
+	}
+	for name := range old.written {
+		if _, kept := next.written[name]; !kept {
+			changed = append(changed, name)
+		}
+	}
+	if !maps.Equal(old.stackTags, next.stackTags) {
+		changed = append(changed, "Tags")
+	}
+	slices.Sort(changed)
+	return slices.Compact(changed)
+}
+
+func needsReplacement(old, next *resource) bool {
+	return slices.ContainsFunc(changedProperties(old, next), providerFor(next.typeName).replaces)
+}
+
+// A provider gives a resource type its behaviour.
+type provider struct {
+	nameProperty string   // sets a custom name; a change replaces the resource
+	replacedBy   []string // other properties whose change does
+	immutable    bool     // a change of anything but Tags does
+	untagged     bool     // the stack's tags do not reach it
+	// exists finds a resource that was made through the service's own API.
+	exists func(r *region, name string) bool
+	// put creates res, or updates it if old is not nil.
+	put    func(r *region, res, old *resource) (wait, error)
+	remove func(r *region, res *resource) (wait, error)
+}
+
+// A wait is polled until a slow operation has ended. Nil means that it already has.
+type wait func() (done bool, err error)
+
+func (p provider) replaces(property string) bool {
+	return property == p.nameProperty || slices.Contains(p.replacedBy, property) || p.immutable && property != "Tags"
+}
+
+// simple adapts a put that ends at once and does not care what was there before.
+func simple[P any](put func(*region, *resource, P) error) func(*region, *resource, *resource) (wait, error) {
+	return func(r *region, res, _ *resource) (wait, error) {
+		var properties P
+		if err := wire.Decode(res.properties, &properties); err != nil {
+			return nil, err
+		}
+		return nil, put(r, res, properties)
+	}
+}
+
+// forget adapts a remove that ends at once and cannot fail.
+func forget(remove func(*region, *resource)) func(*region, *resource) (wait, error) {
+	return func(r *region, res *resource) (wait, error) {
+		remove(r, res)
+		return nil, nil
+	}
+}
+
+var providers = map[string]provider{
+	"AWS::ApplicationAutoScaling::ScalableTarget": scalableTargetProvider,
+
+	"AWS::ECR::Repository":            repositoryProvider,
+	"AWS::ECS::Cluster":               clusterProvider,
+	"AWS::ECS::Service":               serviceProvider,
+	"AWS::ECS::TaskDefinition":        taskDefinitionProvider,
+	"AWS::Events::Rule":               ruleProvider,
+	"AWS::IAM::ManagedPolicy":         managedPolicyProvider,
+	"AWS::IAM::Policy":                policyProvider,
+	"AWS::IAM::Role":                  roleProvider,
+	"AWS::Lambda::EventSourceMapping": mappingProvider,
+	"AWS::Lambda::Function":           functionProvider,
+	"AWS::Lambda::Permission":         permissionProvider,
+	"AWS::Logs::LogGroup":             logGroupProvider,
+	"AWS::SNS::Topic":                 topicProvider,
+	"AWS::SQS::Queue":                 queueProvider,
+	"AWS::SSM::Parameter":             parameterProvider,
+}
+
+func providerFor(typeName string) provider {
+	if p, ok := providers[typeName]; ok {
+		return p
+	}
+	if isCustom(typeName) {
+		return customProvider
+	}
+	return recordedProvider(typeName)
+}
+
+// customName returns the name that the template gives a resource, or "".
+func (res *resource) customName() string {
+	name, _ := res.written[providerFor(res.typeName).nameProperty].(string)
+	return name
+}
+
+// nameTaken reports whether something in the region has the resource's custom name.
+func (r *region) nameTaken(res *resource) bool {
+	name := res.customName()
+	if exists := providerFor(res.typeName).exists; exists != nil {
+		return exists(r, name)
+	}
+	_, taken := r.names[resourceName{res.typeName, name}]
+	return taken
+}
+
+var dynamicReference = regexp.MustCompile(`\{\{resolve:ssm:([^}]+)\}\}`)
+
+// resolveDynamic sets the properties that a provider sees. It happens only when a
+// resource is written, which is why a new value behind a reference is not a change.
+func (r *region) resolveDynamic(res *resource) error {
+	res.properties = res.written
+	var missing []string
+	resolved := dynamicReference.ReplaceAllFunc(mustJSON(res.written), func(match []byte) []byte {
+		name := string(dynamicReference.FindSubmatch(match)[1])
+		version, err := r.readParameter(name)
+		if err != nil {
+			missing = append(missing, name)
+		}
+		quoted := mustJSON(deref(version.Value))
+		return quoted[1 : len(quoted)-1]
+	})
+	if missing != nil {
+		return fmt.Errorf("parameters: [ssm:%s] cannot be found", strings.Join(missing, ","))
+	}
+	res.properties = nil
+	return json.Unmarshal(resolved, &res.properties)
+}

@@ -1,0 +1,147 @@
+package sandbox
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// decide returns the step that makes one resource what the plan says, or nil.
+func (o *operation) decide(p *plan, id string) *step {
+	if slices.Contains(o.skip, id) {
+		return nil
+	}
+	next, err := p.evaluate(id, p.liveAttribute)
+	old := o.resources[id]
+	if err != nil {
+		failing := &step{resource: next, operation: Create, start: func() (wait, error) { return nil, err }, end: func(error) {}}
+		if old != nil {
+			failing.operation = Update
+		}
+		return failing
+	}
+	if original := o.before[id]; o.rollingBack && original != nil && original.physicalID != old.physicalID && !needsReplacement(original, next) {
+		old, o.resources[id] = original, original
+		o.note(original, "UPDATE_COMPLETE", "")
+	}
+	switch {
+	case old == nil || old.physicalID == "":
+		return o.createStep(next, nil)
+	case needsReplacement(old, next):
+		return o.createStep(next, old)
+	}
+	next.identity, next.properties = old.identity, old.properties
+	if !old.failed && changedProperties(old, next) == nil {
+		o.resources[id] = next
+		return nil
+	}
+	return o.updateStep(next, old)
+}
+
+func (o *operation) updateKind() Operation {
+	if o.rollingBack {
+		return Rollback
+	}
+	return Update
+}
+
+func (o *operation) put(res, old *resource) (wait, error) {
+	if err := o.resolveDynamic(res); err != nil {
+		return nil, err
+	}
+	return providerFor(res.typeName).put(o.region, res, old)
+}
+
+// createStep makes a resource, in place of replaced if that is not nil.
+func (o *operation) createStep(res, replaced *resource) *step {
+	o.made = append(o.made, res)
+	s := &step{resource: res, operation: Create}
+	if replaced != nil {
+		s.operation, s.reason = o.updateKind(), "Requested update requires the creation of a new physical resource; hence creating one."
+	}
+	s.start = func() (wait, error) {
+		name := res.customName()
+		switch {
+		case name != "" && replaced != nil && name == replaced.name:
+			return nil, invalid("CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename %s and update the stack again.", name)
+		case name != "" && !slices.Contains(o.adopted, res.logicalID) && o.nameTaken(res):
+			return nil, invalid(`Resource handler returned message: "Resource of type '%s' with identifier '%s' already exists." (HandlerErrorCode: AlreadyExists)`, res.typeName, name)
+		}
+		res.name = cmp.Or(name, o.generateName(res))
+		pending, err := o.put(res, nil)
+		if name != "" && res.physicalID != "" {
+			o.names[resourceName{res.typeName, name}] = o.stack
+		}
+		return pending, err
+	}
+	s.end = func(err error) {
+		res.failed = err != nil
+		if err == nil || replaced == nil {
+			o.resources[res.logicalID] = res
+		}
+	}
+	return s
+}
+
+func (st *stack) generateName(res *resource) string {
+	return st.name[:min(len(st.name), 25)] + "-" + res.logicalID[:min(len(res.logicalID), 25)] + "-" + strings.ToUpper(st.newHex(12))
+}
+
+func (o *operation) updateStep(res, old *resource) *step {
+	o.made = append(o.made, res)
+	return &step{
+		resource: res, operation: o.updateKind(),
+		start: func() (wait, error) { return o.put(res, old) },
+		end: func(err error) {
+			res.failed = err != nil
+			o.resources[res.logicalID] = res
+		},
+	}
+}
+
+// deleteStep deletes a resource, or lets go of one that is retained. With
+// abandon, the stack also lets go of one that cannot be deleted.
+func (o *operation) deleteStep(res *resource, replaced, abandon bool) *step {
+	letGo := func() {
+		if !replaced {
+			delete(o.resources, res.logicalID)
+		}
+	}
+	if res.physicalID == "" {
+		letGo()
+		return nil
+	}
+	name := resourceName{res.typeName, res.name}
+	if o.retains(res, replaced) {
+		if o.names[name] == o.stack {
+			o.names[name] = nil
+		}
+		o.note(res, "DELETE_SKIPPED", "")
+		letGo()
+		return nil
+	}
+	return &step{
+		resource: res, operation: Delete,
+		start: func() (wait, error) { return providerFor(res.typeName).remove(o.region, res) },
+		end: func(err error) {
+			if err == nil {
+				delete(o.names, name)
+			}
+			if err == nil || abandon {
+				letGo()
+			}
+		},
+	}
+}
+
+func (o *operation) retains(res *resource, replaced bool) bool {
+	original := o.before[res.logicalID]
+	isNew := original == nil || original.physicalID != res.physicalID
+	switch {
+	case replaced:
+		return !isNew && res.replacePolicy == "Retain"
+	case isNew:
+		return res.deletionPolicy == "Retain" && !o.retainExceptOnCreate || slices.Contains(o.adopted, res.logicalID)
+	}
+	return strings.HasPrefix(res.deletionPolicy, "Retain") || slices.Contains(o.skip, res.logicalID)
+}
