@@ -1,0 +1,139 @@
+package sandbox_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	lambdacfn "github.com/aws/aws-lambda-go/cfn"
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/holdfast/holdfast/test/sandbox"
+)
+
+// functionTemplate is completed by appending resources.
+const functionTemplate = `
+Parameters: {Setting: {Type: String, Default: a}}
+Resources:
+  Function: {Type: AWS::Lambda::Function, Properties: {Runtime: provided.al2023, Role: "arn:aws:iam::123456789012:role/f"}}
+`
+
+const queueResources = `
+  Dead: {Type: AWS::SQS::Queue, Properties: {QueueName: dead.fifo, FifoQueue: true}}
+  Queue:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, RedrivePolicy: {deadLetterTargetArn: !GetAtt Dead.Arn, maxReceiveCount: 2}}
+  Mapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties: {EventSourceArn: !GetAtt Queue.Arn, FunctionName: !Ref Function, BatchSize: 1, FunctionResponseTypes: [ReportBatchItemFailures]}
+`
+
+func TestFailingMessageHoldsOnlyItsGroupUntilItIsDead(t *testing.T) {
+	var seen []string
+	w := newWorld(t, sandbox.Options{Invoke: func(in sandbox.Invocation) ([]byte, error) {
+		var event events.SQSEvent
+		var answer events.SQSEventResponse
+		want(t, "error", json.Unmarshal(in.Payload, &event), nil)
+		m := event.Records[0]
+		if seen = append(seen, m.Body); m.Body == "a-bad" {
+			answer.BatchItemFailures = []events.SQSBatchItemFailure{{ItemIdentifier: m.MessageId}}
+		}
+		return json.Marshal(answer)
+	}})
+	w.create("s", functionTemplate+queueResources)
+	client, url := sqs.NewFromConfig(w.Config(sandbox.Caller{})), w.resource("s", "Queue").PhysicalID
+	for _, body := range []string{"a-bad", "a-next", "b-one", "b-one", "b-two"} {
+		must(client.SendMessage(ctx, &sqs.SendMessageInput{QueueUrl: &url, MessageBody: &body, MessageGroupId: new(body[:1]), MessageDeduplicationId: &body}))
+	}
+	wantError(t, errorOf(client.SendMessage(ctx, &sqs.SendMessageInput{QueueUrl: &url, MessageBody: new("x"), MessageGroupId: new("a")})), "ContentBasedDeduplication")
+	w.Advance(5 * time.Minute)
+	want(t, "order", fmt.Sprint(seen), "[a-bad b-one b-two a-bad a-next]")
+	want(t, "dead letters", fmt.Sprint(w.Messages("arn:aws:sqs:us-east-1:123456789012:dead.fifo")), "[a-bad]")
+}
+
+func ruleResources(trigger string, permitted bool) string {
+	resources := "  Rule: {Type: AWS::Events::Rule, Properties: {" + trigger + ", Targets: [{Arn: !GetAtt Function.Arn}]}}\n"
+	if permitted {
+		resources += "  May: {Type: AWS::Lambda::Permission, Properties: {FunctionName: !Ref Function, Principal: events.amazonaws.com, SourceArn: !GetAtt Rule.Arn}}\n"
+	}
+	return resources
+}
+
+func TestRuleInvokesItsFunctionForMatchingEvents(t *testing.T) {
+	for _, test := range []struct {
+		trigger     string
+		permitted   bool
+		invocations int
+	}{
+		{`EventPattern: {source: [aws.ssm]}`, true, 3},
+		{`EventPattern: {source: [aws.ssm]}`, false, 0},
+		{`EventPattern: {detail: {name: [{prefix: /a/}]}}`, true, 2},
+		{`EventPattern: {detail: {name: [{wildcard: "/*/two"}]}}`, true, 1},
+		{`EventPattern: {detail: {name: [{anything-but: {suffix: one}}]}}`, true, 1},
+		{`EventPattern: {resources: [{suffix: /b/one}], detail: {value: [{exists: false}]}}`, true, 1},
+		{`EventPattern: {$or: [{detail: {name: [/a/one]}}, {detail: {name: [/b/one]}}]}`, true, 2},
+		{`ScheduleExpression: rate(1 minute)`, true, 5},
+	} {
+		invocations := 0
+		w := newWorld(t, sandbox.Options{Invoke: func(sandbox.Invocation) ([]byte, error) {
+			invocations++
+			return nil, nil
+		}})
+		want(t, "status", w.create("s", functionTemplate+ruleResources(test.trigger, test.permitted)), "CREATE_COMPLETE")
+		for _, name := range []string{"/a/one", "/a/two", "/b/one"} {
+			w.put(name, "v")
+		}
+		w.Advance(5 * time.Minute)
+		want(t, test.trigger, invocations, test.invocations)
+	}
+}
+
+func TestUnknownPatternOperatorFailsTheStack(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	want(t, "status", w.create("s", functionTemplate+ruleResources(`EventPattern: {ip: [{cidr: 10.0.0.0/8}]}`, true)), "ROLLBACK_COMPLETE")
+	want(t, "unsupported", len(w.Unsupported()), 1)
+}
+
+const customResource = "  Custom: {Type: Custom::Thing, Properties: {ServiceToken: !GetAtt Function.Arn, Setting: !Ref Setting}}\n"
+
+func TestCustomResourceIsToldOfEachChangeAndOfItsRollback(t *testing.T) {
+	var seen []string
+	var w *world
+	w = newWorld(t, sandbox.Options{Invoke: func(in sandbox.Invocation) ([]byte, error) {
+		var event lambdacfn.Event
+		want(t, "error", json.Unmarshal(in.Payload, &event), nil)
+		seen = append(seen, fmt.Sprint(event.RequestType, ":", event.ResourceProperties["Setting"]))
+		answer := lambdacfn.Response{Status: lambdacfn.StatusSuccess, PhysicalResourceID: "thing"}
+		if event.ResourceProperties["Setting"] == "bad" {
+			answer.Status = lambdacfn.StatusFailed
+		}
+		return nil, errorOf(w.HTTPClient().Do(must(http.NewRequest(http.MethodPut, event.ResponseURL, bytes.NewReader(must(json.Marshal(answer)))))))
+	}})
+	w.create("s", functionTemplate+customResource)
+	want(t, "status", w.update("s", "Setting=bad"), "UPDATE_ROLLBACK_COMPLETE")
+	w.destroy("s")
+	want(t, "requests", fmt.Sprint(seen), "[Create:a Update:bad Update:a Delete:a]")
+}
+
+func TestServedSandboxReportsAFunctionThatCannotStart(t *testing.T) {
+	var log strings.Builder
+	server := must(sandbox.Serve("127.0.0.1:0", sandbox.Options{
+		Log: &log, Executable: func([]byte) (string, error) { return "", errors.New("no build") },
+	}))
+	w := worldOf(t, server.Sandbox)
+	want(t, "status", w.create("s", functionTemplate+ruleResources(`EventPattern: {source: [aws.ssm]}`, true)), "CREATE_COMPLETE")
+	w.put("/p", "v")
+	w.Advance(15 * time.Second)
+	server.Close()
+	wantError(t, errors.New(log.String()), "no build")
+}
+
+func TestServeRefusesAnyAddressButLoopback(t *testing.T) {
+	wantError(t, errorOf(sandbox.Serve(":0", sandbox.Options{})), "not a loopback address")
+}

@@ -1,0 +1,74 @@
+package sandbox_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/holdfast/holdfast/test/sandbox"
+)
+
+func TestHistoryKeepsAHundredVersionsAndRestartsAfterADelete(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	for i := range 105 {
+		w.put("/p", fmt.Sprint(i+1))
+	}
+	history := must(w.ssm.GetParameterHistory(ctx, &ssm.GetParameterHistoryInput{Name: new("/p"), MaxResults: new(int32(50))}))
+	want(t, "oldest", history.Parameters[0].Version, 6)
+	want(t, "another page", history.NextToken != nil, true)
+	want(t, "by version", w.get("/p:50"), "50")
+
+	must(w.ssm.DeleteParameter(ctx, &ssm.DeleteParameterInput{Name: new("/p")}))
+	w.put("/p", "again")
+	want(t, "first version", w.get("/p:1"), "again")
+}
+
+func TestBadValuesAreRefused(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	for _, value := range []string{"", "{{ssm:x}}", strings.Repeat("x", 4097)} {
+		wantError(t, w.write("/p", value), "ValidationException")
+	}
+	w.put("/p", "a")
+	wantError(t, errorOf(w.ssm.PutParameter(ctx, &ssm.PutParameterInput{Name: new("/p"), Value: new("b")})), "ParameterAlreadyExists")
+}
+
+func TestAllowedPatternBindsLaterWritesUnderOneReading(t *testing.T) {
+	for _, dropped := range []bool{false, true} {
+		w := newWorld(t, sandbox.Options{Readings: sandbox.Readings{AllowedPatternNotInherited: dropped}})
+		must(w.ssm.PutParameter(ctx, &ssm.PutParameterInput{Name: new("/p"), Value: new("1"), Type: "String", AllowedPattern: new(`\d+`)}))
+		want(t, "accepted", w.write("/p", "none") == nil, dropped)
+	}
+}
+
+func TestFourthWriteInASecondIsThrottled(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	w.Throttle(true)
+	for range 3 {
+		w.put("/p", "a")
+	}
+	wantError(t, w.write("/p", "a"), "ThrottlingException")
+	w.Advance(time.Second)
+	w.put("/p", "a")
+}
+
+func TestStackMayResolveAStaleValue(t *testing.T) {
+	w := newService(t, sandbox.Readings{})
+	w.StaleParameters(func(string) bool { return true })
+	w.put("/image", "app:v2")
+	want(t, "stale read", w.get("/image"), "app:v1")
+	wantError(t, w.startUpdate("web"), "No updates")
+	w.Advance(3 * time.Second)
+	want(t, "later read", w.get("/image"), "app:v2")
+}
+
+func TestAccountsAndRegionsAreApart(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	w.put("/p", "a")
+	for _, caller := range []sandbox.Caller{{Region: "eu-west-1"}, {Account: "222222222222"}} {
+		out := must(ssm.NewFromConfig(w.Config(caller)).GetParameters(ctx, &ssm.GetParametersInput{Names: []string{"/p", "/cdk-bootstrap/hnb659fds/version"}}))
+		want(t, "missing", fmt.Sprint(out.InvalidParameters), "[/p]")
+	}
+}
