@@ -1,0 +1,135 @@
+package config
+
+import (
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+var (
+	accountID  = regexp.MustCompile(`^\d{12}$`)
+	regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
+	tagText    = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]*$`)
+)
+
+// maxTags leaves room, within AWS's 50, for the tags that Holdfast and ECS add.
+const maxTags = 45
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func (c *Config) check(p place) {
+	if c.App == "" {
+		p.at("app").addf("missing; name the app, as in app: shop")
+	} else {
+		p.at("app").add(record.CheckName(c.App))
+	}
+	checkTags(p.at("tags"), c.Tags)
+	c.checkRegistry(p.at("registry"))
+	if len(c.Environments) == 0 {
+		p.at("environments").addf("missing; add at least one, as in environments: {dev: {region: us-east-1}}")
+	}
+	for _, name := range sortedKeys(c.Environments) {
+		p.loader.environment = name
+		at := p.at("environments", name)
+		at.add(record.CheckName(name))
+		if slices.Contains(strings.Split(name, "-")[1:], "service") || name == "registry" {
+			at.addf("the stacks of %q could be mistaken for others of this app; choose a name that is not registry and has no -service in it", name)
+		}
+		c.checkEnvironment(at, c.Environments[name])
+	}
+}
+
+func (c *Config) checkRegistry(p place) {
+	if len(c.repositories) == 0 && c.Registry == (Registry{}) {
+		return
+	}
+	checkLocation(p, c.Registry.Account, c.Registry.Region)
+	if c.Registry.Account == "" && len(c.accounts) > 0 && len(c.repositories) > 0 {
+		p.at("account").addf("missing; an environment names its account, so say which account holds the repositories, as in account: %q", c.accounts[0])
+	}
+}
+
+func checkLocation(p place, account, region string) {
+	if account != "" && !accountID.MatchString(account) {
+		p.at("account").addf("%q is not an account id; write its 12 digits, with no hyphens", account)
+	}
+	if region == "" {
+		p.at("region").addf("missing; name a region, as in region: us-east-1")
+	} else if !regionName.MatchString(region) {
+		p.at("region").addf("%q is not a region; use one like us-east-1", region)
+	}
+}
+
+func checkTags(p place, tags map[string]string) {
+	if len(tags) > maxTags {
+		p.addf("%d tags are too many; use at most %d", len(tags), maxTags)
+	}
+	for _, key := range sortedKeys(tags) {
+		switch value := tags[key]; {
+		case strings.HasPrefix(strings.ToLower(key), "aws:"):
+			p.at(key).addf("AWS keeps tags that start with aws: for itself; use another prefix")
+		case key == "" || value == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(value) > 256:
+			p.at(key).addf("a tag's key takes 1 to 128 characters and its value 1 to 256; change the one that is out of range")
+		case !tagText.MatchString(key + value):
+			p.at(key).addf("ECS and IAM refuse this tag; use letters, digits, spaces and _.:/=+-@")
+		}
+	}
+}
+
+func (c *Config) checkEnvironment(p place, e *Environment) {
+	checkLocation(p, e.Account, e.Region)
+	checkTags(p.at("tags"), e.Tags)
+	e.Network.check(p.at("network"))
+	if arn := e.LoadBalancer.Certificate; arn != "" {
+		e.checkARN(p.at("loadBalancer", "certificate"), arn, "acm", "certificate/")
+	}
+	for _, name := range sortedKeys(e.Services) {
+		at, s := p.at("services", name), e.Services[name]
+		at.add(record.CheckName(name))
+		if guess := nearest(name, sortedKeys(c.Services)); c.Services[name] == nil && s.Image.Source == (Source{}) && guess != "" {
+			at.addf("there is no shared service of this name, and this one has no image; did you mean %q?", guess)
+			continue
+		}
+		s.check(at, e)
+	}
+	for _, entry := range childrenOf(p.at("services").node) {
+		// A slip here would leave a service running that was meant to be off.
+		if e.Services[entry.name] == nil && c.Services[entry.name] == nil && entry.child("enabled") != nil && entry.child("image") == nil {
+			p.at("services", entry.name).addf("there is no shared service of this name to turn off; use one of %s", strings.Join(sortedKeys(c.Services), ", "))
+		}
+	}
+	e.checkRoutes(p.at("services"))
+}
+
+func (n Network) check(p place) {
+	if n.Zones != 0 && (n.Zones < 2 || n.Zones > MaxZones) {
+		p.at("zones").addf("%d is out of range; use 2 to %d, since a load balancer needs two", n.Zones, MaxZones)
+	}
+	if n.CIDR == "" {
+		return
+	}
+	prefix, err := netip.ParsePrefix(n.CIDR)
+	if err != nil || !prefix.Addr().Is4() || prefix.Bits() < 16 || prefix.Bits() > 20 {
+		p.at("cidr").addf("%q is not a usable range; use an IPv4 range from /16 to /20, as in 10.1.0.0/16", n.CIDR)
+	} else if prefix != prefix.Masked() {
+		p.at("cidr").addf("%s does not start at the beginning of its range; use %s", n.CIDR, prefix.Masked())
+	}
+}
+
+// MaxZones is the number of availability zones for which a network keeps address space.
+const MaxZones = 4
+
+// checkARN wants the ARN of one kind of resource, in the environment's region.
+func (e *Environment) checkARN(p place, arn, service, resource string) {
+	parts := strings.SplitN(arn, ":", 6)
+	if len(parts) < 6 || parts[0] != "arn" || parts[2] != service || !accountID.MatchString(parts[4]) || !strings.HasPrefix(parts[5], resource) {
+		p.addf("%q is not the right kind of ARN; use one like arn:aws:%s:REGION:ACCOUNT:%s…", arn, service, resource)
+	} else if parts[3] != "" && parts[3] != e.Region && regionName.MatchString(e.Region) {
+		p.addf("this is in %s, and the environment in %s; use one from the environment's region", parts[3], e.Region)
+	}
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/workload"
+)
+
+var (
+	ecrName       = regexp.MustCompile(`^[a-z0-9]+([._-][a-z0-9]+)*(/[a-z0-9]+([._-][a-z0-9]+)*)*$`)
+	parameterName = regexp.MustCompile(`^((/[\w.-]+)+|[\w.-]+)$`)
+	secretName    = regexp.MustCompile(`^[\w/+=.@-]{1,512}$`)
+	// arnSuffix is what Secrets Manager adds to a secret's name to make its ARN.
+	arnSuffix = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
+)
+
+func (s *Service) check(p place, e *Environment) {
+	s.Image.check(p.at("image"), e)
+	for i, former := range s.Image.Formerly {
+		former.check(p.at("image", "formerly", strconv.Itoa(i)), e)
+	}
+	for _, problem := range s.Check() {
+		p.at(problem.Path...).addf("%s", problem.Message)
+	}
+	e.checkSecrets(p.at("secrets"), s.Secrets, s.Env)
+}
+
+func (s Source) check(p place, e *Environment) {
+	inECR := s.ECR != ""
+	switch {
+	case s.ECR == "" && s.Repository == "":
+		if len(childrenOf(p.node)) == 0 || len(p.absent) > 0 || p.node.child("formerly") != nil || s.Credentials != "" {
+			p.addf("missing; say where the images are, as in {ecr: shop/api} or {repository: ghcr.io/acme/api}")
+		} else {
+			p.at("ecr").addf("missing; name a repository")
+		}
+	case s.ECR != "" && s.Repository != "":
+		p.at("repository").addf("keep ecr or repository, not both; list one that the service has left under formerly")
+	case s.ECR != "":
+		if _, isURI := image.InECR(s.ECR); isURI {
+			p.at("ecr").addf("ecr takes the name of a repository to create; for one that exists, write repository: %s", s.ECR)
+		} else if !ecrName.MatchString(s.ECR) || len(s.ECR) < 2 || len(s.ECR) > 128 {
+			p.at("ecr").addf("%q is not a repository name; use 2 to 128 lower-case letters, digits and ._-/ with no tag, as in shop/api", s.ECR)
+		}
+	default:
+		_, err := image.Repository(s.Repository)
+		p.at("repository").add(err)
+		_, inECR = image.InECR(s.Repository)
+	}
+	if s.Credentials != "" && inECR {
+		p.at("credentials").addf("ECR is reached through IAM; remove the credentials")
+	} else if s.Credentials != "" {
+		e.checkSecretID(p.at("credentials"), s.Credentials)
+	}
+}
+
+func (e *Environment) checkSecrets(p place, secrets map[string]Secret, env map[string]string) {
+	for _, name := range sortedKeys(secrets) {
+		at, s := p.at(name), secrets[name]
+		if _, both := env[name]; both {
+			at.addf("%s is also under env; keep one of the two", name)
+		}
+		switch {
+		case s.SSM == "" && s.SecretsManager == "":
+			at.at("ssm").addf("missing; say where the value is, as in {ssm: /shop/db-url} or {secretsManager: shop/db}")
+		case s.SSM != "" && s.SecretsManager != "":
+			at.addf("keep ssm or secretsManager, not both")
+		case s.SSM != "" && s.Field != "":
+			at.at("field").addf("only Secrets Manager can pick a field; remove it, or move the value there")
+		case s.SSM != "" && !parameterName.MatchString(s.SSM):
+			at.at("ssm").addf("%q is not a parameter name; use a name, not an ARN, and start a path with /, as in /shop/db-url", s.SSM)
+		case strings.Contains(s.Field, ":"):
+			at.at("field").addf("ECS cannot read a field with a colon in its name; rename the field")
+		case s.SecretsManager != "":
+			e.checkSecretID(at.at("secretsManager"), s.SecretsManager)
+		}
+		if s.KMSKey != "" {
+			e.checkARN(at.at("kmsKey"), s.KMSKey, "kms", "key/")
+		}
+	}
+}
+
+func (e *Environment) checkSecretID(p place, id string) {
+	const fullARN = "give the full ARN, which `aws secretsmanager describe-secret` prints"
+	switch isARN := strings.HasPrefix(id, "arn:"); {
+	case isARN && !arnSuffix.MatchString(id):
+		p.addf("a secret's ARN ends in a hyphen and six characters; " + fullARN)
+	case isARN:
+		e.checkARN(p, id, "secretsmanager", "secret:")
+	case !secretName.MatchString(id):
+		p.addf("%q is not a secret's name; use letters, digits and /_+=.@-, and put a JSON key under field", id)
+	case arnSuffix.MatchString(id):
+		p.addf("Secrets Manager would read the end of %q as an ARN's suffix, and deny the task; "+fullARN, id)
+	}
+}
+
+// checkRoutes looks at all the routes that share the load balancer.
+func (e *Environment) checkRoutes(p place) {
+	var claims []workload.Claim
+	var places []place
+	for _, name := range sortedKeys(e.Services) {
+		for i, route := range e.Services[name].Routes {
+			claims = append(claims, workload.Claim{Service: name, Route: route})
+			places = append(places, p.at(name, "routes", strconv.Itoa(i)))
+		}
+	}
+	for _, clash := range workload.Clashes(claims) {
+		places[clash.Claim].addf("%s", clash.Message)
+	}
+}

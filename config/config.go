@@ -1,0 +1,132 @@
+// Package config turns holdfast.yaml into checked, merged Go values.
+//
+// It imports neither the CDK nor the AWS SDK, so a bad file is reported at once,
+// before Node starts and before anything is written. Each key is the name of a
+// field here, in lower camel case.
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/workload"
+)
+
+// DefaultFile is the name of the config file unless another is given.
+const DefaultFile = "holdfast.yaml"
+
+// Config is the whole file.
+type Config struct {
+	// App starts the name of every stack and parameter. Required.
+	App string
+	// Registry is where the app's ECR repositories live. Required once a service uses one.
+	Registry Registry
+	// Tags go on every resource of every environment, and on the registry.
+	Tags map[string]string
+	// Services are shared by all environments.
+	Services map[string]*Service
+	// Environments are the app's deployments. At least one is required.
+	Environments map[string]*Environment
+
+	repositories []string
+	accounts     []string
+}
+
+// Registry is the place of the stack that holds the app's ECR repositories.
+type Registry struct {
+	// Account is an AWS account id. Required once any environment names one.
+	Account string
+	// Region is an AWS region.
+	Region string
+}
+
+// An Environment is one deployment of the app.
+type Environment struct {
+	// Account is an AWS account id. By default, the account of whoever deploys.
+	Account string
+	// Region is an AWS region. Required.
+	Region string
+	// Tags merge over the app's.
+	Tags map[string]string
+	// Network is the VPC.
+	Network Network
+	// LoadBalancer is the public load balancer that the services share.
+	LoadBalancer LoadBalancer
+	// Services merge over the shared ones. After loading, these are the enabled services, whole.
+	Services map[string]*Service
+}
+
+// Network is an environment's VPC.
+type Network struct {
+	// CIDR is the VPC's IPv4 range, from /16 to /20. By default 10.0.0.0/16.
+	CIDR string
+	// Zones is the number of availability zones, from 2 to 4. By default 2. Raising it moves no subnet.
+	Zones int
+}
+
+// LoadBalancer is an application load balancer.
+type LoadBalancer struct {
+	// Certificate is the ARN of an ACM certificate. With one, HTTP redirects to HTTPS. By default, HTTP only.
+	Certificate string
+}
+
+// A Service is one ECS service, in a stack of its own.
+type Service struct {
+	// Enabled is false to leave the service out of an environment. By default true.
+	Enabled *bool
+	// Image is the repository from which releases come. Required.
+	Image Image `config:"whole"`
+	// Secrets are variables whose values ECS reads when a task starts.
+	Secrets map[string]Secret `config:"whole"`
+
+	workload.Settings
+}
+
+// An Image says where a service's images come from. Which one runs is a release's business.
+type Image struct {
+	Source
+	// Formerly lists repositories that the service has left. They stay open to the running image and to rollbacks.
+	Formerly []Source
+}
+
+// A Source is a repository: one of the app's own, or any other.
+type Source struct {
+	// ECR is the name of a repository that the registry stack creates.
+	ECR string
+	// Repository is the URI of an existing repository, such as ghcr.io/acme/api.
+	Repository string
+	// Credentials is the name or ARN of a Secrets Manager secret with a username and a password, for a private repository outside ECR.
+	Credentials string
+}
+
+// A Secret is a value in Parameter Store or in Secrets Manager.
+type Secret struct {
+	// SSM is the name of a parameter.
+	SSM string
+	// SecretsManager is the name or the full ARN of a secret.
+	SecretsManager string
+	// Field picks one key of a JSON secret. By default, the whole value.
+	Field string
+	// KMSKey is the ARN of the key that encrypts the value, if it is not AWS's default key.
+	KMSKey string
+}
+
+// Repositories returns the ECR repositories that any environment uses, selected or not.
+func (c *Config) Repositories() []string { return c.repositories }
+
+// Accounts returns the accounts that any environment names, selected or not.
+func (c *Config) Accounts() []string { return c.accounts }
+
+// Select drops every environment but the named ones.
+func (c *Config) Select(names ...string) error {
+	known := slices.Sorted(maps.Keys(c.Environments))
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no environment %q; use one of %s", name, strings.Join(known, ", "))
+		}
+	}
+	maps.DeleteFunc(c.Environments, func(name string, _ *Environment) bool { return !slices.Contains(names, name) })
+	return nil
+}

@@ -1,0 +1,157 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast/holdfast/workload"
+)
+
+// decode fills v from n. The Go type, not YAML's guess, says how a scalar is read:
+// 1.10 stays "1.10" in a string, and "8080" is a number in an int.
+func (l *loader) decode(n *node, v reflect.Value) {
+	if n.tag != "" {
+		l.unreadable(n, "the tag %s means nothing here; write the value itself, in quotes if it starts with !", n.tag)
+		return
+	}
+	if v.Kind() == reflect.Pointer {
+		if !n.null {
+			v.Set(reflect.New(v.Type().Elem()))
+			l.decode(n, v.Elem())
+		}
+		return
+	}
+	want, shape := yaml.ScalarNode, "a single value"
+	switch v.Kind() {
+	case reflect.Struct, reflect.Map:
+		want, shape = yaml.MappingNode, "keys and values"+example(v.Type())
+	case reflect.Slice:
+		want, shape = yaml.SequenceNode, "a list, as in [a, b]"
+	}
+	switch {
+	case n.null:
+	case n.kind != want:
+		l.unreadable(n, "found %s; write %s", describe(n), shape)
+	case v.Kind() == reflect.Struct:
+		l.decodeStruct(n, v)
+	case v.Kind() == reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+		for _, entry := range n.children {
+			l.decodeText(entry, entry.name)
+			v.SetMapIndex(reflect.ValueOf(entry.name), l.decodeElement(entry, v.Type().Elem()))
+		}
+	case v.Kind() == reflect.Slice:
+		for _, item := range n.children {
+			v.Set(reflect.Append(v, l.decodeElement(item, v.Type().Elem())))
+		}
+	default:
+		l.decodeScalar(n, v)
+	}
+}
+
+func (l *loader) decodeElement(n *node, t reflect.Type) reflect.Value {
+	element := reflect.New(t).Elem()
+	if t.Kind() == reflect.Pointer {
+		element.Set(reflect.New(t.Elem()))
+	}
+	if n.null && t.Kind() == reflect.String {
+		l.unreadable(n, `there is no value here; write "" for empty text, and quote null or ~ if that is the text`)
+	}
+	l.decode(n, element)
+	return element
+}
+
+func (l *loader) decodeStruct(n *node, v reflect.Value) {
+	for _, entry := range n.children {
+		if field, ok := fieldFor(v.Type(), entry.name); ok {
+			l.decode(entry, v.FieldByIndex(field.Index))
+			continue
+		}
+		if n.key == "" && strings.HasPrefix(entry.name, "x-") { // a place for anchors
+			continue
+		}
+		keys := keysOf(v.Type())
+		atKey := *entry
+		atKey.line, atKey.column = entry.keyLine, entry.keyColumn
+		if guess := nearest(entry.name, keys); guess != "" {
+			l.report(&atKey, "unknown key; did you mean %q?", guess)
+			l.misspelt[n.key+"."+guess] = true
+		} else {
+			l.report(&atKey, "unknown key; the keys here are %s", strings.Join(keys, ", "))
+		}
+	}
+}
+
+func (l *loader) decodeScalar(n *node, v reflect.Value) {
+	switch text := strings.TrimSpace(n.text); {
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		d, err := time.ParseDuration(text)
+		if err != nil || d <= 0 {
+			l.unreadable(n, "%q is not a length of time; write a number above zero with its unit, as in 30s, 5m or 1h30m", n.text)
+			return
+		}
+		v.SetInt(int64(d))
+	case v.Kind() == reflect.Int:
+		number, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			l.unreadable(n, "%q is not a whole number; write digits alone, with no unit or separator", n.text)
+			return
+		}
+		v.SetInt(number)
+	case v.Kind() == reflect.Bool:
+		if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
+			l.unreadable(n, "%q is not a switch; write true or false", n.text)
+			return
+		}
+		v.SetBool(strings.EqualFold(text, "true"))
+	default:
+		if enum, ok := reflect.TypeAssert[workload.Enum](v); ok && !slices.Contains(enum.Values(), n.text) {
+			l.unreadable(n, "%q is not a choice; use one of %s", n.text, strings.Join(enum.Values(), ", "))
+			return
+		}
+		l.decodeText(n, n.text)
+		v.SetString(n.text)
+	}
+}
+
+// decodeText refuses the two forms that would not stay text on the way to AWS.
+// Neither has an escape.
+func (l *loader) decodeText(n *node, text string) {
+	if strings.Contains(text, "{{resolve:") {
+		l.unreadable(n, "CloudFormation would evaluate {{resolve:…}} here; to hand a stored value to a container, list it under secrets")
+	}
+	if strings.Contains(text, "{Token[") {
+		l.unreadable(n, "the CDK would take {Token[…]} for one of its own placeholders; store this text as a secret instead")
+	}
+}
+
+func keysOf(t reflect.Type) []string {
+	var keys []string
+	for _, f := range fieldsOf(t) {
+		keys = append(keys, keyOf(f.Name))
+	}
+	return keys
+}
+
+func example(t reflect.Type) string {
+	if t.Kind() == reflect.Map {
+		return ", as in {NAME: value}"
+	}
+	return ", as in {" + keysOf(t)[0] + ": …}"
+}
+
+func describe(n *node) string {
+	switch n.kind {
+	case yaml.MappingNode:
+		return "keys and values (quote text that starts with {)"
+	case yaml.SequenceNode:
+		return "a list"
+	}
+	text, _, _ := strings.Cut(n.text, "\n")
+	return strconv.Quote(text[:min(len(text), 60)])
+}

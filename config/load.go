@@ -1,0 +1,146 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/textfile"
+)
+
+// Load reads a config file. If the file could be read but is wrong, the error is [Problems].
+func Load(path string) (*Config, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse is [Load] for text that is already in memory. The name is used in messages.
+func Parse(name string, text []byte) (*Config, error) {
+	l := &loader{file: name, misspelt: map[string]bool{}}
+	document, faults := textfile.ParseYAML(text)
+	for _, f := range faults {
+		l.problems.add(Problem{File: name, Line: f.Line, Column: f.Column, Message: f.Message})
+	}
+	if document == nil {
+		return nil, l.problems
+	}
+	root := newNode("", "", document, document)
+
+	// Shared services are decoded on their own too, so that one that no
+	// environment enables still has its keys checked.
+	for _, env := range childrenOf(root.child("environments")) {
+		inherit(env, root, "services", reflect.TypeFor[map[string]*Service]())
+		inherit(env, root, "tags", reflect.TypeFor[map[string]string]())
+	}
+	c := new(Config)
+	l.decode(root, reflect.ValueOf(c).Elem())
+	c.finish()
+	c.check(place{l, root, nil})
+	if len(l.problems) > 0 {
+		return nil, l.problems.sorted(len(c.Environments))
+	}
+	return c, nil
+}
+
+// inherit replaces an environment's entry by the shared one with that entry merged over it.
+func inherit(env, root *node, key string, t reflect.Type) {
+	own := env.child(key)
+	env.children = slices.DeleteFunc(env.children, func(c *node) bool { return c == own })
+	if own != nil && own.null {
+		own = nil
+	}
+	if merged := merge(root.child(key), own, t, false); merged != nil {
+		env.children = append(env.children, merged)
+	}
+}
+
+func childrenOf(n *node) []*node {
+	if n == nil {
+		return nil
+	}
+	return n.children
+}
+
+// finish drops disabled services, and notes what the registry needs from all environments.
+func (c *Config) finish() {
+	for _, env := range c.Environments {
+		maps.DeleteFunc(env.Services, func(_ string, s *Service) bool { return s.Enabled != nil && !*s.Enabled })
+		c.accounts = append(c.accounts, env.Account)
+		for _, s := range env.Services {
+			for _, source := range s.Image.Sources() {
+				c.repositories = append(c.repositories, source.ECR)
+			}
+		}
+	}
+	c.accounts, c.repositories = distinct(c.accounts), distinct(c.repositories)
+}
+
+// Sources returns the current repository, then the former ones.
+func (i Image) Sources() []Source { return append([]Source{i.Source}, i.Formerly...) }
+
+func distinct(values []string) []string {
+	slices.Sort(values)
+	return slices.DeleteFunc(slices.Compact(values), func(v string) bool { return v == "" })
+}
+
+type loader struct {
+	file        string
+	problems    Problems
+	environment string          // the one being checked
+	misspelt    map[string]bool // keys that are absent only through a slip that has been reported
+}
+
+func (l *loader) report(n *node, format string, args ...any) {
+	p := Problem{File: l.file, Line: n.line, Column: n.column, Key: n.key, Message: fmt.Sprintf(format, args...)}
+	if l.environment != "" {
+		p.environments = []string{l.environment}
+	}
+	l.problems.add(p)
+}
+
+func (l *loader) unreadable(n *node, format string, args ...any) {
+	n.unread = true
+	l.report(n, format, args...)
+}
+
+// A place is where a check reports: a node, or a key that is absent below it.
+type place struct {
+	loader *loader
+	node   *node
+	absent []string
+}
+
+func (p place) at(path ...string) place {
+	for _, name := range path {
+		if child := p.node.child(name); child != nil && len(p.absent) == 0 && !p.node.unread {
+			p.node = child
+		} else {
+			p.absent = append(slices.Clip(p.absent), keyOf(name))
+		}
+	}
+	return p
+}
+
+func (p place) addf(format string, args ...any) {
+	if p.node.unread || len(p.absent) > 0 && p.loader.misspelt[p.node.key+"."+p.absent[0]] {
+		return
+	}
+	n := *p.node
+	for _, name := range p.absent {
+		if n.key != "" {
+			n.key += "."
+		}
+		n.key += name
+	}
+	p.loader.report(&n, format, args...)
+}
+
+func (p place) add(err error) {
+	if err != nil {
+		p.addf("%s", err)
+	}
+}

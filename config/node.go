@@ -1,0 +1,98 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast/holdfast/internal/textfile"
+)
+
+// A node is a value of the file that remembers where it was written, even after
+// it has been merged into an environment.
+type node struct {
+	key          string // such as services.api.routes[0].path
+	name         string // the last part of the key
+	line, column int    // of a scalar's value, or else of the key
+	keyLine      int
+	keyColumn    int
+
+	kind     yaml.Kind
+	null     bool
+	text     string
+	tag      string // an explicit tag that YAML does not define, such as !Ref
+	children []*node
+
+	// unread marks a value that could not be decoded, so that nothing more is said about it.
+	unread bool
+}
+
+func newNode(key, name string, at, value *yaml.Node) *node {
+	n := &node{
+		key: key, name: name, line: at.Line, column: at.Column, keyLine: at.Line, keyColumn: at.Column,
+		kind: value.Kind, null: textfile.IsNull(value), text: value.Value,
+	}
+	if strings.HasPrefix(value.Tag, "!") && !strings.HasPrefix(value.Tag, "!!") {
+		n.tag = value.Tag
+	}
+	switch value.Kind {
+	case yaml.SequenceNode:
+		for i, item := range value.Content {
+			n.children = append(n.children, newNode(fmt.Sprintf("%s[%d]", key, i), strconv.Itoa(i), item, item))
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(value.Content, 2) {
+			name := pair[0].Value
+			n.children = append(n.children, newNode(strings.TrimPrefix(key+"."+name, "."), name, pair[0], pair[1]))
+		}
+	default:
+		n.line, n.column = value.Line, value.Column
+	}
+	return n
+}
+
+// child returns the entry with the given key, field name or index, or nil.
+func (n *node) child(name string) *node {
+	if n == nil {
+		return nil
+	}
+	for _, want := range []string{name, keyOf(name)} {
+		if i := slices.IndexFunc(n.children, func(c *node) bool { return c.name == want }); i >= 0 {
+			return n.children[i]
+		}
+	}
+	return nil
+}
+
+// keyOf returns the key for a Go field: cpuPercent for CPUPercent.
+func keyOf(field string) string {
+	upper := strings.IndexFunc(field, func(r rune) bool { return !unicode.IsUpper(r) })
+	switch {
+	case upper < 0:
+		upper = len(field)
+	case upper > 1:
+		upper--
+	}
+	return strings.ToLower(field[:upper]) + field[upper:]
+}
+
+// fieldsOf returns the fields of a struct that have keys, embedded ones included.
+func fieldsOf(t reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool {
+		return f.Anonymous || !f.IsExported()
+	})
+}
+
+func fieldFor(t reflect.Type, key string) (reflect.StructField, bool) {
+	for _, f := range fieldsOf(t) {
+		if keyOf(f.Name) == key {
+			return f, true
+		}
+	}
+	return reflect.StructField{}, false
+}

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// A Problem is one mistake in a config file.
+type Problem struct {
+	File         string `json:"file"`
+	Line         int    `json:"line"`
+	Column       int    `json:"column"`
+	Key          string `json:"key,omitempty"`
+	Message      string `json:"message"` // the cause and the fix
+	environments []string
+}
+
+func (p Problem) String() string {
+	if p.Key == "" {
+		return fmt.Sprintf("%s:%d:%d: %s", p.File, p.Line, p.Column, p.Message)
+	}
+	return fmt.Sprintf("%s:%d:%d: %s: %s", p.File, p.Line, p.Column, p.Key, p.Message)
+}
+
+// Problems is the error for a file that was read but is wrong: every mistake, in the file's order.
+type Problems []Problem
+
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// add records a problem once, however many environments inherit it.
+func (ps *Problems) add(p Problem) {
+	i := slices.IndexFunc(*ps, func(q Problem) bool { return q.String() == p.String() })
+	if i < 0 {
+		*ps = append(*ps, p)
+	} else if len((*ps)[i].environments) > 0 {
+		(*ps)[i].environments = append((*ps)[i].environments, p.environments...)
+	}
+}
+
+// sorted orders the problems, and names the environments of one that only some have.
+func (ps Problems) sorted(environments int) Problems {
+	for i, p := range ps {
+		if n := len(p.environments); n > 0 && n < environments && !strings.HasPrefix(p.Key, "environments.") {
+			ps[i].Message += " (in " + strings.Join(p.environments, ", ") + ")"
+		}
+	}
+	slices.SortStableFunc(ps, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	return ps
+}
+
+// nearest returns the choice that word is most likely a slip for, or "".
+func nearest(word string, choices []string) string {
+	best, bestDistance := "", max(len(word)/3, 2)+1
+	fold := strings.NewReplacer("_", "", "-", "")
+	word = strings.ToLower(fold.Replace(word))
+	for _, choice := range choices {
+		folded := strings.ToLower(fold.Replace(choice))
+		distance := levenshtein.ComputeDistance(word, folded)
+		if min(len(word), len(folded)) >= 3 && (strings.HasPrefix(word, folded) || strings.HasSuffix(word, folded) || strings.HasPrefix(folded, word)) {
+			distance = min(distance, 2)
+		}
+		if distance < bestDistance {
+			best, bestDistance = choice, distance
+		}
+	}
+	return best
+}

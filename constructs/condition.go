@@ -1,0 +1,54 @@
+package constructs
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	base "github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// OnceReleased leaves the given constructs, and all that is in them, out of the
+// stack until the service exists. Use it for whatever refers to the ECS service,
+// such as an alarm on its metrics. Without WaitForFirstRelease it does nothing.
+func (s *DecoupledService) OnceReleased(dependents ...base.IConstruct) {
+	if s.Released == nil {
+		return
+	}
+	for _, dependent := range dependents {
+		if awscdk.Stack_Of(dependent) != s.stack {
+			fail(dependent, "a condition cannot reach another stack; move this into %s, beside the service", *s.stack.Node().Path())
+		}
+		// An aspect, so that children added later share the condition too.
+		awscdk.Aspects_Of(dependent).Add(&conditioner{s.Released}, &awscdk.AspectOptions{Priority: awscdk.AspectPriority_MUTATING()})
+	}
+}
+
+func (s *DecoupledService) waitForRelease(image *string) {
+	s.Released = awscdk.NewCfnCondition(s, jsii.String("Released"), &awscdk.CfnConditionProps{
+		Expression: awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(image, record.NoImage)),
+	})
+	s.OnceReleased(s.Service, s.outputs[record.OutputServiceARN], s.outputs[record.OutputServiceName])
+}
+
+type conditioner struct{ released awscdk.CfnCondition }
+
+func (c *conditioner) Visit(node base.IConstruct) {
+	if output, ok := node.(awscdk.CfnOutput); ok {
+		output.SetCondition(c.and(output, output.Condition()))
+	} else if *awscdk.CfnResource_IsCfnResource(node) {
+		var resource awscdk.CfnResource
+		jsii.UnsafeCast(node, &resource)
+		resource.CfnOptions().SetCondition(c.and(resource, resource.CfnOptions().Condition()))
+	}
+}
+
+// and keeps a condition that the element already has.
+func (c *conditioner) and(element base.Construct, existing awscdk.CfnCondition) awscdk.CfnCondition {
+	if existing == nil || existing == c.released {
+		return c.released
+	}
+	return awscdk.NewCfnCondition(element, jsii.String("And"+*c.released.Node().Addr()), &awscdk.CfnConditionProps{
+		Expression: awscdk.Fn_ConditionAnd(existing, c.released),
+	})
+}

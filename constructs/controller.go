@@ -1,0 +1,162 @@
+package constructs
+
+import (
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatchactions"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
+	base "github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/internal/gobuild"
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+const (
+	// passTimeout bounds one pass over one service. A pass that dies holds its service's queue a little longer.
+	passTimeout = time.Minute
+	// passesAtOnce leaves room in a new account, which may run only ten functions at a time.
+	passesAtOnce = 5
+	// seedTimeout allows for hundreds of services at Parameter Store's three writes a second.
+	seedTimeout = 10 * time.Minute
+)
+
+// ControllerProps describe a [Controller].
+type ControllerProps struct {
+	// App and Environment place the parameters under /holdfast/APP/ENVIRONMENT. Required.
+	App, Environment string
+	// Cluster limits the controller to the services and tasks of one cluster. By
+	// default it may read those of every cluster in the account and region.
+	Cluster awsecs.ICluster
+}
+
+// A Controller releases the services of one environment: it checks each image that
+// is written to a service's desired-image parameter, updates the service's stack
+// with it, and puts the last good image back if that fails.
+type Controller struct {
+	base.Construct
+
+	Function awslambda.Function
+	// Releases gets a message whenever a release ends.
+	Releases awssns.Topic
+	// Alerts gets the alarms on the controller itself.
+	Alerts awssns.Topic
+
+	environment record.Environment
+	stack       awscdk.Stack
+	role        awsiam.Role
+	cluster     awsecs.ICluster
+	seeds       awscdk.CfnResource
+	roster      awsssm.CfnParameter
+	stackEvents awsevents.Rule
+	services    map[string]*DecoupledService
+	oddStacks   []string        // as in record.EnvStacks
+	granted     map[string]bool // resources that the role's policy already names
+}
+
+// NewController adds a controller to a stack. Its services go in other stacks.
+func NewController(scope base.Construct, id string, props *ControllerProps) *Controller {
+	c := &Controller{services: map[string]*DecoupledService{}, granted: map[string]bool{}}
+	base.NewConstruct_Override(c, scope, &id)
+	if props == nil {
+		props = &ControllerProps{}
+	}
+	var m mistakes
+	m.add("App", record.CheckName(props.App))
+	m.add("Environment", record.CheckName(props.Environment))
+	m.raise(c)
+	c.environment = record.Environment{App: props.App, Name: props.Environment}
+	c.stack, c.cluster = awscdk.Stack_Of(c), props.Cluster
+
+	c.Releases = awssns.NewTopic(c, jsii.String("Releases"), &awssns.TopicProps{EnforceSSL: jsii.Bool(true)})
+	c.Alerts = awssns.NewTopic(c, jsii.String("Alerts"), &awssns.TopicProps{EnforceSSL: jsii.Bool(true)})
+	deadLetters := newQueue(c, "DeadLetters", &awssqs.QueueProps{RetentionPeriod: seconds(24 * time.Hour)})
+	// A FIFO queue with the service as the group: one pass at a time per service, and services in parallel.
+	queue := newQueue(c, "Queue", &awssqs.QueueProps{
+		VisibilityTimeout: seconds(passTimeout + 10*time.Second),
+		RetentionPeriod:   seconds(time.Hour), // a message is only a wake-up, and the sweep sends more
+		DeadLetterQueue:   &awssqs.DeadLetterQueue{Queue: deadLetters, MaxReceiveCount: jsii.Number(3)},
+	})
+
+	logs := newLogGroup(c, "Logs", 90)
+	c.addRole(queue, logs)
+	c.Function = c.newFunction("Function", passTimeout, logs)
+	c.Function.AddEnvironment(jsii.String(record.EnvQueue), queue.QueueUrl(), nil)
+	c.Function.AddEnvironment(jsii.String(record.EnvTopic), c.Releases.TopicArn(), nil)
+	c.Function.AddEventSourceMapping(jsii.String("Passes"), &awslambda.EventSourceMappingOptions{
+		EventSourceArn: queue.QueueArn(),
+		BatchSize:      jsii.Number(1), // in a batch, one slow service would hold up the others
+		MaxConcurrency: jsii.Number(passesAtOnce),
+	})
+	c.addRules()
+	c.addSeeder(logs)
+	c.addAlarms(deadLetters)
+	return c
+}
+
+func newQueue(scope base.Construct, id string, props *awssqs.QueueProps) awssqs.Queue {
+	props.Fifo, props.EnforceSSL, props.Encryption = jsii.Bool(true), jsii.Bool(true), awssqs.QueueEncryption_SQS_MANAGED
+	return awssqs.NewQueue(scope, &id, props)
+}
+
+func (c *Controller) newFunction(id string, timeout time.Duration, logs awslogs.LogGroup) awslambda.Function {
+	folder, err := gobuild.Controller()
+	if err != nil {
+		fail(c, "%w", err)
+	}
+	return awslambda.NewFunction(c, &id, &awslambda.FunctionProps{
+		Description:  jsii.String("Holdfast, for " + c.environment.Path()),
+		Code:         awslambda.Code_FromAsset(&folder, nil),
+		Handler:      jsii.String("bootstrap"),
+		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
+		Architecture: awslambda.Architecture_ARM_64(),
+		MemorySize:   jsii.Number(256),
+		Timeout:      seconds(timeout),
+		Role:         c.role,
+		LogGroup:     logs,
+		Environment:  stringMap(map[string]string{record.EnvApp: c.environment.App, record.EnvEnvironment: c.environment.Name}),
+	})
+}
+
+// addSeeder gives each service's stack an admitted-image to read. A custom resource
+// does it because an AWS::SSM::Parameter would write its first value again.
+func (c *Controller) addSeeder(logs awslogs.LogGroup) {
+	c.seeds = awscdk.NewCustomResource(c, jsii.String("Seeds"), &awscdk.CustomResourceProps{
+		ResourceType:   jsii.String("Custom::HoldfastSeeds"),
+		ServiceToken:   c.newFunction("Seeder", seedTimeout, logs).FunctionArn(),
+		ServiceTimeout: seconds(seedTimeout + time.Minute),
+	}).Node().DefaultChild().(awscdk.CfnResource)
+	c.roster = awsssm.NewCfnParameter(c, jsii.String("Roster"), &awsssm.CfnParameterProps{
+		Name:        jsii.String(c.environment.Roster()),
+		Description: jsii.String("The services that are in the app. The release stack owns this parameter."),
+		Type:        jsii.String("String"),
+		Value:       jsii.String(record.Roster{}.Encode()),
+	})
+}
+
+func (c *Controller) addAlarms(deadLetters awssqs.Queue) {
+	alarm := func(id, description string, metric awscloudwatch.Metric, periods int) {
+		metric.CreateAlarm(c, &id, &awscloudwatch.CreateAlarmOptions{
+			AlarmDescription:  &description,
+			Threshold:         jsii.Number(1),
+			EvaluationPeriods: jsii.Number(periods),
+			TreatMissingData:  awscloudwatch.TreatMissingData_NOT_BREACHING,
+		}).AddAlarmAction(awscloudwatchactions.NewSnsAction(c.Alerts))
+	}
+	alarm("Failing", "The release controller has had errors for 15 minutes. Its log names the service and the cause.", c.Function.MetricErrors(nil), 3)
+	alarm("GivingUp", "A pass of the release controller failed three times. Its log names the service and the cause. Purge the queue once that is mended.",
+		deadLetters.MetricApproximateNumberOfMessagesVisible(nil), 1)
+	// EnforceSSL replaces the topic's default policy, which is what would have let alarms in.
+	publish := when(allow([]string{"sns:Publish"}, *c.Alerts.TopicArn()), "ArnLike", "aws:SourceArn", arn(c.stack, "cloudwatch", "alarm:*"))
+	publish.AddServicePrincipal(jsii.String("cloudwatch.amazonaws.com"), nil)
+	c.Alerts.AddToResourcePolicy(publish)
+}

@@ -1,0 +1,119 @@
+package constructs
+
+import (
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// The policy names services by pattern, not one by one. That keeps it the same size
+// for any number of them, and keeps a service releasable after it has left the app.
+
+var stackActions = []string{
+	"cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents",
+	"cloudformation:UpdateStack", "cloudformation:CancelUpdateStack",
+}
+
+// taskRolePath is the IAM path of the roles that the controller may hand to a pre-release task.
+func (c *Controller) taskRolePath() string { return c.environment.Path() + "/task/" }
+
+// releaseRolePath is the IAM path of the controller's role and the pipelines' roles.
+func releaseRolePath(e record.Environment) string { return e.Path() + "/release/" }
+
+func (c *Controller) parameterARN(name string) string { return arn(c.stack, "ssm", "parameter"+name) }
+
+func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
+	c.role = awsiam.NewRole(c, jsii.String("Role"), &awsiam.RoleProps{
+		AssumedBy: awsiam.NewServicePrincipal(jsii.String("lambda.amazonaws.com"), nil),
+		Path:      jsii.String(releaseRolePath(c.environment)),
+	})
+	logs.GrantWrite(c.role)
+	queue.GrantConsumeMessages(c.role)
+	queue.GrantSendMessages(c.role)
+	c.Releases.GrantPublish(c.role)
+
+	cluster := "*"
+	if c.cluster != nil {
+		cluster = *c.cluster.ClusterName()
+	}
+	inCluster := func(s awsiam.PolicyStatement) awsiam.PolicyStatement {
+		return when(s, "ArnLike", "ecs:cluster", arn(c.stack, "ecs", "cluster/"+cluster))
+	}
+	anyService := c.environment.Service("*")
+	preReleaseTasks := arn(c.stack, "ecs", "task-definition/"+anyService.PreReleaseFamily()+":*")
+	tasks := arn(c.stack, "ecs", "task/"+cluster+"/*")
+	for _, statement := range []awsiam.PolicyStatement{
+		allow([]string{"ssm:GetParameters", "ssm:GetParameterHistory"}, c.parameterARN(c.environment.Path()+"/*")),
+		allow([]string{"ssm:PutParameter"},
+			c.parameterARN(anyService.Parameter(record.AdmittedImage)),
+			c.parameterARN(anyService.Parameter(record.StatusRecord)),
+			c.parameterARN(anyService.Parameter(record.HistoryRecord))),
+		// CloudFormation may resolve a template's SSM parameters as the caller, and every CDK template has this one.
+		allow([]string{"ssm:GetParameters"}, c.parameterARN("/cdk-bootstrap/*/version")),
+		allow(stackActions, arn(c.stack, "cloudformation", "stack/"+anyService.StackName()+"/*")),
+		allow([]string{"ecs:DescribeServices"}, arn(c.stack, "ecs", "service/"+cluster+"/*")),
+		allow([]string{"ecs:DescribeTasks", "ecs:StopTask"}, tasks),
+		inCluster(allow([]string{"ecs:ListTasks"}, "*")),
+		allow([]string{"ecs:RegisterTaskDefinition"}, preReleaseTasks),
+		inCluster(allow([]string{"ecs:RunTask"}, preReleaseTasks)),
+		passToTasks(iamARN(c.stack, "role"+c.taskRolePath()+"*")),
+		when(allow([]string{"events:PutEvents"}, arn(c.stack, "events", "event-bus/default")), "StringEquals", "events:source", record.EventSource),
+		// IAM cannot narrow these two reads to a resource. The first returns names, not values.
+		allow([]string{"ssm:DescribeParameters", "ecs:DescribeTaskDefinition"}, "*"),
+	} {
+		c.role.AddToPolicy(statement)
+	}
+}
+
+func passToTasks(role string) awsiam.PolicyStatement {
+	return when(allow([]string{"iam:PassRole"}, role), "StringEquals", "iam:PassedToService", "ecs-tasks.amazonaws.com")
+}
+
+// once reports whether the policy has yet to name a resource.
+func (c *Controller) once(resource string) bool {
+	first := !c.granted[resource]
+	c.granted[resource] = true
+	return first
+}
+
+// AllowRegistry lets the controller look images up in the ECR registry of an account
+// and region. Manage does so for each service; call it to keep a registry open for
+// services that have left the app but still run.
+func (c *Controller) AllowRegistry(account, region string) {
+	if repositories := "arn:" + *c.stack.Partition() + ":ecr:" + region + ":" + account + ":repository/*"; c.once(repositories) {
+		c.role.AddToPolicy(allow([]string{"ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"}, repositories))
+	}
+}
+
+func (c *Controller) allowRepository(s *DecoupledService, r Repository) {
+	if r.ECR != nil {
+		c.AllowRegistry(*r.ECR.Env().Account, *r.ECR.Env().Region)
+	} else if parts := strings.Split(r.arn(), ":"); r.arn() != "" {
+		c.AllowRegistry(parts[4], parts[3])
+	}
+	if r.Credentials == nil {
+		return
+	}
+	if *awscdk.Resource_IsOwnedResource(r.Credentials) && awscdk.Stack_Of(r.Credentials) == s.stack {
+		fail(s, "the controller must read the registry's credentials before this stack exists; move the secret to another stack")
+	}
+	if c.once(*r.Credentials.SecretArn()) {
+		r.Credentials.GrantRead(c.role, nil)
+	}
+}
+
+// allowPassing lets the controller start a pre-release task under one of a service's roles.
+func (c *Controller) allowPassing(s *DecoupledService, role awsiam.IRole) {
+	if *awscdk.Resource_IsOwnedResource(role) && awscdk.Stack_Of(role) == s.stack {
+		// The role comes after the controller's stack, which can therefore know it only by its path.
+		role.Node().DefaultChild().(awsiam.CfnRole).SetPath(jsii.String(c.taskRolePath()))
+	} else if s.props.PreRelease != nil && c.once(*role.RoleArn()) {
+		c.role.AddToPolicy(passToTasks(*role.RoleArn()))
+	}
+}

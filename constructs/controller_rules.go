@@ -1,0 +1,46 @@
+package constructs
+
+import (
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// A match is one alternative in an event pattern.
+type match = map[string]string
+
+// addRules wakes the function. The rules are the same for any number of services,
+// and an event that is lost costs only the time until the next sweep.
+func (c *Controller) addRules() {
+	anyService := c.environment.Service("*")
+	c.addRule("OnParameter", "aws.ssm", "Parameter Store Change", map[string]any{"name": []match{
+		{"wildcard": anyService.Parameter(record.DesiredImage)},
+		{"wildcard": anyService.Parameter(record.AdmittedImage)},
+	}})
+	c.addRule("OnTask", "aws.ecs", "ECS Task State Change", map[string]any{
+		"startedBy":  []match{{"prefix": c.environment.Service("").StartedBy()}},
+		"lastStatus": []string{"STOPPED"},
+	})
+	c.stackEvents = c.addRule("OnStack", "aws.cloudformation", "CloudFormation Stack Status Change", c.stackPattern(c.environment.Service("").StackName()))
+	c.wakeOn("Sweep", &awsevents.RuleProps{Schedule: awsevents.Schedule_Rate(seconds(time.Minute))})
+}
+
+// stackPattern matches the stacks whose name and id start as given.
+func (c *Controller) stackPattern(prefix string) map[string]any {
+	return map[string]any{"stack-id": []match{{"prefix": arn(c.stack, "cloudformation", "stack/"+prefix)}}}
+}
+
+func (c *Controller) addRule(id, source, detailType string, detail map[string]any) awsevents.Rule {
+	return c.wakeOn(id, &awsevents.RuleProps{EventPattern: &awsevents.EventPattern{
+		Source: jsii.Strings(source), DetailType: jsii.Strings(detailType), Detail: &detail,
+	}})
+}
+
+func (c *Controller) wakeOn(id string, props *awsevents.RuleProps) awsevents.Rule {
+	props.Targets = &[]awsevents.IRuleTarget{awseventstargets.NewLambdaFunction(c.Function, nil)}
+	return awsevents.NewRule(c, &id, props)
+}

@@ -1,0 +1,125 @@
+package constructs
+
+import (
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// maxOddStacks keeps the stack rule within EventBridge's 2,048 characters.
+const maxOddStacks = 10
+
+// ImageParameter returns the parameter that the named service must read for the controller to manage it.
+func (c *Controller) ImageParameter(service string) string {
+	return c.environment.Service(service).Parameter(record.AdmittedImage)
+}
+
+// StackName returns the stack name that the controller expects for a service. Any
+// number of stacks can be named so, and up to ten otherwise.
+func (c *Controller) StackName(service string) string {
+	return c.environment.Service(service).StackName()
+}
+
+// Manage hands a service to the controller. The service must read
+// [Controller.ImageParameter], wait for its first release, and be the only
+// DecoupledService in a stack other than the controller's.
+func (c *Controller) Manage(s *DecoupledService) {
+	id := c.checkService(s)
+	c.services[id.Name] = s
+	stackName := *s.stack.StackName()
+
+	s.mark(true)
+	for name, output := range s.outputs {
+		output.OverrideLogicalId(&name)
+	}
+	awsssm.NewCfnParameter(s, jsii.String("Spec"), &awsssm.CfnParameterProps{
+		Name:        jsii.String(id.Parameter(record.SpecRecord)),
+		Description: jsii.String("What Holdfast knows of this service. Its stack owns this parameter."),
+		Type:        jsii.String("String"),
+		Value:       jsii.String(s.spec().Encode()),
+	})
+
+	roster := record.Roster{Services: sortedKeys(c.services)}.Encode()
+	if len(roster) > record.MaxBytes {
+		fail(s, "the names of this environment's %d services no longer fit in one parameter; shorten them, or split the app", len(c.services))
+	}
+	c.roster.SetValue(&roster)
+	c.seeds.AddPropertyOverride(jsii.String("Stacks."+id.Name), stackName)
+	s.stack.AddStackDependency(c.stack, jsii.String("it seeds "+s.props.ImageParameter))
+	for _, repository := range s.props.repositories() {
+		c.allowRepository(s, repository)
+	}
+	c.allowPassing(s, s.TaskDefinition.TaskRole())
+	c.allowPassing(s, s.TaskDefinition.ObtainExecutionRole())
+	if stackName != id.StackName() {
+		c.addOddStack(id, stackName)
+	}
+}
+
+func (c *Controller) checkService(s *DecoupledService) record.Service {
+	var m mistakes
+	id, _, _ := record.ParseName(s.props.ImageParameter)
+	if s.props.ImageParameter != c.ImageParameter(id.Name) {
+		m.addf("ImageParameter", "the controller does not write %s; use its ImageParameter(name)", s.props.ImageParameter)
+	} else if m.add("ImageParameter", record.CheckName(id.Name)); c.services[id.Name] != nil {
+		m.addf("ImageParameter", "%s already reads %s; give each service its own name", *c.services[id.Name].Node().Path(), s.props.ImageParameter)
+	}
+	if !s.props.WaitForFirstRelease {
+		m.addf("WaitForFirstRelease", "the controller starts a service with no image; set this to true")
+	}
+	if s.stack == c.stack {
+		m.addf("scope", "the parameter must be seeded before this stack is deployed; put the controller in a stack of its own")
+	}
+	if *s.stack.Environment() != *c.stack.Environment() {
+		m.addf("scope", "the service is in %s and the controller in %s; use a controller in the same account and region", *s.stack.Environment(), *c.stack.Environment())
+	}
+	if *s.stack.StackName() != c.StackName(id.Name) && len(c.oddStacks) == maxOddStacks {
+		m.addf("scope", "the controller already watches %d stacks with names of their own; name this one %s", maxOddStacks, c.StackName(id.Name))
+	}
+	m.raise(s)
+	return id
+}
+
+func (c *Controller) addOddStack(id record.Service, stackName string) {
+	c.oddStacks = append(c.oddStacks, id.Name+"="+stackName)
+	c.Function.AddEnvironment(jsii.String(record.EnvStacks), jsii.String(strings.Join(c.oddStacks, ",")), nil)
+	c.role.AddToPolicy(allow(stackActions, arn(c.stack, "cloudformation", "stack/"+stackName+"/*")))
+	c.stackEvents.AddEventPattern(&awsevents.EventPattern{Detail: new(c.stackPattern(stackName + "/"))})
+}
+
+func (s *DecoupledService) spec() record.Spec {
+	p := s.props
+	spec := record.Spec{
+		Stack:        *s.stack.StackName(),
+		Cluster:      *p.Cluster.ClusterArn(),
+		Container:    mainContainer,
+		LogGroup:     *s.LogGroup.LogGroupName(),
+		Repository:   p.Repository.record(),
+		Architecture: string(p.Architecture),
+		MinCount:     p.MinCount(),
+		Deadline:     record.InSeconds(p.Deployment.Timeout),
+	}
+	for _, former := range p.FormerRepositories {
+		spec.Formerly = append(spec.Formerly, former.record())
+	}
+	if !p.HasHealthCheck() {
+		spec.Settle = record.InSeconds(p.Deployment.Settle)
+	}
+	if p.PreRelease != nil {
+		spec.PreRelease = &record.PreRelease{
+			Command:    p.PreRelease.Command,
+			Timeout:    record.InSeconds(p.PreRelease.Timeout),
+			LaunchType: "FARGATE",
+			Subnets:    plainStrings(p.Cluster.Vpc().SelectSubnets(s.subnets()).SubnetIds),
+			PublicIP:   p.AssignPublicIP,
+		}
+		for _, group := range s.groups {
+			spec.PreRelease.SecurityGroups = append(spec.PreRelease.SecurityGroups, *group.SecurityGroupId())
+		}
+	}
+	return spec
+}

@@ -1,0 +1,78 @@
+package constructs
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// These turn plain Go values into the pointers that the CDK takes.
+
+func seconds(d time.Duration) awscdk.Duration {
+	return awscdk.Duration_Seconds(jsii.Number(d.Seconds()))
+}
+
+func optionalNumber(n *int) *float64 {
+	if n == nil {
+		return nil
+	}
+	return jsii.Number(*n)
+}
+
+func optionalString(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func stringMap(m map[string]string) *map[string]*string {
+	if len(m) == 0 {
+		return nil
+	}
+	pointers := make(map[string]*string, len(m))
+	for key, value := range m {
+		pointers[key] = &value
+	}
+	return &pointers
+}
+
+func plainStrings(pointers *[]*string) []string {
+	values := make([]string, len(*pointers))
+	for i, p := range *pointers {
+		values[i] = *p
+	}
+	return values
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func isToken(s string) bool { return *awscdk.Token_IsUnresolved(s) }
+
+// allow returns a statement that allows the actions on the resources.
+func allow(actions []string, resources ...string) awsiam.PolicyStatement {
+	return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Actions:   jsii.Strings(actions...),
+		Resources: jsii.Strings(resources...),
+	})
+}
+
+// when adds a condition to a statement.
+func when(statement awsiam.PolicyStatement, operator, key string, values ...string) awsiam.PolicyStatement {
+	statement.AddCondition(&operator, map[string][]string{key: values})
+	return statement
+}
+
+// arn returns the ARN of a resource in the stack's account and region.
+func arn(stack awscdk.Stack, service, resource string) string {
+	return "arn:" + *stack.Partition() + ":" + service + ":" + *stack.Region() + ":" + *stack.Account() + ":" + resource
+}
+
+// iamARN returns the ARN of an IAM resource in the stack's account.
+func iamARN(stack awscdk.Stack, resource string) string {
+	return "arn:" + *stack.Partition() + ":iam::" + *stack.Account() + ":" + resource
+}

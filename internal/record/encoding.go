@@ -1,0 +1,64 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// Format is the version of the records written by this build.
+const Format = 1
+
+// MaxBytes is the most that a standard parameter holds.
+const MaxBytes = 4096
+
+// A Record is a value that is stored as JSON.
+type Record interface {
+	Request | Release | Status | Spec | Roster
+}
+
+// Decode reads a record. Fields that this build does not know are ignored.
+func Decode[R Record](value string) (R, error) {
+	var r R
+	if err := json.Unmarshal([]byte(value), &r); err != nil {
+		return r, fmt.Errorf("not a valid record: %w", err)
+	}
+	return r, nil
+}
+
+func encode[R Record](r R) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(r); err != nil {
+		panic(err) // no record has a field that JSON cannot hold
+	}
+	// Parameter Store refuses "{{". JSON has it only inside strings, where an escape is the same text.
+	return strings.ReplaceAll(strings.TrimSpace(out.String()), "{{", `{\u007b`)
+}
+
+// fit shortens free text until the record fits in a parameter. Requests and
+// failure messages come from outside, and must not be able to block a write.
+func fit[R Record](r *R, texts []*string) string {
+	value := encode(*r)
+	for limit := 1024; len(value) > MaxBytes && limit > 0; limit /= 2 {
+		for _, text := range texts {
+			*text = Clip(*text, limit)
+		}
+		value = encode(*r)
+	}
+	return value
+}
+
+// Clip shortens text to about limit bytes, and marks the cut.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}

@@ -1,0 +1,102 @@
+// Package record defines what Holdfast keeps in Parameter Store: where each
+// parameter lives and what it holds. The stacks, the controller and the CLI meet
+// only here.
+//
+// Records change only by gaining fields, because old CLIs and rolled-back
+// controllers read what newer ones wrote.
+package record
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Root is the start of every parameter name.
+const Root = "/holdfast/"
+
+// A Kind is the last part of a parameter's name.
+type Kind string
+
+// The parameters of a service.
+const (
+	DesiredImage  Kind = "desired-image"  // a Request, written by a pipeline
+	AdmittedImage Kind = "admitted-image" // the image that the stack reads, written by the controller
+	StatusRecord  Kind = "status"         // a Status, written by the controller
+	HistoryRecord Kind = "history"        // one version per finished Release, written by the controller
+	SpecRecord    Kind = "spec"           // a Spec, owned by the service's stack
+)
+
+// NoImage is the admitted image of a service that has had no release.
+const NoImage = "none"
+
+// Outputs of a service's stack. They name what changes too often to be in the Spec.
+const (
+	OutputServiceARN     = "ServiceArn"
+	OutputServiceName    = "ServiceName"
+	OutputTaskDefinition = "TaskDefinitionArn"
+	OutputURL            = "Url"
+)
+
+// An Environment is one deployment of an app, with one controller.
+type Environment struct{ App, Name string }
+
+// Path returns the prefix of the environment's parameters, with no final slash.
+func (e Environment) Path() string { return Root + e.App + "/" + e.Name }
+
+// StackName returns the CloudFormation name of the environment's stack with the given id.
+func (e Environment) StackName(id string) string { return e.App + "-" + e.Name + "-" + id }
+
+// Service returns one of the environment's services.
+func (e Environment) Service(name string) Service { return Service{e, name} }
+
+// A Service identifies a set of parameters.
+type Service struct {
+	Environment Environment
+	Name        string
+}
+
+// Path returns the prefix of the service's parameters, with no final slash.
+func (s Service) Path() string { return s.Environment.Path() + "/" + s.Name }
+
+// Parameter returns the full name of one of the service's parameters.
+func (s Service) Parameter(k Kind) string { return s.Path() + "/" + string(k) }
+
+// StackID returns the id that the service's stack has by convention.
+func (s Service) StackID() string { return "service-" + s.Name }
+
+// StackName returns the name that the service's stack has by convention.
+func (s Service) StackName() string { return s.Environment.StackName(s.StackID()) }
+
+// PreReleaseFamily returns the task definition family of the service's pre-release tasks.
+func (s Service) PreReleaseFamily() string { return s.StackName() + "-pre-release" }
+
+// StartedBy returns the mark on the service's pre-release tasks, by which their events find the service.
+func (s Service) StartedBy() string { return strings.TrimPrefix(s.Path(), "/") }
+
+// ParseName splits the name of a service's parameter.
+func ParseName(name string) (Service, Kind, bool) {
+	rest, ok := strings.CutPrefix(name, Root)
+	parts := strings.Split(rest, "/")
+	if !ok || len(parts) != 4 {
+		return Service{}, "", false
+	}
+	return Environment{parts[0], parts[1]}.Service(parts[2]), Kind(parts[3]), true
+}
+
+// MaxName is the longest name of an app, an environment or a service. Three of
+// them fit in a stack name and in a task's startedBy.
+const MaxName = 32
+
+var namePattern = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
+
+// CheckName says why name cannot be that of an app, an environment or a service.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return fmt.Errorf("%q is not a usable name; start with a letter and use lower-case letters, digits and single hyphens", name)
+	}
+	if len(name) > MaxName {
+		return fmt.Errorf("%q has %d characters; use at most %d", name, len(name), MaxName)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// An Intent says why an image is to run. The empty one is an ordinary release.
+type Intent string
+
+const (
+	// Rollback asks for an image that has run here before. It does not wait its turn, and runs no pre-release task.
+	Rollback Intent = "rollback"
+	// Adoption is never asked for: it marks the history entry of an image that a stack deploy brought in.
+	Adoption Intent = "adoption"
+)
+
+// A Request is the value of desired-image: an image alone, or this as JSON.
+type Request struct {
+	Format int    `json:"format"`
+	Image  string `json:"image"`
+	Intent Intent `json:"intent,omitempty"`
+	// Leaves is the image that a rollback moves away from. Later rollbacks skip it.
+	Leaves string `json:"leaves,omitempty"`
+	Note   string `json:"note,omitempty"`
+}
+
+// ParseRequest reads a value of desired-image.
+func ParseRequest(value string) (Request, error) {
+	value = strings.TrimSpace(value)
+	if !strings.HasPrefix(value, "{") {
+		return Request{Image: value}, nil
+	}
+	r, err := Decode[Request](value)
+	if err != nil {
+		return Request{Image: value}, fmt.Errorf("the request is %w; write a tag, a digest or a full image reference", err)
+	}
+	if r.Intent != "" && r.Intent != Rollback {
+		return Request{Image: r.Image}, fmt.Errorf("this controller does not know the intent %q; deploy a newer release stack", r.Intent)
+	}
+	return r, nil
+}
+
+// Encode returns the parameter's value, which for an ordinary release is just the image.
+func (r Request) Encode() string {
+	if r == (Request{Image: r.Image}) {
+		return r.Image
+	}
+	r.Format = Format
+	return encode(r)
+}
+
+// A State is how far a request has come.
+type State string
+
+// States on the way.
+const (
+	Pending    State = "pending"     // not yet checked
+	Waiting    State = "waiting"     // admissible, and waiting for its turn or for the stack
+	Preparing  State = "preparing"   // its pre-release task runs
+	RollingOut State = "rolling-out" // admitted-image holds it
+	Restoring  State = "restoring"   // given up; the last good image is being put back
+)
+
+// Final states.
+const (
+	Succeeded  State = "succeeded"
+	Rejected   State = "rejected" // nothing ran
+	Failed     State = "failed"   // its task or its rollout failed
+	Superseded State = "superseded"
+)
+
+// Final reports whether a request in this state has ended.
+func (s State) Final() bool {
+	return s == Succeeded || s == Rejected || s == Failed || s == Superseded
+}
+
+// An ID identifies a request. The version alone would not: it starts again at 1
+// if desired-image is deleted.
+type ID struct {
+	Version     int64     `json:"release"`
+	RequestedAt time.Time `json:"requestedAt,omitzero"`
+}
+
+// NewID returns the id of the version of desired-image written at the given time.
+func NewID(version int64, at time.Time) ID { return ID{version, at.Round(time.Millisecond).UTC()} }
+
+// Is reports whether two ids name the same request.
+func (id ID) Is(other ID) bool {
+	return id.Version == other.Version && id.RequestedAt.Equal(other.RequestedAt)
+}
+
+// After reports whether id was written later than other.
+func (id ID) After(other ID) bool {
+	if id.RequestedAt.Equal(other.RequestedAt) {
+		return id.Version > other.Version
+	}
+	return id.RequestedAt.After(other.RequestedAt)
+}
+
+// A Release is a request and what became of it.
+type Release struct {
+	Format int `json:"format,omitempty"`
+	ID
+	State State `json:"state,omitempty"`
+	// Image is repository@digest, once the request has been checked.
+	Image string `json:"image"`
+	// Reason says why it ended as it did, or what it waits for.
+	Reason      string    `json:"reason,omitempty"`
+	Requested   string    `json:"requested,omitempty"` // the image as it was asked for
+	RequestedBy string    `json:"requestedBy,omitempty"`
+	Intent      Intent    `json:"intent,omitempty"`
+	Leaves      string    `json:"leaves,omitempty"`
+	Note        string    `json:"note,omitempty"`
+	EndedAt     time.Time `json:"endedAt,omitzero"`
+	// PreReleaseTask and FailedTask are task ids, which lead to the tasks' logs.
+	PreReleaseTask  string `json:"preReleaseTask,omitempty"`
+	FailedTask      string `json:"failedTask,omitempty"`
+	FailedContainer string `json:"failedContainer,omitempty"`
+}
+
+// Encode returns the release as a version of the history parameter.
+func (r Release) Encode() string {
+	r.Format = Format
+	return fit(&r, r.texts())
+}
+
+func (r *Release) texts() []*string {
+	return []*string{&r.Reason, &r.Requested, &r.RequestedBy, &r.Note}
+}

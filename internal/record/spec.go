@@ -1,0 +1,58 @@
+package record
+
+import "time"
+
+// A Spec is what the controller and the CLI need to know of a service, so that
+// neither reads a config file. The service's stack owns it.
+type Spec struct {
+	Format    int    `json:"format"`
+	Stack     string `json:"stack"`
+	Cluster   string `json:"cluster"`   // an ARN
+	Container string `json:"container"` // the one that runs the released image
+	LogGroup  string `json:"logGroup,omitempty"`
+
+	Repository   Repository   `json:"repository"`
+	Formerly     []Repository `json:"formerly,omitempty"` // open to rollbacks only
+	Architecture string       `json:"architecture"`       // amd64 or arm64
+
+	MinCount int     `json:"minCount"`
+	Settle   Seconds `json:"settleSeconds,omitempty"` // how long tasks with no health check must stay up
+	Deadline Seconds `json:"deadlineSeconds"`         // how long a rollout may take
+
+	PreRelease *PreRelease `json:"preRelease,omitempty"`
+}
+
+// A Repository is a source of images.
+type Repository struct {
+	URI         string `json:"uri"`
+	Credentials string `json:"credentials,omitempty"` // the ARN of a secret with a username and a password
+}
+
+// PreRelease describes the task that runs before each rollout. It repeats where the
+// service runs, because before the first release there is no service to ask.
+type PreRelease struct {
+	Command         []string `json:"command"`
+	Timeout         Seconds  `json:"timeoutSeconds"`
+	Subnets         []string `json:"subnets,omitempty"`
+	SecurityGroups  []string `json:"securityGroups,omitempty"`
+	PublicIP        bool     `json:"publicIp,omitempty"`
+	PlatformVersion string   `json:"platformVersion,omitempty"`
+	// One of these two says what the task runs on.
+	LaunchType       string `json:"launchType,omitempty"`
+	CapacityProvider string `json:"capacityProvider,omitempty"`
+}
+
+// Seconds is a duration as records hold it.
+type Seconds int
+
+// InSeconds rounds a duration up to whole seconds.
+func InSeconds(d time.Duration) Seconds { return Seconds((d + time.Second - 1) / time.Second) }
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
+
+// Encode returns the parameter's value.
+func (s Spec) Encode() string {
+	s.Format = Format
+	return encode(s)
+}

@@ -1,0 +1,101 @@
+package record
+
+import (
+	"cmp"
+	"time"
+)
+
+// A Status is the controller's whole memory of a service. Its top level describes
+// the latest request.
+type Status struct {
+	Release
+
+	// Good is the last image known to work, or NoImage.
+	Good string `json:"good"`
+	// Attention says what a person has to do, for as long as they have to.
+	Attention string `json:"attention,omitempty"`
+	// Notice reports the last time that the controller overruled or adopted someone else's change.
+	Notice Notice `json:"notice,omitzero"`
+
+	// Checked is the newest request that has been admitted to the queue or rejected.
+	Checked ID `json:"checked,omitzero"`
+	// Next is the one admissible request that waits.
+	Next Release `json:"next,omitzero"`
+	// Active is the committed request.
+	Active Rollout `json:"active,omitzero"`
+	// Ended is a release that has yet to be published and appended to the history.
+	Ended Release `json:"ended,omitzero"`
+	// Repair is the one attempt to bring a stack that holds another image back to Good.
+	Repair Attempt `json:"repair,omitzero"`
+
+	// StackID is the stack to which Good refers.
+	StackID string `json:"stackId,omitempty"`
+	// MovedAt is when the controller last decided to write admitted-image. An older value is its own.
+	MovedAt time.Time `json:"movedAt,omitzero"`
+
+	// Revision is the parameter version that the writer expected this record to get.
+	// A record with another version was decided on a stale read, and is void.
+	Revision int64 `json:"revision"`
+}
+
+// A Notice is a report for people.
+type Notice struct {
+	Text string    `json:"text"`
+	At   time.Time `json:"at"`
+}
+
+// A Rollout is a committed request and the controller's progress with it.
+type Rollout struct {
+	Release
+	// Attempt is the current step's stack update; Since is set for every step.
+	Attempt
+	// TaskDefinition is the revision registered for the pre-release task.
+	TaskDefinition string `json:"taskDefinition,omitempty"`
+	// Outcome is the state to enter once the good image is restored. Waiting means another try.
+	Outcome State `json:"outcome,omitempty"`
+	// Alone is set once the image has failed in someone else's update.
+	Alone bool `json:"alone,omitempty"`
+}
+
+// An Attempt is a stack update that the controller wants, under an idempotency token.
+type Attempt struct {
+	Token string    `json:"token,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+	Sent  int       `json:"sent,omitempty"`
+}
+
+// Exists tells a release from the zero value.
+func (r Release) Exists() bool { return r.State != "" }
+
+// Admitted returns the value that admitted-image ought to have.
+func (s Status) Admitted() string {
+	if s.Active.State == RollingOut {
+		return s.Active.Image
+	}
+	return cmp.Or(s.Good, NoImage)
+}
+
+// Busy reports whether the controller has unfinished work for the service.
+func (s Status) Busy() bool {
+	return s.State == Pending || s.Next.Exists() || s.Active.Exists() || s.Ended.Exists() || s.Repair.Token != ""
+}
+
+// Find returns what the status knows of a request.
+func (s Status) Find(id ID) (Release, bool) {
+	for _, r := range []Release{s.Ended, s.Active.Release, s.Next, s.Release} {
+		if r.Exists() && r.Is(id) {
+			return r, true
+		}
+	}
+	return Release{}, false
+}
+
+// Encode returns the parameter's value.
+func (s Status) Encode() string {
+	s.Format = Format
+	texts := []*string{&s.Attention, &s.Notice.Text}
+	for _, r := range []*Release{&s.Release, &s.Next, &s.Active.Release, &s.Ended} {
+		texts = append(texts, r.texts()...)
+	}
+	return fit(&s, texts)
+}

@@ -1,0 +1,159 @@
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on a document once its aliases are expanded.
+const (
+	MaxDepth = 100
+	MaxNodes = 500_000
+)
+
+// A SyntaxError is a fault in a document's form, at a place in the file.
+type SyntaxError struct {
+	Line, Column int
+	Message      string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
+
+// ParseYAML returns the tree of one YAML or JSON document, with aliases and merge
+// keys expanded so that callers meet only mappings, sequences and scalars. Every
+// node keeps the place where it was written. An empty document gives an empty
+// mapping. The tree is nil unless the faults are only repeated keys.
+func ParseYAML(text []byte) (*yaml.Node, []*SyntaxError) {
+	if line := firstBadLine(text); line > 0 {
+		return nil, []*SyntaxError{{line, 1, "this line is not UTF-8 text; save the file as UTF-8"}}
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, []*SyntaxError{located(err)}
+		}
+		switch content := document.Content[0]; {
+		case IsNull(content):
+		case root != nil:
+			return nil, []*SyntaxError{{content.Line, content.Column, "a second YAML document starts here; keep one document in the file"}}
+		default:
+			root = content
+		}
+	}
+	if root == nil {
+		return &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}, nil
+	}
+	var e expander
+	root = e.expand(root, 0)
+	if e.fatal != nil {
+		return nil, []*SyntaxError{e.fatal}
+	}
+	return root, e.faults
+}
+
+// IsNull reports whether a node is an empty value, "~" or "null".
+func IsNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
+
+func firstBadLine(text []byte) int {
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+var parserMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+func located(err error) *SyntaxError {
+	line, message := 1, err.Error()
+	if m := parserMessage.FindStringSubmatch(message); m != nil {
+		if n, err := strconv.Atoi(m[1]); err == nil {
+			line = n
+		}
+		message = m[2]
+	}
+	advice := "check the indentation, and quote a value that holds ': ' or starts with one of * & ! { [ % @"
+	if strings.Contains(message, "cannot start any token") || strings.Contains(message, "tab character") {
+		advice = "indent with spaces, not tabs, and quote a value that starts with @, % or `"
+	}
+	return &SyntaxError{line, 1, "not valid YAML: " + message + "; " + advice}
+}
+
+type expander struct {
+	nodes  int
+	faults []*SyntaxError
+	fatal  *SyntaxError
+}
+
+func (e *expander) expand(n *yaml.Node, depth int) *yaml.Node {
+	switch e.nodes++; {
+	case e.fatal != nil:
+	case depth > MaxDepth:
+		e.fatal = &SyntaxError{n.Line, n.Column, fmt.Sprintf("values nest more than %d deep; look for an alias inside its own anchor", MaxDepth)}
+	case e.nodes > MaxNodes:
+		e.fatal = &SyntaxError{n.Line, n.Column, fmt.Sprintf("the document expands to more than %d values; use fewer nested aliases", MaxNodes)}
+	case n.Kind == yaml.AliasNode:
+		return e.expand(n.Alias, depth+1)
+	case n.Kind != yaml.ScalarNode:
+		expanded := *n
+		expanded.Content = make([]*yaml.Node, len(n.Content))
+		for i, child := range n.Content {
+			expanded.Content[i] = e.expand(child, depth+1)
+		}
+		if n.Kind == yaml.MappingNode && e.fatal == nil {
+			expanded.Content = e.flatten(expanded.Content)
+		}
+		return &expanded
+	}
+	return n
+}
+
+// flatten replaces merge keys by the entries that they bring. A key written in
+// the mapping itself wins, then the earliest merged one.
+func (e *expander) flatten(pairs []*yaml.Node) []*yaml.Node {
+	var flat, sources []*yaml.Node
+	lines := map[string]int{}
+	for i := 0; i < len(pairs); i += 2 {
+		key, value := pairs[i], pairs[i+1]
+		switch first, repeated := lines[key.Value]; {
+		case key.Kind != yaml.ScalarNode:
+			e.fatal = &SyntaxError{key.Line, key.Column, "a key must be plain text; quote a value that starts with {"}
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			sources = append(sources, value.Content...)
+		case key.ShortTag() == "!!merge":
+			sources = append(sources, value)
+		case repeated:
+			e.faults = append(e.faults, &SyntaxError{key.Line, key.Column, fmt.Sprintf("%q is already set on line %d; keep one of the two", key.Value, first)})
+		default:
+			lines[key.Value] = key.Line
+			flat = append(flat, key, value)
+		}
+	}
+	for _, source := range sources {
+		if source.Kind != yaml.MappingNode {
+			e.fatal = &SyntaxError{source.Line, source.Column, "<< merges mappings only; point it at the anchor of a mapping"}
+			break
+		}
+		for i := 0; i < len(source.Content); i += 2 {
+			if key := source.Content[i]; lines[key.Value] == 0 {
+				lines[key.Value] = key.Line
+				flat = append(flat, key, source.Content[i+1])
+			}
+		}
+	}
+	return flat
+}

@@ -1,0 +1,102 @@
+// Package stacks builds an app's stacks from its config: a registry, and for each
+// environment a stage with a network, a cluster, a release controller and one
+// stack per service.
+//
+// It returns what it built, so that app.go can add to it with ordinary CDK code.
+package stacks
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	base "github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// An App is everything that a config describes.
+type App struct {
+	// Registry is nil if no service uses a repository of the app's own.
+	Registry     *Registry
+	Environments map[string]*Environment
+}
+
+// An Environment is one stage: one account and region.
+type Environment struct {
+	Stage    awscdk.Stage
+	Config   *config.Environment
+	Network  *Network
+	Cluster  *Cluster
+	Release  *Release
+	Services map[string]*Service
+
+	id  record.Environment
+	app *config.Config
+}
+
+// New adds the stacks of a config to a CDK app.
+func New(scope base.Construct, cfg *config.Config) *App {
+	app := &App{Environments: map[string]*Environment{}}
+	if len(cfg.Repositories()) > 0 {
+		app.Registry = newRegistry(scope, cfg)
+	}
+	for _, name := range sortedKeys(cfg.Environments) {
+		app.Environments[name] = newEnvironment(scope, cfg, name)
+	}
+	return app
+}
+
+func newEnvironment(scope base.Construct, cfg *config.Config, name string) *Environment {
+	e := &Environment{
+		Config:   cfg.Environments[name],
+		Services: map[string]*Service{},
+		id:       record.Environment{App: cfg.App, Name: name},
+		app:      cfg,
+	}
+	e.Stage = awscdk.NewStage(scope, &name, &awscdk.StageProps{Env: location(e.Config.Account, e.Config.Region)})
+	e.Network = newNetwork(e)
+	e.Cluster = newCluster(e)
+	e.Release = newRelease(e)
+	for _, service := range sortedKeys(e.Config.Services) {
+		e.Services[service] = newService(e, service)
+	}
+	return e
+}
+
+// NewStack adds a stack to the environment, named APP-ENVIRONMENT-ID and tagged like the others.
+func (e *Environment) NewStack(id, description string) awscdk.Stack {
+	stack := awscdk.NewStack(e.Stage, &id, &awscdk.StackProps{
+		StackName:   jsii.String(e.id.StackName(id)),
+		Description: &description,
+	})
+	tag(stack, e.Config.Tags)
+	return stack
+}
+
+func location(account, region string) *awscdk.Environment {
+	env := &awscdk.Environment{Region: &region}
+	if account != "" {
+		env.Account = &account
+	}
+	return env
+}
+
+func tag(stack awscdk.Stack, tags map[string]string) {
+	for _, key := range sortedKeys(tags) {
+		awscdk.Tags_Of(stack).Add(&key, jsii.String(tags[key]), nil)
+	}
+}
+
+// export pins values as exports whether or not any stack imports them yet. Otherwise
+// the first service would add exports to a shared stack, and removing the last
+// would try to drop them while they are still in use.
+func export(stack awscdk.Stack, values ...*string) {
+	for _, value := range values {
+		stack.ExportValue(value, nil)
+	}
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

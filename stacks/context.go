@@ -1,0 +1,56 @@
+package stacks
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/gobuild"
+)
+
+// LoadConfig reads the config that the CDK command line asks for: holdfast.yaml or
+// "-c config=PATH", with all environments or those of "-c env=dev,staging". It does
+// not start Node, so a mistake in the file is reported at once.
+func LoadConfig() (*config.Config, error) {
+	context, err := readContext()
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the CDK's context: %w; give config and env as text, as in -c env=dev", err)
+	}
+	cfg, err := config.Load(cmp.Or(context.Config, config.DefaultFile))
+	if err != nil {
+		return nil, err
+	}
+	if context.Env != "" {
+		if err := cfg.Select(strings.Split(context.Env, ",")...); err != nil {
+			return nil, fmt.Errorf("-c env: %w", err)
+		}
+	}
+	go gobuild.Controller() //nolint:errcheck // compiles while Node starts; the controller construct reports the result
+	return cfg, nil
+}
+
+type context struct {
+	Config string `json:"config"`
+	Env    string `json:"env"`
+}
+
+// readContext reads the context as the CLI passes it: in a variable, or in a file when it is large.
+func readContext() (context, error) {
+	var c context
+	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv("CDK_CONTEXT_JSON"), "{}")), &c); err != nil {
+		return c, err
+	}
+	overflow := os.Getenv("CONTEXT_OVERFLOW_LOCATION_ENV")
+	if overflow == "" {
+		return c, nil
+	}
+	text, err := os.ReadFile(overflow)
+	if err != nil {
+		return c, err
+	}
+	err = json.Unmarshal(text, &c)
+	return c, err
+}

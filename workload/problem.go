@@ -1,0 +1,68 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Problem is a setting that cannot work, with the cause and the fix.
+type Problem struct {
+	// Path leads to the setting: field names, map keys and list indexes.
+	Path    []string
+	Message string
+}
+
+func (p Problem) Error() string { return strings.Join(p.Path, ".") + ": " + p.Message }
+
+// A report collects the problems below one setting.
+type report struct {
+	path     []string
+	problems *[]Problem
+}
+
+func (r report) at(path ...string) report {
+	return report{slices.Concat(r.path, path), r.problems}
+}
+
+func (r report) item(field string, index int) report { return r.at(field, fmt.Sprint(index)) }
+
+func (r report) addf(format string, args ...any) {
+	*r.problems = append(*r.problems, Problem{r.path, fmt.Sprintf(format, args...)})
+}
+
+func (r report) add(err error) {
+	if err != nil {
+		r.addf("%s", err)
+	}
+}
+
+func (r report) between(value, least, most int) {
+	if value < least || value > most {
+		r.addf("%d is out of range; use %d to %d", value, least, most)
+	}
+}
+
+func (r report) lasts(d, least, most time.Duration) {
+	if d < least || d > most || d%time.Second != 0 {
+		r.addf("%s is out of range; use whole seconds from %s to %s", short(d), short(least), short(most))
+	}
+}
+
+// An Enum is a string type with a fixed set of values.
+type Enum interface{ Values() []string }
+
+func oneOf[E interface {
+	~string
+	Enum
+}](r report, value E) {
+	if value != "" && !slices.Contains(value.Values(), string(value)) {
+		r.addf("%q is not a choice; use one of %s", value, strings.Join(value.Values(), ", "))
+	}
+}
+
+// short prints 5m rather than 5m0s.
+func short(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
