@@ -1,0 +1,82 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/registry"
+	"github.com/holdfast/holdfast/internal/release"
+)
+
+// inspect judges the oldest unchecked request.
+func (p *pass) inspect(ctx context.Context) release.Verdict {
+	request := p.world.Unchecked[0]
+	verdict := release.Verdict{Request: request.ID}
+	pinned, err := p.admissible(ctx, request)
+	if reason, ok := errors.AsType[registry.Refusal](err); ok {
+		verdict.Rejection = string(reason)
+	} else if reason, ok := errors.AsType[refusal](err); ok {
+		verdict.Rejection = string(reason)
+	} else if err != nil {
+		p.log.Warn("cannot check the request yet", "release", request.Version, "error", err)
+		verdict.Outage = "the image cannot be checked yet, and will be tried again: " + record.Clip(awsclient.Message(err), 300)
+	} else {
+		verdict.Image = pinned
+	}
+	return verdict
+}
+
+// admissible returns the request's image, pinned by digest.
+func (p *pass) admissible(ctx context.Context, request record.Release) (string, error) {
+	spec := p.world.Spec
+	if request.Reason != "" {
+		return "", refusal(request.Reason)
+	}
+	repositories := []record.Repository{spec.Repository}
+	if request.Intent == record.Rollback {
+		if request.Requested == p.world.Status.Good && request.Requested != record.NoImage {
+			return request.Requested, nil // it runs, whatever the registry may say
+		}
+		repositories = append(repositories, spec.Formerly...)
+	}
+	var allowed []string
+	for _, r := range repositories {
+		allowed = append(allowed, r.URI)
+	}
+	ref, err := image.Resolve(request.Requested, allowed...)
+	if err != nil {
+		return "", refusal(err.Error())
+	}
+
+	found, err := p.registry.Lookup(ctx, ref, repositories[slices.Index(allowed, ref.Repository)].Credentials)
+	if err != nil {
+		return "", err
+	}
+	if found.Lacks(spec.Architecture) {
+		return "", refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; build it with --platform linux/%[3]s",
+			ref, strings.Join(found.Platforms, ", "), spec.Architecture))
+	}
+	ref.Digest = found.Digest
+	if request.Intent == record.Rollback {
+		err = p.hasRunHere(ctx, ref.String())
+	}
+	return ref.String(), err
+}
+
+// hasRunHere keeps the word "rollback" from taking a new image past the pre-release task.
+func (p *pass) hasRunHere(ctx context.Context, pinned string) error {
+	if pinned == p.world.Status.Good {
+		return nil
+	}
+	history, err := p.store.History(ctx, p.service)
+	if err != nil || slices.ContainsFunc(history, func(r record.Release) bool { return r.State == record.Succeeded && r.Image == pinned }) {
+		return err
+	}
+	return refusal(pinned + " has not succeeded here in the last 100 releases, so this is no rollback; release it in the ordinary way")
+}

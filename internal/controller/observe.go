@@ -1,0 +1,114 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/release"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+// observe reads the world, and no more of it than the decision can need.
+func (p *pass) observe(ctx context.Context) error {
+	records, err := p.store.Read(ctx, p.service)
+	if err != nil {
+		return err
+	}
+	p.world = release.World{
+		Listed:   records.Listed,
+		Spec:     records.Spec,
+		Status:   records.Status,
+		Admitted: release.Admitted{Image: records.Admitted.Value, Modified: records.Admitted.Modified},
+	}
+	p.lastEnded = records.LastEnded.ID
+	if !records.StatusVoid {
+		p.stored = records.Status.Encode()
+	}
+	if p.world.Status.Format == 0 && records.LastEnded.Exists() {
+		if err := p.recall(ctx); err != nil {
+			return err
+		}
+	}
+	if records.Desired.Version != 0 && records.Desired.ID().After(p.world.Status.Checked) {
+		requests, err := p.store.Requests(ctx, p.service, p.world.Status.Checked)
+		if err != nil {
+			return err
+		}
+		for _, request := range requests {
+			p.world.Unchecked = append(p.world.Unchecked, releaseFor(request))
+		}
+	}
+	return p.observeStack(ctx)
+}
+
+// recall works out from the history which requests have been dealt with, when the
+// status has been deleted. Otherwise old requests would run again.
+func (p *pass) recall(ctx context.Context) error {
+	history, err := p.store.History(ctx, p.service)
+	for _, r := range history {
+		if r.Intent != record.Adoption && r.After(p.world.Status.Checked) {
+			p.world.Status.Checked, p.world.Status.Release = r.ID, r
+		}
+	}
+	return err
+}
+
+// releaseFor starts the record of a request. Reason holds what is wrong with its form, if anything.
+func releaseFor(p store.Parameter) record.Release {
+	const mostText = 300
+	request, err := record.ParseRequest(p.Value)
+	r := record.Release{
+		ID: p.ID(), State: record.Pending, RequestedBy: p.Writer, Intent: request.Intent,
+		Requested: record.Clip(request.Image, mostText), Leaves: record.Clip(request.Leaves, mostText), Note: record.Clip(request.Note, mostText),
+	}
+	if err != nil {
+		r.Reason = err.Error()
+	}
+	return r
+}
+
+func (p *pass) observeStack(ctx context.Context) error {
+	w, status := &p.world, p.world.Status
+	name := p.stackName(p.service)
+	if w.Spec != nil {
+		name = w.Spec.Stack
+	}
+	var err error
+	if p.stack, err = p.live.ServiceStack(ctx, p.service, name, w.Spec); err != nil {
+		return err
+	}
+	if since := earliest(status.Active.Since, status.Repair.Since); !since.IsZero() && !p.stack.Absent() {
+		if p.stack.Updates, err = p.live.Updates(ctx, p.stack.ID, since); err != nil {
+			return err
+		}
+	}
+	w.Stack = p.stack.Stack
+
+	inOrder := p.stack.Image == w.Admitted.Image && w.Admitted.Image == status.Admitted()
+	if w.Spec == nil || p.stack.Absent() || inOrder && !status.Busy() && len(w.Unchecked) == 0 {
+		return nil
+	}
+	service, err := p.live.Service(ctx, p.stack, w.Spec)
+	if err != nil {
+		return err
+	}
+	if status.Active.State == record.RollingOut || w.Spec.Settle > 0 || !inOrder {
+		if err := p.live.ReadTasks(ctx, &service, p.stack, w.Spec); err != nil {
+			return err
+		}
+	}
+	w.Service = service.Service
+	if active := status.Active; active.State == record.Preparing && active.PreReleaseTask != "" {
+		w.Task, err = p.live.Task(ctx, w.Spec, active.PreReleaseTask)
+	}
+	return err
+}
+
+// earliest ignores zero times.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,163 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/live"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/release"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+const (
+	// passBudget is when a pass with more to do, such as a long backlog of requests, hands over to a new one.
+	passBudget = 25 * time.Second
+	// staleTries is how often a pass starts again on finding that it had read an outdated status.
+	staleTries = 4
+)
+
+// A pass is one turn at one service.
+type pass struct {
+	*Controller
+	service record.Service
+	log     *slog.Logger
+	world   release.World
+	stack   live.Stack
+	// stored is the status as plain readers see it, or "" if they see a void one.
+	stored    string
+	lastEnded record.ID
+}
+
+// Pass takes every step that a service allows now.
+func (c *Controller) Pass(ctx context.Context, name string) error {
+	service := c.Environment.Service(name)
+	for try := 1; ; try++ {
+		p := &pass{Controller: c, service: service, log: c.Log.With("service", name)}
+		err := p.run(ctx)
+		if errors.Is(err, store.ErrStale) && try == staleTries {
+			return c.queue.wake(ctx, name)
+		}
+		if errors.Is(err, store.ErrStale) {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("service %s: %w", name, err)
+		}
+		return nil
+	}
+}
+
+func (p *pass) run(ctx context.Context) error {
+	started := p.Now()
+	if err := p.observe(ctx); err != nil {
+		return err
+	}
+	for p.Now().Sub(started) < passBudget {
+		p.world.Now = p.Now().UTC().Truncate(time.Millisecond)
+		step := p.Decide(p.world)
+		if step.Action == release.Inspect {
+			p.world.Verdict = p.inspect(ctx)
+			continue
+		}
+		if !step.Acts() && !p.changes(step.Status) {
+			return nil
+		}
+		if err := p.take(ctx, step); err != nil {
+			return err
+		}
+	}
+	return p.queue.wake(ctx, p.service.Name)
+}
+
+// changes reports whether a status is worth a write. A service that nobody has asked anything of needs none.
+func (p *pass) changes(s record.Status) bool {
+	untouched := s.Revision == 0 && !s.Exists() && s.Good == record.NoImage
+	return !untouched && s.Encode() != p.stored
+}
+
+func (p *pass) take(ctx context.Context, step release.Step) error {
+	before := p.world.Status
+	status, err := p.store.Swap(ctx, p.service, step.Status)
+	if err != nil {
+		return err
+	}
+	p.world.Status, p.stored = status, status.Encode()
+	p.log.Info("status", "release", status.Version, "state", status.State, "active", status.Active.Version, "step", status.Active.State, "good", status.Good)
+	for len(p.world.Unchecked) > 0 && !p.world.Unchecked[0].After(status.Checked) {
+		p.world.Unchecked = p.world.Unchecked[1:]
+	}
+
+	if step.Admit {
+		if err := p.store.Admit(ctx, p.service, status.Admitted()); err != nil {
+			return err
+		}
+		p.world.Admitted = release.Admitted{Image: status.Admitted(), Modified: p.world.Now}
+	}
+	if err := p.act(ctx, step); err != nil {
+		return err
+	}
+	if !status.Notice.At.Equal(before.Notice.At) {
+		p.announceNotice(ctx)
+	}
+	if status.Ended.Exists() {
+		if err := p.announceEnding(ctx); err != nil {
+			return err
+		}
+	}
+	if step.Admit && step.Action == release.Wait {
+		return p.observeStack(ctx) // a deploy may have read the parameter just before this write
+	}
+	return nil
+}
+
+// act makes the step's call, and notes the answer in the world for the next decision.
+func (p *pass) act(ctx context.Context, step release.Step) error {
+	w, active := &p.world, &p.world.Status.Active
+	var err error
+	switch step.Action {
+	case release.RegisterTask:
+		active.TaskDefinition, err = p.tasks.register(ctx, p.service, w.Spec, p.stack, active.Image)
+	case release.RunTask:
+		active.PreReleaseTask, err = p.tasks.run(ctx, p.service, w.Spec, active.TaskDefinition, step.Token)
+		if reason, ok := errors.AsType[notYet](err); ok {
+			active.Reason = "ECS could not start the task: " + string(reason)
+			active.Sent++
+		} else if err == nil {
+			active.Reason = ""
+		}
+	case release.StopTask:
+		err = p.tasks.stop(ctx, w.Spec, active.PreReleaseTask, active.Reason)
+	case release.UpdateStack:
+		err = p.stacks.update(ctx, p.stack, step.Token)
+	case release.CancelUpdate:
+		err = p.stacks.cancel(ctx, p.stack, step.Token, w.Status)
+	default:
+		return nil
+	}
+	w.Acted = step.Action != release.RegisterTask
+	if reason, ok := errors.AsType[notYet](err); ok {
+		p.log.Info("will try again", "reason", string(reason))
+		return nil
+	}
+	if reason, ok := errors.AsType[refusal](err); ok {
+		// Once is for the decision to hear of it. Twice means that the decision has nothing else to try.
+		p.log.Warn("refused", "reason", string(reason))
+		w.Acted, w.Refusal = w.Refusal != "", string(reason)
+		return nil
+	}
+	return err
+}
+
+// notYet is an answer from AWS that a later pass may not get.
+type notYet string
+
+func (n notYet) Error() string { return string(n) }
+
+// refusal is an answer from AWS that trying again will not change.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }

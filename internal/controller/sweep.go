@@ -1,0 +1,59 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+// Sweep returns the services that need a pass. It makes up for lost events, and is
+// the clock behind every deadline.
+//
+// It reads only Parameter Store, in bulk. What shows only in a stack is caught by a
+// pass over one more service each minute, in turn.
+func (c *Controller) Sweep(ctx context.Context) ([]string, error) {
+	listed, err := c.store.List(ctx, c.Environment.Path())
+	if err != nil {
+		return nil, err
+	}
+	services := map[string]bool{}
+	var wanted []string
+	for _, name := range slices.Sorted(maps.Keys(listed)) {
+		service, kind, ok := record.ParseName(name)
+		if !ok || record.CheckName(service.Name) != nil {
+			continue
+		}
+		services[service.Name] = true
+		if kind == record.StatusRecord || kind == record.AdmittedImage {
+			wanted = append(wanted, name)
+		}
+	}
+	values, err := c.store.Get(ctx, wanted...)
+	if err != nil {
+		return nil, err
+	}
+
+	var due []string
+	for i, name := range slices.Sorted(maps.Keys(services)) {
+		parameter := c.Environment.Service(name).Parameter
+		_, hasSpec := listed[parameter(record.SpecRecord)]
+		itsTurn := int64(i) == c.Now().Unix()/60%int64(len(services))
+		if itsTurn || needsPass(listed[parameter(record.DesiredImage)], values[parameter(record.AdmittedImage)], values[parameter(record.StatusRecord)], hasSpec) {
+			due = append(due, name)
+		}
+	}
+	return due, nil
+}
+
+func needsPass(desired, admitted, stored store.Parameter, hasSpec bool) bool {
+	status, valid := store.ValidStatus(stored)
+	return stored.Version != 0 && !valid ||
+		status.Busy() || status.Attention != "" ||
+		desired.Version != 0 && desired.ID().After(status.Checked) ||
+		admitted.Value != status.Admitted() ||
+		!hasSpec && cmp.Or(status.Good, record.NoImage) != record.NoImage
+}

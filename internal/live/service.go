@@ -1,0 +1,73 @@
+package live
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/release"
+)
+
+// A Service is a live ECS service. ARN is empty if there is none.
+type Service struct {
+	release.Service
+	ARN            string
+	Deployment     string // the id of the primary one
+	TaskDefinition string // of the primary deployment
+	Pending        int
+}
+
+// Service reads the ECS service of a stack, without its tasks.
+func (r *Reader) Service(ctx context.Context, stack Stack, spec *record.Spec) (Service, error) {
+	var s Service
+	arn := stack.Outputs[record.OutputServiceARN]
+	if arn == "" {
+		return s, nil
+	}
+	out, err := r.ecs.DescribeServices(ctx, &ecs.DescribeServicesInput{Cluster: &spec.Cluster, Services: []string{arn}})
+	if err != nil || len(out.Services) == 0 || aws.ToString(out.Services[0].Status) != "ACTIVE" {
+		return s, err
+	}
+	service := out.Services[0]
+	s.ARN, s.Desired, s.TaskDefinition = arn, int(service.DesiredCount), aws.ToString(service.TaskDefinition)
+	for _, d := range service.Deployments {
+		if d.RolloutState == types.DeploymentRolloutStateFailed {
+			s.RolledBack = aws.ToString(d.RolloutStateReason)
+		}
+		if aws.ToString(d.Status) == "PRIMARY" {
+			s.Deployment, s.TaskDefinition = aws.ToString(d.Id), aws.ToString(d.TaskDefinition)
+			s.Running, s.Pending = int(d.RunningCount), int(d.PendingCount)
+			// A service behind a Classic load balancer reports no rollout state.
+			s.Complete = d.RolloutState == types.DeploymentRolloutStateCompleted || d.RolloutState == "" && len(service.Deployments) == 1
+		}
+	}
+	s.Image, err = r.ImageOf(ctx, s.TaskDefinition, spec.Container)
+	return s, err
+}
+
+// TaskDefinition reads a task definition.
+func (r *Reader) TaskDefinition(ctx context.Context, arn string) (*types.TaskDefinition, error) {
+	out, err := r.ecs.DescribeTaskDefinition(ctx, &ecs.DescribeTaskDefinitionInput{TaskDefinition: &arn})
+	if err != nil {
+		return nil, err
+	}
+	return out.TaskDefinition, nil
+}
+
+// ImageOf returns the image of a task definition's named container, or else of its first.
+func (r *Reader) ImageOf(ctx context.Context, arn, container string) (string, error) {
+	definition, err := r.TaskDefinition(ctx, arn)
+	if err != nil {
+		return "", err
+	}
+	image := ""
+	for _, c := range definition.ContainerDefinitions {
+		if image == "" || aws.ToString(c.Name) == container {
+			image = aws.ToString(c.Image)
+		}
+	}
+	return image, nil
+}

@@ -1,0 +1,74 @@
+package release
+
+import (
+	"fmt"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// unchecked returns the requests that this decision has not dealt with either.
+func (d *decision) unchecked() []record.Release {
+	waiting := d.Unchecked
+	for len(waiting) > 0 && !waiting[0].After(d.s.Checked) {
+		waiting = waiting[1:]
+	}
+	return waiting
+}
+
+// checkRequest takes the oldest unchecked request. An admissible one replaces the
+// one that waits; a rejected one replaces nothing.
+func (d *decision) checkRequest() bool {
+	waiting := d.unchecked()
+	if len(waiting) == 0 || d.s.Ended.Exists() {
+		return false
+	}
+	r := waiting[0]
+	switch {
+	case !d.Verdict.Request.Is(r.ID):
+		return d.act(Inspect, "")
+	case d.Verdict.Outage != "":
+		return false
+	case d.Verdict.Rejection != "":
+		d.end(r, record.Rejected, d.Verdict.Rejection)
+	default:
+		if d.s.Next.Exists() {
+			d.end(d.s.Next, record.Superseded, fmt.Sprintf("release %d came before this one had started", r.Version))
+		}
+		r.State, r.Image = record.Waiting, d.Verdict.Image
+		d.s.Next = r
+	}
+	d.s.Checked = r.ID
+	return true
+}
+
+// commit makes the waiting request the active one. From here on, no newer release overtakes it.
+func (d *decision) commit() bool {
+	next := d.s.Next
+	newest := len(d.unchecked()) == 0 || next.Intent == record.Rollback && d.Verdict.Outage != ""
+	if !next.Exists() || !newest || d.s.Active.Exists() || !d.Stack.Idle() || d.Acted {
+		return false
+	}
+	next.Reason = ""
+	unchanged := next.Image == d.s.Good
+	if unchanged && d.Stack.Image == next.Image && d.shortfall(next.Image) == "" {
+		if !d.end(next, record.Succeeded, "nothing changed: this image is already running") {
+			return false
+		}
+		d.s.Next = record.Release{}
+		return true
+	}
+	if d.Spec.PreRelease != nil && next.Intent != record.Rollback && !unchanged {
+		next.State = record.Preparing
+	}
+	d.s.Active = record.Rollout{Release: next, Attempt: d.newAttempt()}
+	d.s.Next, d.s.Repair = record.Release{}, record.Attempt{}
+	return true
+}
+
+// overtaken says why the active release must give way, or "". Only a rollback makes it.
+func (d *decision) overtaken() string {
+	if next := d.s.Next; next.Intent == record.Rollback && next.Image != d.s.Active.Image {
+		return fmt.Sprintf("cancelled by release %d, a rollback", next.Version)
+	}
+	return ""
+}

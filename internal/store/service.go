@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// Records are a service's parameters at one moment.
+type Records struct {
+	Service           record.Service
+	Desired, Admitted Parameter
+	// Status is the latest that is not void. Its Revision is the parameter's latest version.
+	Status record.Status
+	// StatusVoid is set if a later, void version hides Status from plain readers.
+	StatusVoid bool
+	LastEnded  record.Release // the latest version of the history
+	Spec       *record.Spec   // nil while the service has no stack
+	Listed     bool           // the service is in the app
+}
+
+// Read returns a service's records, in one call.
+func (s *Store) Read(ctx context.Context, service record.Service) (Records, error) {
+	name := service.Parameter
+	found, err := s.Get(ctx, name(record.DesiredImage), name(record.AdmittedImage), name(record.StatusRecord),
+		name(record.HistoryRecord), name(record.SpecRecord), service.Environment.Roster())
+	if err != nil {
+		return Records{}, err
+	}
+	r := Records{Service: service, Desired: found[name(record.DesiredImage)], Admitted: found[name(record.AdmittedImage)]}
+	// A record that cannot be decoded counts as absent, which the callers report or mend.
+	if spec, err := record.Decode[record.Spec](found[name(record.SpecRecord)].Value); err == nil {
+		r.Spec = &spec
+	}
+	r.LastEnded, _ = record.Decode[record.Release](found[name(record.HistoryRecord)].Value)
+	roster, _ := record.Decode[record.Roster](found[service.Environment.Roster()].Value)
+	r.Listed = slices.Contains(roster.Services, service.Name)
+	r.Status, r.StatusVoid, err = s.validStatus(ctx, service, found[name(record.StatusRecord)])
+	return r, err
+}
+
+// digestOnly keeps a slip of the hand from writing "none", which would make the next
+// deploy delete the service. Parameter Store applies it to later writes too.
+const digestOnly = `^[^\s@]+@sha256:[0-9a-f]{64}$`
+
+func admittedInput(service record.Service, image string) *ssm.PutParameterInput {
+	pattern := digestOnly
+	if !strings.Contains(image, "@sha256:") { // none, or a tag from before the controller took over
+		pattern = `^\S+$`
+	}
+	return &ssm.PutParameterInput{
+		Name: aws.String(service.Parameter(record.AdmittedImage)), Value: &image, AllowedPattern: &pattern,
+		Description: aws.String("Written by the Holdfast controller, read by the service's stack. To release an image, write desired-image instead."),
+	}
+}
+
+// Admit writes admitted-image.
+func (s *Store) Admit(ctx context.Context, service record.Service, image string) error {
+	_, err := s.put(ctx, admittedInput(service, image))
+	return err
+}
+
+// AdmitIfAbsent writes admitted-image unless it exists.
+func (s *Store) AdmitIfAbsent(ctx context.Context, service record.Service, image string) error {
+	in := admittedInput(service, image)
+	in.Overwrite = aws.Bool(false)
+	if _, err := s.put(ctx, in); !awsclient.Is(err, "ParameterAlreadyExists") {
+		return err
+	}
+	return nil
+}
+
+// Requests returns the requests after the given one, oldest first.
+func (s *Store) Requests(ctx context.Context, service record.Service, after record.ID) ([]Parameter, error) {
+	all, err := s.versions(ctx, service.Parameter(record.DesiredImage))
+	return slices.DeleteFunc(all, func(p Parameter) bool { return !p.ID().After(after) }), err
+}
+
+// Append adds a finished release to the history.
+func (s *Store) Append(ctx context.Context, service record.Service, r record.Release) error {
+	_, err := s.put(ctx, &ssm.PutParameterInput{
+		Name: aws.String(service.Parameter(record.HistoryRecord)), Value: aws.String(r.Encode()),
+		Description: aws.String("Written by the Holdfast controller: one version for each finished release."),
+	})
+	return err
+}
+
+// History returns the last hundred finished releases, in the order in which they ended.
+func (s *Store) History(ctx context.Context, service record.Service) ([]record.Release, error) {
+	all, err := s.versions(ctx, service.Parameter(record.HistoryRecord))
+	var releases []record.Release
+	for _, p := range all {
+		r, err := record.Decode[record.Release](p.Value)
+		// A write whose answer was lost is made twice.
+		if err == nil && r.Exists() && (len(releases) == 0 || !releases[len(releases)-1].Is(r.ID)) {
+			releases = append(releases, r)
+		}
+	}
+	return releases, err
+}

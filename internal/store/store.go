@@ -1,0 +1,107 @@
+// Package store reads and writes Holdfast's records in Parameter Store.
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// A Store is Parameter Store in one account and region.
+type Store struct{ ssm *ssm.Client }
+
+// New returns a Store.
+func New(cfg aws.Config) *Store { return &Store{ssm.NewFromConfig(cfg)} }
+
+// A Parameter is one version of a parameter. The zero value stands for one that does not exist.
+type Parameter struct {
+	Value    string
+	Version  int64
+	Modified time.Time
+	Writer   string // known only in a parameter's history
+}
+
+// ID returns the request that this version of desired-image is.
+func (p Parameter) ID() record.ID { return record.NewID(p.Version, p.Modified) }
+
+// Get reads parameters, and leaves out those that do not exist. A name may end in :VERSION.
+func (s *Store) Get(ctx context.Context, names ...string) (map[string]Parameter, error) {
+	const mostPerCall = 10
+	found := map[string]Parameter{}
+	for batch := range slices.Chunk(names, mostPerCall) {
+		out, err := s.ssm.GetParameters(ctx, &ssm.GetParametersInput{Names: batch})
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range out.Parameters {
+			found[aws.ToString(p.Name)] = Parameter{Value: aws.ToString(p.Value), Version: p.Version, Modified: aws.ToTime(p.LastModifiedDate)}
+		}
+	}
+	return found, nil
+}
+
+// List returns the parameters below a path, without their values. It pages by fifty
+// where reading by path pages by ten.
+func (s *Store) List(ctx context.Context, path string) (map[string]Parameter, error) {
+	found := map[string]Parameter{}
+	pages := ssm.NewDescribeParametersPaginator(s.ssm, &ssm.DescribeParametersInput{
+		MaxResults:       aws.Int32(50),
+		ParameterFilters: []types.ParameterStringFilter{{Key: aws.String("Path"), Option: aws.String("Recursive"), Values: []string{path}}},
+	})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range page.Parameters {
+			found[aws.ToString(p.Name)] = Parameter{Version: p.Version, Modified: aws.ToTime(p.LastModifiedDate)}
+		}
+	}
+	return found, nil
+}
+
+// versions returns the versions of a parameter that SSM has kept, oldest first.
+func (s *Store) versions(ctx context.Context, name string) ([]Parameter, error) {
+	var all []Parameter
+	pages := ssm.NewGetParameterHistoryPaginator(s.ssm, &ssm.GetParameterHistoryInput{Name: &name, MaxResults: aws.Int32(50)})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if awsclient.Is(err, "ParameterNotFound") {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range page.Parameters {
+			all = append(all, Parameter{aws.ToString(p.Value), p.Version, aws.ToTime(p.LastModifiedDate), aws.ToString(p.LastModifiedUser)})
+		}
+	}
+	slices.SortFunc(all, func(a, b Parameter) int { return int(a.Version - b.Version) })
+	return all, nil
+}
+
+// Version reads one version of a parameter.
+func (s *Store) Version(ctx context.Context, name string, version int64) (Parameter, error) {
+	found, err := s.Get(ctx, fmt.Sprintf("%s:%d", name, version))
+	return found[name], err
+}
+
+func (s *Store) put(ctx context.Context, in *ssm.PutParameterInput) (int64, error) {
+	in.Type = types.ParameterTypeString
+	if in.Overwrite == nil {
+		in.Overwrite = aws.Bool(true)
+	}
+	out, err := s.ssm.PutParameter(ctx, in)
+	if err != nil {
+		return 0, fmt.Errorf("writing %s: %w", *in.Name, err)
+	}
+	return out.Version, nil
+}
