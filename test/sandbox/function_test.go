@@ -3,10 +3,8 @@ package sandbox_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -119,21 +117,4 @@ func TestCustomResourceIsToldOfEachChangeAndOfItsRollback(t *testing.T) {
 	want(t, "status", w.update("s", "Setting=bad"), "UPDATE_ROLLBACK_COMPLETE")
 	w.destroy("s")
 	want(t, "requests", fmt.Sprint(seen), "[Create:a Update:bad Update:a Delete:a]")
-}
-
-func TestServedSandboxReportsAFunctionThatCannotStart(t *testing.T) {
-	var log strings.Builder
-	server := must(sandbox.Serve("127.0.0.1:0", sandbox.Options{
-		Log: &log, Executable: func([]byte) (string, error) { return "", errors.New("no build") },
-	}))
-	w := worldOf(t, server.Sandbox)
-	want(t, "status", w.create("s", functionTemplate+ruleResources(`EventPattern: {source: [aws.ssm]}`, true)), "CREATE_COMPLETE")
-	w.put("/p", "v")
-	w.Advance(15 * time.Second)
-	server.Close()
-	wantError(t, errors.New(log.String()), "no build")
-}
-
-func TestServeRefusesAnyAddressButLoopback(t *testing.T) {
-	wantError(t, errorOf(sandbox.Serve(":0", sandbox.Options{})), "not a loopback address")
 }

@@ -79,10 +79,15 @@ func (st *stack) setStatus(status, reason string) {
 	}{st.id, details{Status: status, Reason: reason}, st.token}))
 }
 
-// note adds to the events that DescribeStackEvents returns.
+// note adds to the events that DescribeStackEvents returns. No two share a
+// millisecond, because clients sort them by time.
 func (st *stack) note(res *resource, status, reason string) {
+	at := st.now
+	if n := len(st.history); n > 0 && at.Sub(*st.history[n-1].Timestamp) < time.Millisecond {
+		at = st.history[n-1].Timestamp.Add(time.Millisecond)
+	}
 	event := cfntypes.StackEvent{
-		EventId: new(st.newUUID()), StackId: &st.id, StackName: &st.name, Timestamp: new(st.now),
+		EventId: new(st.newUUID()), StackId: &st.id, StackName: &st.name, Timestamp: &at,
 		LogicalResourceId: new(res.logicalID), PhysicalResourceId: new(res.physicalID), ResourceType: new(res.typeName),
 		ResourceStatus: cfntypes.ResourceStatus(status), ResourceStatusReason: optional(reason),
 		ClientRequestToken: optional(st.token),
