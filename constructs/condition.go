@@ -24,11 +24,28 @@ func (s *DecoupledService) OnceReleased(dependents ...base.IConstruct) {
 	}
 }
 
-func (s *DecoupledService) waitForRelease(image *string) {
+func (s *DecoupledService) waitForRelease() {
 	s.Released = awscdk.NewCfnCondition(s, jsii.String("Released"), &awscdk.CfnConditionProps{
-		Expression: awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(image, record.NoImage)),
+		Expression: awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(s.imageValue, record.NoImage)),
 	})
 	s.OnceReleased(s.Service, s.outputs[record.OutputServiceARN], s.outputs[record.OutputServiceName])
+}
+
+// backUpCondition covers a gap in AWS's documentation, which does not say that a
+// condition sees an SSM parameter's value and not its name. If it sees the value, as
+// is commonly relied on, the added term is always true. If not, the controller's flag decides.
+func (s *DecoupledService) backUpCondition() {
+	flag := awscdk.NewCfnParameter(s, jsii.String("ReleasedFlag"), &awscdk.CfnParameterProps{
+		Description:   jsii.String("Set by the Holdfast controller. Leave it as it is."),
+		AllowedValues: jsii.Strings("true", "false"),
+		Default:       "false",
+	})
+	flag.OverrideLogicalId(jsii.String(record.ReleasedParameter))
+	seesValue := awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(s.imageValue, s.props.ImageParameter))
+	s.Released.SetExpression(awscdk.Fn_ConditionAnd(
+		s.Released.Expression(),
+		awscdk.Fn_ConditionOr(seesValue, awscdk.Fn_ConditionEquals(flag.ValueAsString(), "true")),
+	))
 }
 
 type conditioner struct{ released awscdk.CfnCondition }

@@ -33,6 +33,7 @@ func (c *Controller) Manage(s *DecoupledService) {
 	stackName := *s.stack.StackName()
 
 	s.mark(true)
+	s.backUpCondition()
 	for name, output := range s.outputs {
 		output.OverrideLogicalId(&name)
 	}
@@ -89,37 +90,4 @@ func (c *Controller) addOddStack(id record.Service, stackName string) {
 	c.Function.AddEnvironment(jsii.String(record.EnvStacks), jsii.String(strings.Join(c.oddStacks, ",")), nil)
 	c.role.AddToPolicy(allow(stackActions, arn(c.stack, "cloudformation", "stack/"+stackName+"/*")))
 	c.stackEvents.AddEventPattern(&awsevents.EventPattern{Detail: new(c.stackPattern(stackName + "/"))})
-}
-
-func (s *DecoupledService) spec() record.Spec {
-	p := s.props
-	spec := record.Spec{
-		Stack:        *s.stack.StackName(),
-		Cluster:      *p.Cluster.ClusterArn(),
-		Container:    mainContainer,
-		LogGroup:     *s.LogGroup.LogGroupName(),
-		Repository:   p.Repository.record(),
-		Architecture: string(p.Architecture),
-		MinCount:     p.MinCount(),
-		Deadline:     record.InSeconds(p.Deployment.Timeout),
-	}
-	for _, former := range p.FormerRepositories {
-		spec.Formerly = append(spec.Formerly, former.record())
-	}
-	if !p.HasHealthCheck() {
-		spec.Settle = record.InSeconds(p.Deployment.Settle)
-	}
-	if p.PreRelease != nil {
-		spec.PreRelease = &record.PreRelease{
-			Command:    p.PreRelease.Command,
-			Timeout:    record.InSeconds(p.PreRelease.Timeout),
-			LaunchType: "FARGATE",
-			Subnets:    plainStrings(p.Cluster.Vpc().SelectSubnets(s.subnets()).SubnetIds),
-			PublicIP:   p.AssignPublicIP,
-		}
-		for _, group := range s.groups {
-			spec.PreRelease.SecurityGroups = append(spec.PreRelease.SecurityGroups, *group.SecurityGroupId())
-		}
-	}
-	return spec
 }

@@ -68,10 +68,11 @@ type DecoupledService struct {
 	// Released is true once there is an image. It is nil without WaitForFirstRelease.
 	Released awscdk.CfnCondition
 
-	props   DecoupledServiceProps
-	stack   awscdk.Stack
-	groups  []awsec2.ISecurityGroup
-	outputs map[string]awscdk.CfnOutput
+	props      DecoupledServiceProps
+	stack      awscdk.Stack
+	imageValue *string
+	groups     []awsec2.ISecurityGroup
+	outputs    map[string]awscdk.CfnOutput
 }
 
 // NewDecoupledService adds a service to a stack.
@@ -85,8 +86,8 @@ func NewDecoupledService(scope base.Construct, id string, props *DecoupledServic
 	s.check().raise(s)
 	s.props.Settings = s.props.WithDefaults()
 
-	image := awsssm.StringParameter_ValueForStringParameter(s, &s.props.ImageParameter, nil)
-	s.Image = awsecs.ContainerImage_FromRegistry(image, s.props.Repository.imageProps())
+	s.imageValue = awsssm.StringParameter_ValueForStringParameter(s, &s.props.ImageParameter, nil)
+	s.Image = awsecs.ContainerImage_FromRegistry(s.imageValue, s.props.Repository.imageProps())
 
 	s.addTask()
 	s.addService()
@@ -94,8 +95,12 @@ func NewDecoupledService(scope base.Construct, id string, props *DecoupledServic
 	s.addScaling()
 	s.addOutputs()
 	if s.props.WaitForFirstRelease {
-		s.waitForRelease(image)
+		s.waitForRelease()
 	}
+	awscdk.Validations_Of(s).Acknowledge(&awscdk.Acknowledgment{
+		Id:     jsii.String("CloudFormation-Validate::E1029"),
+		Reason: jsii.String("A ${…} in a variable or a command is text for the container, not a forgotten Fn::Sub."),
+	})
 	s.guard()
 	return s
 }

@@ -7,7 +7,9 @@
 package controller
 
 import (
+	"cmp"
 	"log/slog"
+	"net/http"
 	"strings"
 	"time"
 
@@ -61,6 +63,7 @@ type Controller struct {
 	queue     queue
 	announcer announcer
 	registry  registry.Client
+	http      aws.HTTPClient
 }
 
 // New returns a controller that runs on the real clock.
@@ -78,6 +81,7 @@ func New(cfg aws.Config, settings Settings) *Controller {
 		queue:     newQueue(cfg, settings.QueueURL),
 		announcer: newAnnouncer(cfg, settings.TopicARN),
 		registry:  registry.Client{AWS: cfg},
+		http:      cmp.Or[aws.HTTPClient](cfg.HTTPClient, http.DefaultClient),
 	}
 }
 

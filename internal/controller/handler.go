@@ -1,13 +1,19 @@
 package controller
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"time"
 
 	"github.com/aws/aws-lambda-go/cfn"
 	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/holdfast/holdfast/internal/record"
 )
 
 // An invocation is any of the things that Lambda hands the controller.
@@ -65,11 +71,40 @@ func (c *Controller) handleSeeds(ctx context.Context, in invocation, payload []b
 	if err := json.Unmarshal(payload, &event); err != nil {
 		return err
 	}
-	_, err := cfn.LambdaWrap(func(ctx context.Context, _ cfn.Event) (string, map[string]any, error) {
-		if in.RequestType == cfn.RequestDelete {
-			return event.PhysicalResourceID, nil, nil
+	answer := cfn.NewResponse(&event)
+	answer.Status, answer.PhysicalResourceID = cfn.StatusSuccess, cmp.Or(event.PhysicalResourceID, c.Environment.Path())
+	if in.RequestType != cfn.RequestDelete {
+		work, stop := leaveTime(ctx, 10*time.Second)
+		defer stop()
+		if err := c.Seed(work, in.ResourceProperties.Stacks); err != nil {
+			answer.Status, answer.Reason = cfn.StatusFailed, record.Clip(err.Error(), 1000)
 		}
-		return c.Environment.Path(), nil, c.Seed(ctx, in.ResourceProperties.Stacks)
-	})(ctx, event)
-	return err
+	}
+	body, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, event.ResponseURL, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	response, err := c.http.Do(request)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = errors.New(response.Status)
+	}
+	if response != nil {
+		_ = response.Body.Close()
+	}
+	if err != nil {
+		return fmt.Errorf("answering CloudFormation: %w", err)
+	}
+	return nil
+}
+
+// leaveTime returns a context that ends a little before the function does.
+func leaveTime(ctx context.Context, margin time.Duration) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(ctx, deadline.Add(-margin))
+	}
+	return context.WithCancel(ctx)
 }

@@ -14,10 +14,9 @@ import (
 	"github.com/holdfast/holdfast/internal/release"
 )
 
-// inspect judges the oldest unchecked request.
-func (p *pass) inspect(ctx context.Context) release.Verdict {
-	request := p.world.Unchecked[0]
-	verdict := release.Verdict{Request: request.ID}
+// inspect judges a request.
+func (p *pass) inspect(ctx context.Context, request record.Release) release.Verdict {
+	var verdict release.Verdict
 	pinned, err := p.admissible(ctx, request)
 	if reason, ok := errors.AsType[registry.Refusal](err); ok {
 		verdict.Rejection = string(reason)

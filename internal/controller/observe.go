@@ -16,7 +16,7 @@ func (p *pass) observe(ctx context.Context) error {
 		return err
 	}
 	p.world = release.World{
-		Listed:   records.Listed,
+		Listed:   records.Listed(),
 		Spec:     records.Spec,
 		Status:   records.Status,
 		Admitted: release.Admitted{Image: records.Admitted.Value, Modified: records.Admitted.Modified},

@@ -60,7 +60,7 @@ func (p *pass) run(ctx context.Context) error {
 		p.world.Now = p.Now().UTC().Truncate(time.Millisecond)
 		step := p.Decide(p.world)
 		if step.Action == release.Inspect {
-			p.world.Verdict = p.inspect(ctx)
+			p.world.Verdicts = append(p.world.Verdicts, p.inspect(ctx, p.world.Unchecked[len(p.world.Verdicts)]))
 			continue
 		}
 		if !step.Acts() && !p.changes(step.Status) {
@@ -87,9 +87,6 @@ func (p *pass) take(ctx context.Context, step release.Step) error {
 	}
 	p.world.Status, p.stored = status, status.Encode()
 	p.log.Info("status", "release", status.Version, "state", status.State, "active", status.Active.Version, "step", status.Active.State, "good", status.Good)
-	for len(p.world.Unchecked) > 0 && !p.world.Unchecked[0].After(status.Checked) {
-		p.world.Unchecked = p.world.Unchecked[1:]
-	}
 
 	if step.Admit {
 		if err := p.store.Admit(ctx, p.service, status.Admitted()); err != nil {
@@ -132,7 +129,7 @@ func (p *pass) act(ctx context.Context, step release.Step) error {
 	case release.StopTask:
 		err = p.tasks.stop(ctx, w.Spec, active.PreReleaseTask, active.Reason)
 	case release.UpdateStack:
-		err = p.stacks.update(ctx, p.stack, step.Token)
+		err = p.stacks.update(ctx, p.stack, step.Token, w.Status.Admitted())
 	case release.CancelUpdate:
 		err = p.stacks.cancel(ctx, p.stack, step.Token, w.Status)
 	default:

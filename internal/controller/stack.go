@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -19,7 +20,7 @@ type stackUpdater struct {
 
 // update has CloudFormation read the image parameter again, and change nothing else.
 // The role, the tags and the notifications are kept by being left out.
-func (u stackUpdater) update(ctx context.Context, stack live.Stack, token string) error {
+func (u stackUpdater) update(ctx context.Context, stack live.Stack, token, image string) error {
 	in := &cloudformation.UpdateStackInput{
 		StackName:           &stack.ID,
 		UsePreviousTemplate: aws.Bool(true),
@@ -27,7 +28,11 @@ func (u stackUpdater) update(ctx context.Context, stack live.Stack, token string
 		Capabilities:        []types.Capability{types.CapabilityCapabilityIam, types.CapabilityCapabilityNamedIam},
 	}
 	for _, p := range stack.Parameters { // one that is left out would go back to its default
-		in.Parameters = append(in.Parameters, types.Parameter{ParameterKey: p.ParameterKey, UsePreviousValue: aws.Bool(true)})
+		parameter := types.Parameter{ParameterKey: p.ParameterKey, UsePreviousValue: aws.Bool(true)}
+		if *p.ParameterKey == record.ReleasedParameter {
+			parameter = types.Parameter{ParameterKey: p.ParameterKey, ParameterValue: aws.String(strconv.FormatBool(image != record.NoImage))}
+		}
+		in.Parameters = append(in.Parameters, parameter)
 	}
 	_, err := u.cfn.UpdateStack(ctx, in)
 	switch {

@@ -101,4 +101,4 @@ func (r *Reader) Updates(ctx context.Context, stackID string, since time.Time) (
 	return updates, nil
 }
 
-var handlerMessage = regexp.MustCompile(`(?s)^Resource handler returned message: "(.*)" \(RequestToken: .*\)$`)
+var handlerMessage = regexp.MustCompile(`(?s)^Resource handler returned message: "(.*)" \([^()]*HandlerErrorCode: \w+\)$`)

@@ -38,6 +38,10 @@ const (
 	OutputURL            = "Url"
 )
 
+// ReleasedParameter is a plain parameter of a managed stack, "true" or "false". The
+// controller sets it with each update, as a second way to tell that there is an image.
+const ReleasedParameter = "HoldfastReleased"
+
 // An Environment is one deployment of an app, with one controller.
 type Environment struct{ App, Name string }
 

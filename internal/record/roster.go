@@ -5,6 +5,17 @@ package record
 type Roster struct {
 	Format   int      `json:"format"`
 	Services []string `json:"services"`
+	// Promotion is set if the environment takes its images from another.
+	Promotion *Promotion `json:"promotion,omitempty"`
+}
+
+// A Promotion names the environment that comes before this one, and how to read it.
+type Promotion struct {
+	From   string `json:"from"`
+	Region string `json:"region"`
+	Role   string `json:"role,omitempty"` // the ARN of a role to assume, if it is in another account
+	// Required makes the controller reject a digest that has not succeeded there.
+	Required bool `json:"required,omitempty"`
 }
 
 // Roster returns the name of the environment's Roster.

@@ -20,6 +20,11 @@ type Spec struct {
 	Deadline Seconds `json:"deadlineSeconds"`         // how long a rollout may take
 
 	PreRelease *PreRelease `json:"preRelease,omitempty"`
+
+	// Dormant is a digest of the settings that touch only what waits for the first
+	// release. CloudFormation may drop a template that changes no live resource, and
+	// that release would then start with the earlier settings.
+	Dormant string `json:"dormant,omitempty"`
 }
 
 // A Repository is a source of images.

@@ -22,7 +22,7 @@ type Step struct {
 type Action int
 
 // The actions. Inspect only reads: it asks for a Verdict on the first unchecked
-// request, and comes with nothing to store.
+// request that has none, and comes with nothing to store.
 const (
 	Wait Action = iota
 	Inspect
@@ -46,11 +46,8 @@ func Decide(w World) Step {
 	// Steps that only change the status are taken together, to save writes.
 	for !d.step.Admit && d.step.Action == Wait && d.advance() {
 	}
-	if d.step.Action == Inspect && !d.s.Ended.Exists() {
-		return Step{Status: w.Status, Action: Inspect}
-	}
 	if d.step.Action == Inspect {
-		d.step.Action = Wait // one ending at a time; the request is inspected after this one is announced
+		return Step{Status: w.Status, Action: Inspect}
 	}
 	d.describe()
 	return d.step
@@ -156,7 +153,7 @@ func (d *decision) describe() {
 	d.show(d.s.Next)
 	if waiting := d.unchecked(); len(waiting) > 0 {
 		latest := waiting[len(waiting)-1]
-		latest.State, latest.Reason = record.Pending, d.Verdict.Outage
+		latest.State, latest.Reason = record.Pending, d.outage()
 		if latest.Reason == "" {
 			latest.Reason = d.stackObstacle()
 		}

@@ -22,29 +22,38 @@ func (d *decision) checkRequest() bool {
 	if len(waiting) == 0 || d.s.Ended.Exists() {
 		return false
 	}
-	r := waiting[0]
-	switch {
-	case !d.Verdict.Request.Is(r.ID):
+	r, position := waiting[0], len(d.Unchecked)-len(waiting)
+	if position >= len(d.Verdicts) {
 		return d.act(Inspect, "")
-	case d.Verdict.Outage != "":
+	}
+	switch verdict := d.Verdicts[position]; {
+	case verdict.Outage != "":
 		return false
-	case d.Verdict.Rejection != "":
-		d.end(r, record.Rejected, d.Verdict.Rejection)
+	case verdict.Rejection != "":
+		d.end(r, record.Rejected, verdict.Rejection)
 	default:
 		if d.s.Next.Exists() {
 			d.end(d.s.Next, record.Superseded, fmt.Sprintf("release %d came before this one had started", r.Version))
 		}
-		r.State, r.Image = record.Waiting, d.Verdict.Image
+		r.State, r.Image = record.Waiting, verdict.Image
 		d.s.Next = r
 	}
 	d.s.Checked = r.ID
 	return true
 }
 
+// outage says why the requests cannot be checked, or "".
+func (d *decision) outage() string {
+	if len(d.Verdicts) == 0 {
+		return ""
+	}
+	return d.Verdicts[len(d.Verdicts)-1].Outage
+}
+
 // commit makes the waiting request the active one. From here on, no newer release overtakes it.
 func (d *decision) commit() bool {
 	next := d.s.Next
-	newest := len(d.unchecked()) == 0 || next.Intent == record.Rollback && d.Verdict.Outage != ""
+	newest := len(d.unchecked()) == 0 || next.Intent == record.Rollback && d.outage() != ""
 	if !next.Exists() || !newest || d.s.Active.Exists() || !d.Stack.Idle() || d.Acted {
 		return false
 	}

@@ -24,8 +24,8 @@ type World struct {
 	Admitted Admitted
 	// Unchecked holds the requests after Status.Checked, oldest first.
 	Unchecked []record.Release
-	// Verdict is the result of an Inspect step.
-	Verdict Verdict
+	// Verdicts holds the results of this pass's Inspect steps: one for each of the first unchecked requests.
+	Verdicts []Verdict
 
 	Stack   Stack
 	Service Service
@@ -43,9 +43,8 @@ type Admitted struct {
 	Modified time.Time
 }
 
-// A Verdict is the result of inspecting a request. One of its last three fields is set.
+// A Verdict is the result of inspecting a request. One of its fields is set.
 type Verdict struct {
-	Request   record.ID
 	Image     string // pinned by digest
 	Rejection string
 	Outage    string // the registry gave no answer

@@ -22,8 +22,11 @@ type Records struct {
 	StatusVoid bool
 	LastEnded  record.Release // the latest version of the history
 	Spec       *record.Spec   // nil while the service has no stack
-	Listed     bool           // the service is in the app
+	Roster     record.Roster  // its Format is 0 if the environment has none
 }
+
+// Listed reports whether the service is in the app.
+func (r Records) Listed() bool { return slices.Contains(r.Roster.Services, r.Service.Name) }
 
 // Read returns a service's records, in one call.
 func (s *Store) Read(ctx context.Context, service record.Service) (Records, error) {
@@ -39,8 +42,7 @@ func (s *Store) Read(ctx context.Context, service record.Service) (Records, erro
 		r.Spec = &spec
 	}
 	r.LastEnded, _ = record.Decode[record.Release](found[name(record.HistoryRecord)].Value)
-	roster, _ := record.Decode[record.Roster](found[service.Environment.Roster()].Value)
-	r.Listed = slices.Contains(roster.Services, service.Name)
+	r.Roster, _ = record.Decode[record.Roster](found[service.Environment.Roster()].Value)
 	r.Status, r.StatusVoid, err = s.validStatus(ctx, service, found[name(record.StatusRecord)])
 	return r, err
 }

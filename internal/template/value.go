@@ -99,3 +99,20 @@ func (v *Value) walk(yield func(*Value) bool) bool {
 	}
 	return yield(v) && !slices.ContainsFunc(v.Children, func(c *Value) bool { return !c.walk(yield) })
 }
+
+// Compact writes a value on one line, for messages and comparisons: {Key: [a, b]}.
+func (v *Value) Compact() string {
+	if v == nil || v.Kind == Scalar {
+		return v.String()
+	}
+	parts := make([]string, len(v.Children))
+	for i, c := range v.Children {
+		if parts[i] = c.Compact(); v.Kind == Map {
+			parts[i] = c.Key + ": " + parts[i]
+		}
+	}
+	if v.Kind == Map {
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return "[" + strings.Join(parts, ", ") + "]"
+}

@@ -1,0 +1,125 @@
+package rig
+
+import (
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+)
+
+var capabilities = []types.Capability{types.CapabilityCapabilityIam, types.CapabilityCapabilityNamedIam}
+
+func (a *Account) previousParameters(stack string) []types.Parameter {
+	var parameters []types.Parameter
+	for _, p := range a.Stack(stack).Parameters {
+		parameters = append(parameters, types.Parameter{ParameterKey: p.ParameterKey, UsePreviousValue: aws.Bool(true)})
+	}
+	return parameters
+}
+
+// Prepare makes a change set as `cdk deploy` does. It returns its id, or "" if nothing would change.
+func (a *Account) Prepare(stack, name, template string) (string, error) {
+	in := &cloudformation.CreateChangeSetInput{
+		StackName: &stack, ChangeSetName: &name, TemplateBody: &template, Capabilities: capabilities,
+		ChangeSetType: types.ChangeSetTypeUpdate, ImportExistingResources: aws.Bool(a.ImportExisting),
+	}
+	if status := a.Stack(stack).StackStatus; status == "" || status == types.StackStatusReviewInProgress {
+		in.ChangeSetType = types.ChangeSetTypeCreate
+	} else {
+		for _, p := range a.previousParameters(stack) {
+			if strings.Contains(template, `"`+*p.ParameterKey+`"`) {
+				in.Parameters = append(in.Parameters, p)
+			}
+		}
+	}
+	created, err := a.CFN.CreateChangeSet(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	set, err := a.CFN.DescribeChangeSet(ctx, &cloudformation.DescribeChangeSetInput{ChangeSetName: created.Id})
+	switch reason := aws.ToString(set.StatusReason); {
+	case err != nil:
+		return "", err
+	case strings.Contains(reason, "didn't contain changes"):
+		return "", nil
+	case set.Status == types.ChangeSetStatusFailed:
+		return "", &types.InvalidChangeSetStatusException{Message: &reason}
+	}
+	return *created.Id, nil
+}
+
+// Execute starts a change set, if there is one.
+func (a *Account) Execute(changeSet string) error {
+	if changeSet == "" {
+		return nil
+	}
+	_, err := a.CFN.ExecuteChangeSet(ctx, &cloudformation.ExecuteChangeSetInput{ChangeSetName: &changeSet})
+	return err
+}
+
+// StartDeploy is `cdk deploy` for one template, up to the point where it waits.
+func (a *Account) StartDeploy(stack, template string) (started bool, err error) {
+	changeSet, err := a.Prepare(stack, "deploy-"+a.Now().Format("20060102150405"), template)
+	if err != nil {
+		return false, err
+	}
+	return changeSet != "", a.Execute(changeSet)
+}
+
+// Deploy is `cdk deploy` for one template. It must succeed.
+func (a *Account) Deploy(stack, template string) {
+	a.t.Helper()
+	if !Must(a.StartDeploy(stack, template))(a.t) {
+		a.Advance(step)
+	} else if status := a.Settle(stack); status != "CREATE_COMPLETE" && status != "UPDATE_COMPLETE" && status != "IMPORT_COMPLETE" {
+		a.t.Fatalf("%s ended in %s: %s", stack, status, a.Failures(stack))
+	}
+}
+
+// Destroy deletes a stack. It must succeed.
+func (a *Account) Destroy(stack string) {
+	a.t.Helper()
+	Must(a.CFN.DeleteStack(ctx, &cloudformation.DeleteStackInput{StackName: &stack}))(a.t)
+	if status := a.Settle(stack); status != "" {
+		a.t.Fatalf("%s ended in %s: %s", stack, status, a.Failures(stack))
+	}
+}
+
+// UpdateWithPreviousTemplate has a stack read its SSM parameters again.
+func (a *Account) UpdateWithPreviousTemplate(stack string) {
+	a.t.Helper()
+	_, err := a.CFN.UpdateStack(ctx, &cloudformation.UpdateStackInput{
+		StackName: &stack, UsePreviousTemplate: aws.Bool(true), Parameters: a.previousParameters(stack), Capabilities: capabilities,
+	})
+	if !awsclient.Says(err, "No updates") {
+		Check(a.t, err)
+		Equal(a.t, a.Settle(stack), "UPDATE_COMPLETE")
+	}
+}
+
+// Settle waits for a stack's operation to end, and returns its status.
+func (a *Account) Settle(stack string) string {
+	a.t.Helper()
+	status := ""
+	a.Advance(2 * step) // past the time in which a read may miss the start
+	a.Until(func() bool {
+		status = string(a.Stack(stack).StackStatus)
+		return !strings.HasSuffix(status, "_IN_PROGRESS")
+	}, func() string { return stack + " to leave " + status })
+	return status
+}
+
+// Failures returns the reasons of a stack's failed events, newest first.
+func (a *Account) Failures(stack string) string {
+	a.t.Helper()
+	var reasons []string
+	for _, e := range Must(a.CFN.DescribeStackEvents(ctx, &cloudformation.DescribeStackEventsInput{StackName: &stack}))(a.t).StackEvents {
+		if strings.HasSuffix(string(e.ResourceStatus), "_FAILED") {
+			reasons = append(reasons, *e.LogicalResourceId+": "+aws.ToString(e.ResourceStatusReason))
+		}
+	}
+	return strings.Join(reasons, "; ")
+}

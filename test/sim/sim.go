@@ -1,0 +1,127 @@
+// Package sim deploys synthesized stacks into a sandbox on a fake clock, with the
+// real controller running in the test's own process. The templates' own rules,
+// queue and IAM policies are what wakes it and what limits it.
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/controller"
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/sandbox"
+	"github.com/holdfast/holdfast/test/synth"
+)
+
+// Options change how the sandbox and the controller behave.
+type Options struct {
+	Readings sandbox.Readings
+	// Configure sees each function's SDK configuration before the controller does.
+	Configure func(*aws.Config)
+	// Adjust sees each controller before it runs.
+	Adjust func(*controller.Controller)
+}
+
+// A Sim is a sandbox, seen by the administrator of its default account.
+type Sim struct {
+	*rig.Account
+	// Down makes every function fail without doing anything.
+	Down bool
+	// Errors holds what the functions have failed with.
+	Errors []error
+
+	t           rig.T
+	options     Options
+	controllers map[string]*controller.Controller
+	log         strings.Builder
+}
+
+// New returns an empty, bootstrapped account.
+func New(t rig.T, options Options) *Sim {
+	s := &Sim{t: t, options: options, controllers: map[string]*controller.Controller{}}
+	s.Account = rig.NewAccount(t, sandbox.New(sandbox.Options{Readings: options.Readings, Invoke: s.invoke}), sandbox.Caller{})
+	return s
+}
+
+// Deployed returns an account into which a config has been deployed.
+func Deployed(t rig.T, config string) *Sim {
+	t.Helper()
+	s := New(t, Options{})
+	s.DeployConfig(config)
+	return s
+}
+
+// DeployConfig is `cdk deploy --all` for a config.
+func (s *Sim) DeployConfig(config string) {
+	s.t.Helper()
+	s.DeployAssembly(synth.Config(s.t, config))
+}
+
+// DeployAssembly deploys each stack, into the account and region that it names.
+func (s *Sim) DeployAssembly(assembly synth.Assembly) {
+	s.t.Helper()
+	for _, name := range assembly.Order {
+		stack := assembly.Stacks[name]
+		s.In(stack.Account, stack.Region).Deploy(name, stack.Body)
+	}
+}
+
+// In returns the administrator of an account and region. Either may be "".
+func (s *Sim) In(account, region string) *rig.Account {
+	return rig.NewAccount(s.t, s.Sandbox, sandbox.Caller{Account: account, Region: region})
+}
+
+// Patient returns a caller's SDK configuration with the product's retries, whose waits pass on the fake clock.
+func (s *Sim) Patient(caller sandbox.Caller) aws.Config {
+	cfg := s.Config(caller)
+	cfg.Retryer = func() aws.Retryer {
+		return awsclient.Retryer(retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			s.Advance(min(time.Duration(attempt)*400*time.Millisecond, 2*time.Second))
+			return 0, nil
+		}))
+	}
+	cfg.RetryMaxAttempts = 0
+	return cfg
+}
+
+// Log returns what the controller has logged.
+func (s *Sim) Log() string { return s.log.String() }
+
+func (s *Sim) invoke(in sandbox.Invocation) ([]byte, error) {
+	if s.Down {
+		return nil, errors.New("the function is down")
+	}
+	key := in.Function + fmt.Sprint(in.Env) // a deploy that changes the variables starts the function anew
+	c := s.controllers[key]
+	if c == nil {
+		cfg := s.Patient(in.Caller)
+		if s.options.Configure != nil {
+			s.options.Configure(&cfg)
+		}
+		c = controller.New(cfg, controller.SettingsFrom(func(name string) string { return in.Env[name] }))
+		c.Now = s.Now
+		c.Log = slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+			if a.Key == slog.TimeKey {
+				return slog.String(a.Key, s.Now().Format(time.TimeOnly))
+			}
+			return a
+		}}))
+		if s.options.Adjust != nil {
+			s.options.Adjust(c)
+		}
+		s.controllers[key] = c
+	}
+	out, err := c.Invoke(context.Background(), in.Payload)
+	if err != nil {
+		s.Errors = append(s.Errors, err)
+	}
+	return out, err
+}

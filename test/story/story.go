@@ -1,0 +1,172 @@
+// Package story is Holdfast's main job from end to end, with the real cdk command
+// against the sandbox. `make demo` narrates it and a test runs it; every line that
+// it prints as seen has been checked.
+package story
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+// A Narrator hears the story.
+type Narrator interface {
+	rig.T
+	Chapter(title string)
+	Ran(command string)
+	Saw(fact string)
+}
+
+var (
+	dev  = record.Environment{App: "shop", Name: "dev"}
+	api  = dev.Service("api")
+	prod = record.Environment{App: "shop", Name: "prod"}.Service("api")
+)
+
+type story struct {
+	Narrator
+	*rig.Served
+	config, assembly string
+	tags             map[string]string // by image
+	prodImage        string
+}
+
+// Tell runs the story.
+func Tell(n Narrator) {
+	s := &story{Narrator: n, Served: rig.Serve(n), config: rig.Example(n), assembly: rig.TempDir(n), tags: map[string]string{}}
+
+	s.Chapter("The first deploy needs no image")
+	s.deploy("registry", "dev/*", "prod/*")
+	s.wantNoService()
+
+	s.Chapter("One write to Parameter Store releases an image")
+	s.prodImage = s.push("stable")
+	s.release(prod, "stable", record.Succeeded)
+	v1, v2 := s.push("v1"), s.push("v2")
+	s.release(api, "v1", record.Succeeded)
+	s.wantRunning(v1, 2)
+	s.release(api, "v2", record.Succeeded)
+	s.wantRunning(v2, 2)
+
+	s.Chapter("A release leaves no drift")
+	if out := s.cdk("diff", "dev/*", "--fail"); !strings.Contains(out, "Number of stacks with differences: 0") {
+		s.Fatalf("cdk diff shows differences:\n%s", out)
+	}
+	s.Saw("no differences")
+
+	s.Chapter("Infrastructure changes keep the image and the count")
+	s.Ran("aws ecs update-service --desired-count 7   # as the autoscaler would")
+	s.Scale(api.StackName(), 7)
+	s.change("a variable", "LOG_LEVEL: info", "LOG_LEVEL: debug", "dev/service-api")
+	s.wantApplied("AWS::ECS::TaskDefinition", "debug")
+	s.wantRunning(v2, 7)
+	s.change("the service alone", "{path: /healthz}", "{path: /healthz, gracePeriod: 97s}", "dev/service-api")
+	s.wantApplied("AWS::ECS::Service", "HealthCheckGracePeriodSeconds:97")
+	s.wantRunning(v2, 7)
+	s.change("a tag on everything", "app: shop\n", "app: shop\ntags: {team: storefront}\n", "dev/*")
+	s.wantApplied("AWS::ECS::Service", "storefront")
+	s.wantRunning(v2, 7)
+
+	s.Chapter("A release keeps the count too")
+	v3 := s.push("v3")
+	s.release(api, "v3", record.Succeeded)
+	s.wantRunning(v3, 7)
+	s.release(api, "v2", record.Succeeded)
+
+	s.Chapter("A bad image fails, and harms nothing")
+	s.push("v4-crash")
+	s.release(api, "v4-crash", record.Failed)
+	s.wantRunning(v2, 7)
+	s.change("a variable again", "LOG_LEVEL: debug", "LOG_LEVEL: warn", "dev/service-api")
+	s.wantApplied("AWS::ECS::TaskDefinition", "warn")
+	s.wantRunning(v2, 7)
+
+	s.Chapter("An environment can be destroyed and deployed again")
+	s.cdk("destroy", "dev/*", "--force")
+	if status := s.Stack(dev.StackName("network")).StackStatus; status != "" {
+		s.Fatalf("the network stack is still there, in %s", status)
+	}
+	s.deploy("dev/*")
+	s.wantNoService()
+	s.release(api, "v2", record.Succeeded)
+	s.wantRunning(v2, 2)
+	s.WantNothingUnmodelled()
+}
+
+func (s *story) cdk(args ...string) string {
+	s.Helper()
+	shown := ""
+	for _, arg := range args {
+		if strings.Contains(arg, "*") {
+			arg = "'" + arg + "'"
+		}
+		shown += " " + arg
+	}
+	s.Ran("cdk" + shown)
+	args = append(args, "--app", rig.Build(s, "."), "--output", s.assembly, "--context", "config="+rig.WriteFile(s, "holdfast.yaml", s.config))
+	if args[0] == "deploy" {
+		args = append(args, "--require-approval", "never", "--concurrency", "4")
+	}
+	out := s.CDK(args...)
+	if strings.Contains(strings.ToLower(out), "warning") {
+		s.Fatalf("cdk printed a warning:\n%s", out)
+	}
+	return out
+}
+
+func (s *story) deploy(stacks ...string) {
+	s.Helper()
+	s.cdk(append([]string{"deploy"}, stacks...)...)
+}
+
+func (s *story) change(what, old, replacement, stacks string) {
+	s.Helper()
+	s.Ran("edit holdfast.yaml   # " + what)
+	s.config = rig.Edit(s, s.config, old, replacement)
+	s.deploy(stacks)
+}
+
+func (s *story) push(tag string) string {
+	s.Ran("aws ecr put-image --repository-name shop/api --image-tag " + tag)
+	image := s.Push("shop/api", tag)
+	s.tags[image] = tag
+	return image
+}
+
+func (s *story) release(service record.Service, tag string, want record.State) {
+	s.Helper()
+	s.Ran("aws ssm put-parameter --overwrite --type String --name " + service.Parameter(record.DesiredImage) + " --value " + tag)
+	r := s.Release(service, tag)
+	if r.State != want {
+		s.Fatalf("release %d of %s is %s (%s); want %s\n%s", r.Version, tag, r.State, r.Reason, want, s.Log())
+	}
+	s.Saw(strings.TrimSuffix(fmt.Sprintf("release %d %s: %s", r.Version, r.State, r.Reason), ": "))
+}
+
+// wantRunning checks dev, and that prod has been left alone.
+func (s *story) wantRunning(image string, count int) {
+	s.Helper()
+	s.WantRunning(api.StackName(), image, count)
+	s.WantRunning(prod.StackName(), s.prodImage, 2)
+	s.Saw(fmt.Sprintf("dev runs %d tasks of %s; prod runs 2 of %s", count, s.tags[image], s.tags[s.prodImage]))
+}
+
+// wantApplied shows that a deploy did change something: one that did nothing would keep the image too.
+func (s *story) wantApplied(resourceType, text string) {
+	s.Helper()
+	if got := fmt.Sprint(s.Resource(api.StackName(), resourceType).Properties); !strings.Contains(got, text) {
+		s.Fatalf("the deployed %s has no %q: %s", resourceType, text, got)
+	}
+}
+
+func (s *story) wantNoService() {
+	s.Helper()
+	for _, stack := range []string{api.StackName(), dev.Service("worker").StackName()} {
+		if status := s.Stack(stack).StackStatus; status != "CREATE_COMPLETE" || s.Service(stack) != nil {
+			s.Fatalf("%s is in %q, with the service %v; want it complete, with none", stack, status, s.Service(stack))
+		}
+	}
+	s.Saw("the stacks are complete, and no task runs")
+}

@@ -1,0 +1,134 @@
+// Package synth synthesizes apps inside a test's own process, where only the first
+// one pays for starting the CDK.
+package synth
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/constructs"
+	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/stacks"
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+// An Assembly is a synthesized app.
+type Assembly struct {
+	Dir string
+	// Stacks holds the templates by CloudFormation name, and Order an order in which to deploy them.
+	Stacks map[string]Stack
+	Order  []string
+}
+
+// A Stack is one template, as text and parsed.
+type Stack struct {
+	template.Template
+	Body      string
+	DependsOn []string
+	// Account and Region are empty where the stack names none.
+	Account, Region string
+}
+
+var (
+	mu      sync.Mutex // jsii is one pipe
+	scratch string
+	configs sync.Map
+)
+
+// Main runs a package's tests, and cleans up after the CDK.
+func Main(m *testing.M) {
+	_ = os.Setenv("JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION", "20")
+	_ = os.Setenv("JSII_DEPRECATED", "fail")
+	_ = os.Setenv("CDK_APP_MODE", "inmemory") // a failed validation then comes back with its text
+	jsii.Close()                              // so that it copies the environment again
+	var err error
+	if scratch, err = os.MkdirTemp("", "holdfast-synth-"); err != nil {
+		panic(err)
+	}
+	status := m.Run()
+	jsii.Close()
+	_ = os.RemoveAll(scratch)
+	os.Exit(status)
+}
+
+// Try synthesizes what build adds to an app that has the project's feature flags.
+// Warnings count as errors.
+func Try(t rig.T, build func(awscdk.App)) (assembly Assembly, err error) {
+	t.Helper()
+	var settings struct{ Context map[string]any }
+	rig.Check(t, json.Unmarshal(rig.Must(os.ReadFile(filepath.Join(rig.Root(), "cdk.json")))(t), &settings))
+	settings.Context["@aws-cdk/core:strictCfnValidateErrors"] = true
+	settings.Context["aws:cdk:enable-path-metadata"] = true
+	assembly = Assembly{Dir: rig.Must(os.MkdirTemp(scratch, ""))(t), Stacks: map[string]Stack{}}
+
+	mu.Lock()
+	defer mu.Unlock()
+	err = constructs.Try(func() {
+		app := awscdk.NewApp(&awscdk.AppProps{Outdir: &assembly.Dir, Context: &settings.Context})
+		build(app)
+		for _, artifact := range *app.Synth(nil).StacksRecursively() {
+			body := rig.Must(os.ReadFile(*artifact.TemplateFullPath()))(t)
+			value, fault := template.ParseJSON(body)
+			if fault != nil {
+				t.Fatalf("%v", fault)
+			}
+			stack := Stack{Template: template.Template{Value: value}, Body: string(body)}
+			stack.Account, stack.Region = named(artifact.Environment().Account), named(artifact.Environment().Region)
+			for _, dependency := range *artifact.Dependencies() {
+				stack.DependsOn = append(stack.DependsOn, *dependency.HierarchicalId())
+			}
+			assembly.Stacks[*artifact.StackName()] = stack
+			assembly.Order = append(assembly.Order, *artifact.StackName())
+		}
+	})
+	return assembly, err
+}
+
+func named(place *string) string {
+	if strings.HasPrefix(*place, "unknown-") {
+		return ""
+	}
+	return *place
+}
+
+// App is Try for an app that must synthesize.
+func App(t rig.T, build func(awscdk.App)) Assembly {
+	t.Helper()
+	return rig.Must(Try(t, build))(t)
+}
+
+// Config synthesizes the text of a config file, once a process.
+func Config(t rig.T, text string) Assembly {
+	t.Helper()
+	if assembly, ok := configs.Load(text); ok {
+		return assembly.(Assembly)
+	}
+	cfg := rig.Must(config.Parse("holdfast.yaml", []byte(text)))(t)
+	assembly := App(t, func(app awscdk.App) { stacks.New(app, cfg) })
+	configs.Store(text, assembly)
+	return assembly
+}
+
+// One returns the only resource of a type.
+func (s Stack) One(t rig.T, resourceType string) *template.Value {
+	t.Helper()
+	found := s.Resources(resourceType)
+	if len(found) != 1 {
+		t.Fatalf("the template has %d of %s; want one", len(found), resourceType)
+	}
+	return found[0]
+}
+
+// Props returns the properties of the only resource of a type.
+func (s Stack) Props(t rig.T, resourceType string) *template.Value {
+	t.Helper()
+	return s.One(t, resourceType).Get("Properties")
+}
