@@ -41,6 +41,7 @@ func (c *Config) check(p place) {
 			at.addf("the stacks of %q could be mistaken for others of this app; choose a name that is not registry and has no -service in it", name)
 		}
 		c.checkEnvironment(at, c.Environments[name])
+		c.checkRelease(at, name)
 	}
 }
 

@@ -54,8 +54,18 @@ type Environment struct {
 	Network Network
 	// LoadBalancer is the public load balancer that the services share.
 	LoadBalancer LoadBalancer
+	// Pipelines are roles for release pipelines, by name.
+	Pipelines map[string]Pipeline
+	// Infrastructure holds roles for the pipelines that review and deploy the stacks.
+	Infrastructure Infrastructure
+	// CreateGitHubProvider creates the account's OIDC provider for GitHub. By default an existing one is used.
+	CreateGitHubProvider bool
+	// Promotion names the environment that images come from. By default there is none.
+	Promotion *Promotion
 	// Services merge over the shared ones. After loading, these are the enabled services, whole.
 	Services map[string]*Service
+
+	promotesTo []Location
 }
 
 // Network is an environment's VPC.

@@ -77,6 +77,7 @@ func (c *Config) finish() {
 		}
 	}
 	c.accounts, c.repositories = distinct(c.accounts), distinct(c.repositories)
+	c.linkPromotions()
 }
 
 // Sources returns the current repository, then the former ones.

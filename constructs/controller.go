@@ -37,6 +37,8 @@ type ControllerProps struct {
 	// Cluster limits the controller to the services and tasks of one cluster. By
 	// default it may read those of every cluster in the account and region.
 	Cluster awsecs.ICluster
+	// Promotion names the environment that images come from. By default there is none.
+	Promotion *Promotion
 }
 
 // A Controller releases the services of one environment: it checks each image that
@@ -54,6 +56,8 @@ type Controller struct {
 	environment record.Environment
 	stack       awscdk.Stack
 	role        awsiam.Role
+	reader      awsiam.Role // for other accounts
+	promotion   *record.Promotion
 	cluster     awsecs.ICluster
 	seeds       awscdk.CfnResource
 	roster      awsssm.CfnParameter
@@ -89,6 +93,7 @@ func NewController(scope base.Construct, id string, props *ControllerProps) *Con
 
 	logs := newLogGroup(c, "Logs", 90)
 	c.addRole(queue, logs)
+	c.setPromotion(props.Promotion)
 	c.Function = c.newFunction("Function", passTimeout, logs)
 	c.Function.AddEnvironment(jsii.String(record.EnvQueue), queue.QueueUrl(), nil)
 	c.Function.AddEnvironment(jsii.String(record.EnvTopic), c.Releases.TopicArn(), nil)
@@ -139,7 +144,7 @@ func (c *Controller) addSeeder(logs awslogs.LogGroup) {
 		Name:        jsii.String(c.environment.Roster()),
 		Description: jsii.String("The services that are in the app. The release stack owns this parameter."),
 		Type:        jsii.String("String"),
-		Value:       jsii.String(record.Roster{}.Encode()),
+		Value:       jsii.String(record.Roster{Promotion: c.promotion}.Encode()),
 	})
 }
 

@@ -20,6 +20,8 @@ func (c *Controller) addRules() {
 	c.addRule("OnParameter", "aws.ssm", "Parameter Store Change", map[string]any{"name": []match{
 		{"wildcard": anyService.Parameter(record.DesiredImage)},
 		{"wildcard": anyService.Parameter(record.AdmittedImage)},
+		{"wildcard": anyService.Parameter(record.FreezeRecord)},
+		{"prefix": c.environment.Freeze()},
 	}})
 	c.addRule("OnTask", "aws.ecs", "ECS Task State Change", map[string]any{
 		"startedBy":  []match{{"prefix": c.environment.Service("").StartedBy()}},

@@ -44,7 +44,7 @@ func (c *Controller) Manage(s *DecoupledService) {
 		Value:       jsii.String(s.spec().Encode()),
 	})
 
-	roster := record.Roster{Services: sortedKeys(c.services)}.Encode()
+	roster := record.Roster{Services: sortedKeys(c.services), Promotion: c.promotion}.Encode()
 	if len(roster) > record.MaxBytes {
 		fail(s, "the names of this environment's %d services no longer fit in one parameter; shorten them, or split the app", len(c.services))
 	}

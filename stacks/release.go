@@ -4,22 +4,33 @@ import (
 	"cmp"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/constructs"
 )
 
-// A Release is the stack of an environment's controller.
+// A Release is the stack of an environment's controller and of its pipelines' roles.
 type Release struct {
 	Stack      awscdk.Stack
 	Controller *constructs.Controller
+	Pipelines  map[string]awsiam.Role
+	// Review and Deploy are nil unless configured.
+	Review, Deploy awsiam.Role
 }
 
 func newRelease(e *Environment) *Release {
 	r := &Release{Stack: e.NewStack("release", "Holdfast: the release controller")}
-	r.Controller = constructs.NewController(r.Stack, "Controller", &constructs.ControllerProps{
-		App: e.id.App, Environment: e.id.Name, Cluster: e.Cluster.Cluster,
-	})
+	props := &constructs.ControllerProps{App: e.id.App, Environment: e.id.Name, Cluster: e.Cluster.Cluster}
+	if p := e.Config.Promotion; p != nil {
+		props.Promotion = &constructs.Promotion{From: p.From, Account: p.Source().Account, Region: p.Source().Region, Required: p.Required}
+	}
+	r.Controller = constructs.NewController(r.Stack, "Controller", props)
+	for _, target := range e.Config.PromotesTo() {
+		if target.Account != e.Config.Account {
+			r.Controller.ShareHistory(target.Account, target.Name)
+		}
+	}
 	if registry := e.app.Registry; registry.Region != "" {
 		r.Controller.AllowRegistry(cmp.Or(registry.Account, *r.Stack.Account()), registry.Region)
 	}

@@ -3,6 +3,7 @@
 package awsclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 )
 
@@ -20,6 +23,17 @@ import (
 func Load(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.Config, error) {
 	patient := config.WithRetryer(func() aws.Retryer { return Retryer(retry.NewExponentialJitterBackoff(4 * time.Second)) })
 	return config.LoadDefaultConfig(ctx, append(options, patient)...)
+}
+
+// Elsewhere returns the configuration for another region, and under another role if one is given.
+func Elsewhere(cfg aws.Config, region, role string) aws.Config {
+	if role != "" {
+		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role, func(o *stscreds.AssumeRoleOptions) {
+			o.RoleSessionName = "holdfast"
+		}))
+	}
+	cfg.Region = cmp.Or(region, cfg.Region)
+	return cfg
 }
 
 // Retryer outlasts throttling: Parameter Store takes three writes a second from a

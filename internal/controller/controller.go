@@ -56,6 +56,7 @@ type Controller struct {
 	Decide func(release.World) release.Step
 	Log    *slog.Logger
 
+	aws       aws.Config
 	store     *store.Store
 	live      *live.Reader
 	stacks    stackUpdater
@@ -74,6 +75,7 @@ func New(cfg aws.Config, settings Settings) *Controller {
 		Now:       time.Now,
 		Decide:    release.Decide,
 		Log:       slog.Default(),
+		aws:       cfg,
 		store:     store.New(cfg),
 		live:      reader,
 		stacks:    stackUpdater{cloudformation.NewFromConfig(cfg), reader},

@@ -51,7 +51,7 @@ func (c *Controller) handle(ctx context.Context, in invocation, payload []byte) 
 			errs = append(errs, c.Pass(ctx, message.Body))
 		}
 		return errors.Join(errs...)
-	case in.Source == "aws.events":
+	case in.Source == "aws.events", in.Detail.Parameter == c.Environment.Freeze():
 		due, err := c.Sweep(ctx)
 		if err != nil {
 			return fmt.Errorf("sweep: %w", err)

@@ -63,12 +63,13 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 	}
 	ref.Digest = found.Digest
 	if request.Intent == record.Rollback {
-		err = p.hasRunHere(ctx, ref.String())
+		return ref.String(), p.hasRunHere(ctx, ref.String())
 	}
-	return ref.String(), err
+	return ref.String(), p.promoted(ctx, ref.Digest)
 }
 
-// hasRunHere keeps the word "rollback" from taking a new image past the pre-release task.
+// hasRunHere keeps the word "rollback" from taking a new image past the pre-release
+// task, a freeze or the promotion policy.
 func (p *pass) hasRunHere(ctx context.Context, pinned string) error {
 	if pinned == p.world.Status.Good {
 		return nil

@@ -16,12 +16,21 @@ func (p *pass) observe(ctx context.Context) error {
 		return err
 	}
 	p.world = release.World{
-		Listed:   records.Listed(),
-		Spec:     records.Spec,
-		Status:   records.Status,
-		Admitted: release.Admitted{Image: records.Admitted.Value, Modified: records.Admitted.Modified},
+		Listed:        records.Listed(),
+		Spec:          records.Spec,
+		Status:        records.Status,
+		Admitted:      release.Admitted{Image: records.Admitted.Value, Modified: records.Admitted.Modified},
+		Verdicts:      map[int64]release.Verdict{},
+		FreezeChanged: records.FreezeChanged(),
 	}
-	p.lastEnded = records.LastEnded.ID
+	if freeze := records.Freeze(); freeze.Frozen {
+		p.world.Frozen = freeze.Describe(freeze.At)
+	}
+	// A freeze that an earlier pass saw, and this one does not, has yet to spread. After a minute, it has been deleted.
+	if seen := records.Status.FreezeSeen; seen.After(records.FreezeChanged()) && p.Now().Sub(seen) < time.Minute {
+		return store.ErrStale
+	}
+	p.lastEnded, p.roster = records.LastEnded.ID, records.Roster
 	if !records.StatusVoid {
 		p.stored = records.Status.Encode()
 	}
@@ -49,6 +58,9 @@ func (p *pass) recall(ctx context.Context) error {
 	for _, r := range history {
 		if r.Intent != record.Adoption && r.After(p.world.Status.Checked) {
 			p.world.Status.Checked, p.world.Status.Release = r.ID, r
+		}
+		if r.State == record.Succeeded {
+			p.world.Status.Good = r.Image // the stack has the last word on this
 		}
 	}
 	return err

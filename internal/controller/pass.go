@@ -30,6 +30,7 @@ type pass struct {
 	// stored is the status as plain readers see it, or "" if they see a void one.
 	stored    string
 	lastEnded record.ID
+	roster    record.Roster
 }
 
 // Pass takes every step that a service allows now.
@@ -60,7 +61,7 @@ func (p *pass) run(ctx context.Context) error {
 		p.world.Now = p.Now().UTC().Truncate(time.Millisecond)
 		step := p.Decide(p.world)
 		if step.Action == release.Inspect {
-			p.world.Verdicts = append(p.world.Verdicts, p.inspect(ctx, p.world.Unchecked[len(p.world.Verdicts)]))
+			p.world.Verdicts[step.Request.Version] = p.inspect(ctx, step.Request)
 			continue
 		}
 		if !step.Acts() && !p.changes(step.Status) {
@@ -75,7 +76,8 @@ func (p *pass) run(ctx context.Context) error {
 
 // changes reports whether a status is worth a write. A service that nobody has asked anything of needs none.
 func (p *pass) changes(s record.Status) bool {
-	untouched := s.Revision == 0 && !s.Exists() && s.Good == record.NoImage
+	owesAnswer := !s.FreezeSeen.IsZero() && (p.world.Listed || p.world.Spec != nil)
+	untouched := s.Revision == 0 && !s.Exists() && s.Good == record.NoImage && !owesAnswer
 	return !untouched && s.Encode() != p.stored
 }
 

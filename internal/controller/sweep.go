@@ -1,9 +1,9 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/record"
@@ -42,18 +42,19 @@ func (c *Controller) Sweep(ctx context.Context) ([]string, error) {
 		parameter := c.Environment.Service(name).Parameter
 		_, hasSpec := listed[parameter(record.SpecRecord)]
 		itsTurn := int64(i) == c.Now().Unix()/60%int64(len(services))
-		if itsTurn || needsPass(listed[parameter(record.DesiredImage)], values[parameter(record.AdmittedImage)], values[parameter(record.StatusRecord)], hasSpec) {
+		status, valid := store.ValidStatus(values[parameter(record.StatusRecord)])
+		newer := func(name string, than record.ID) bool {
+			return listed[name].Version != 0 && listed[name].ID().After(than)
+		}
+		freezeSeen := record.ID{Version: math.MaxInt64, RequestedAt: status.FreezeSeen}
+		if itsTurn || status.Busy() || status.Attention != "" ||
+			!valid && values[parameter(record.StatusRecord)].Version != 0 ||
+			newer(parameter(record.DesiredImage), status.Checked) ||
+			newer(parameter(record.FreezeRecord), freezeSeen) || newer(c.Environment.Freeze(), freezeSeen) ||
+			values[parameter(record.AdmittedImage)].Value != status.Admitted() ||
+			!hasSpec && status.Admitted() != record.NoImage {
 			due = append(due, name)
 		}
 	}
 	return due, nil
-}
-
-func needsPass(desired, admitted, stored store.Parameter, hasSpec bool) bool {
-	status, valid := store.ValidStatus(stored)
-	return stored.Version != 0 && !valid ||
-		status.Busy() || status.Attention != "" ||
-		desired.Version != 0 && desired.ID().After(status.Checked) ||
-		admitted.Value != status.Admitted() ||
-		!hasSpec && cmp.Or(status.Good, record.NoImage) != record.NoImage
 }

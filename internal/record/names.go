@@ -25,6 +25,7 @@ const (
 	StatusRecord  Kind = "status"         // a Status, written by the controller
 	HistoryRecord Kind = "history"        // one version per finished Release, written by the controller
 	SpecRecord    Kind = "spec"           // a Spec, owned by the service's stack
+	FreezeRecord  Kind = "freeze"         // a Freeze, written by an operator
 )
 
 // NoImage is the admitted image of a service that has had no release.

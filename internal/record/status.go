@@ -33,6 +33,9 @@ type Status struct {
 	// MovedAt is when the controller last decided to write admitted-image. An older value is its own.
 	MovedAt time.Time `json:"movedAt,omitzero"`
 
+	// FreezeSeen is the time of the latest freeze or unfreeze that the controller has read.
+	FreezeSeen time.Time `json:"freezeSeen,omitzero"`
+
 	// Revision is the parameter version that the writer expected this record to get.
 	// A record with another version was decided on a stale read, and is void.
 	Revision int64 `json:"revision"`

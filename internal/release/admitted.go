@@ -4,7 +4,7 @@ import "github.com/holdfast/holdfast/internal/record"
 
 // followStack keeps the good image tied to the stack in which it ran.
 func (d *decision) followStack() bool {
-	gone := d.Stack.Absent() && d.s.StackID != ""
+	gone := d.Stack.Absent() && (d.s.StackID != "" || d.s.Good != record.NoImage)
 	replaced := !d.Stack.Absent() && !d.Stack.Busy() && d.Stack.ID != d.s.StackID
 	switch {
 	case !gone && !replaced:

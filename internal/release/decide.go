@@ -16,13 +16,15 @@ type Step struct {
 	Action Action
 	// Token makes the Action idempotent, or names the update to cancel.
 	Token string
+	// Request is the one to Inspect.
+	Request record.Release
 }
 
 // An Action is a call to AWS.
 type Action int
 
-// The actions. Inspect only reads: it asks for a Verdict on the first unchecked
-// request that has none, and comes with nothing to store.
+// The actions. Inspect only reads: it asks for a Verdict, and
+// comes with nothing to store.
 const (
 	Wait Action = iota
 	Inspect
@@ -43,11 +45,14 @@ func Decide(w World) Step {
 	if d.s.Good == "" {
 		d.s.Good = record.NoImage
 	}
+	if d.FreezeChanged.After(d.s.FreezeSeen) {
+		d.s.FreezeSeen = d.FreezeChanged
+	}
 	// Steps that only change the status are taken together, to save writes.
 	for !d.step.Admit && d.step.Action == Wait && d.advance() {
 	}
 	if d.step.Action == Inspect {
-		return Step{Status: w.Status, Action: Inspect}
+		return Step{Status: w.Status, Action: Inspect, Request: d.step.Request}
 	}
 	d.describe()
 	return d.step
@@ -68,7 +73,7 @@ func (d *decision) advance() bool {
 	if d.Stack.Busy() && d.Stack.ID != d.s.StackID {
 		return false // a new stack: what it holds is known once it is idle
 	}
-	return d.keepAdmitted() || d.Spec != nil && (d.advanceActive() || d.checkRequest() || d.commit() || d.repairUnasked())
+	return d.keepAdmitted() || d.Spec != nil && (d.advanceActive() || d.enforceFreeze() || d.checkRequest() || d.commit() || d.repairUnasked())
 }
 
 func (d *decision) advanceActive() bool {

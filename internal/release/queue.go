@@ -22,11 +22,14 @@ func (d *decision) checkRequest() bool {
 	if len(waiting) == 0 || d.s.Ended.Exists() {
 		return false
 	}
-	r, position := waiting[0], len(d.Unchecked)-len(waiting)
-	if position >= len(d.Verdicts) {
+	r := waiting[0]
+	verdict, inspected := d.Verdicts[r.Version]
+	switch {
+	case d.frozenOut(r):
+		d.end(r, record.Rejected, d.freezeReason())
+	case !inspected:
+		d.step.Request = r
 		return d.act(Inspect, "")
-	}
-	switch verdict := d.Verdicts[position]; {
 	case verdict.Outage != "":
 		return false
 	case verdict.Rejection != "":
@@ -42,19 +45,37 @@ func (d *decision) checkRequest() bool {
 	return true
 }
 
+// frozenOut reports whether a freeze stops a request. A rollback is what a freeze is there to protect.
+func (d *decision) frozenOut(r record.Release) bool {
+	return d.Frozen != "" && r.Intent != record.Rollback
+}
+
+func (d *decision) freezeReason() string {
+	return "releases are " + d.Frozen + "; release again after holdfast unfreeze"
+}
+
+// enforceFreeze rejects the waiting request. A committed one runs to its end.
+func (d *decision) enforceFreeze() bool {
+	if !d.s.Next.Exists() || !d.frozenOut(d.s.Next) || !d.end(d.s.Next, record.Rejected, d.freezeReason()) {
+		return false
+	}
+	d.s.Next = record.Release{}
+	return true
+}
+
 // outage says why the requests cannot be checked, or "".
 func (d *decision) outage() string {
-	if len(d.Verdicts) == 0 {
-		return ""
+	if waiting := d.unchecked(); len(waiting) > 0 {
+		return d.Verdicts[waiting[0].Version].Outage
 	}
-	return d.Verdicts[len(d.Verdicts)-1].Outage
+	return ""
 }
 
 // commit makes the waiting request the active one. From here on, no newer release overtakes it.
 func (d *decision) commit() bool {
 	next := d.s.Next
 	newest := len(d.unchecked()) == 0 || next.Intent == record.Rollback && d.outage() != ""
-	if !next.Exists() || !newest || d.s.Active.Exists() || !d.Stack.Idle() || d.Acted {
+	if !next.Exists() || !newest || d.s.Active.Exists() || !d.Stack.Idle() || d.Acted || d.frozenOut(next) {
 		return false
 	}
 	next.Reason = ""

@@ -22,10 +22,13 @@ type World struct {
 	Status record.Status
 
 	Admitted Admitted
+	// Frozen says who has frozen releases and why, or is "". FreezeChanged is when that last changed.
+	Frozen        string
+	FreezeChanged time.Time
 	// Unchecked holds the requests after Status.Checked, oldest first.
 	Unchecked []record.Release
-	// Verdicts holds the results of this pass's Inspect steps: one for each of the first unchecked requests.
-	Verdicts []Verdict
+	// Verdicts holds the results of this pass's Inspect steps, by the request's version.
+	Verdicts map[int64]Verdict
 
 	Stack   Stack
 	Service Service

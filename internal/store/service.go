@@ -23,6 +23,8 @@ type Records struct {
 	LastEnded  record.Release // the latest version of the history
 	Spec       *record.Spec   // nil while the service has no stack
 	Roster     record.Roster  // its Format is 0 if the environment has none
+
+	OwnFreeze, EnvironmentFreeze Freeze
 }
 
 // Listed reports whether the service is in the app.
@@ -32,7 +34,7 @@ func (r Records) Listed() bool { return slices.Contains(r.Roster.Services, r.Ser
 func (s *Store) Read(ctx context.Context, service record.Service) (Records, error) {
 	name := service.Parameter
 	found, err := s.Get(ctx, name(record.DesiredImage), name(record.AdmittedImage), name(record.StatusRecord),
-		name(record.HistoryRecord), name(record.SpecRecord), service.Environment.Roster())
+		name(record.HistoryRecord), name(record.SpecRecord), name(record.FreezeRecord), service.Environment.Roster(), service.Environment.Freeze())
 	if err != nil {
 		return Records{}, err
 	}
@@ -43,6 +45,7 @@ func (s *Store) Read(ctx context.Context, service record.Service) (Records, erro
 	}
 	r.LastEnded, _ = record.Decode[record.Release](found[name(record.HistoryRecord)].Value)
 	r.Roster, _ = record.Decode[record.Roster](found[service.Environment.Roster()].Value)
+	r.OwnFreeze, r.EnvironmentFreeze = freezeOf(found[name(record.FreezeRecord)]), freezeOf(found[service.Environment.Freeze()])
 	r.Status, r.StatusVoid, err = s.validStatus(ctx, service, found[name(record.StatusRecord)])
 	return r, err
 }

@@ -5,6 +5,7 @@ package sim
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -28,6 +29,8 @@ type Options struct {
 	Configure func(*aws.Config)
 	// Adjust sees each controller before it runs.
 	Adjust func(*controller.Controller)
+	// Context gives each invocation its context.
+	Context func() context.Context
 }
 
 // A Sim is a sandbox, seen by the administrator of its default account.
@@ -42,6 +45,7 @@ type Sim struct {
 	options     Options
 	controllers map[string]*controller.Controller
 	log         strings.Builder
+	woken       sandbox.Invocation // the latest of the function that events wake
 }
 
 // New returns an empty, bootstrapped account.
@@ -95,6 +99,14 @@ func (s *Sim) Patient(caller sandbox.Caller) aws.Config {
 // Log returns what the controller has logged.
 func (s *Sim) Log() string { return s.log.String() }
 
+// Redeliver hands the controller an event again, or late.
+func (s *Sim) Redeliver(event sandbox.Event) {
+	if in := s.woken; in.Function != "" {
+		in.Payload = rig.Must(json.Marshal(event))(s.t)
+		_, _ = s.invoke(in) // noted in Errors
+	}
+}
+
 func (s *Sim) invoke(in sandbox.Invocation) ([]byte, error) {
 	if s.Down {
 		return nil, errors.New("the function is down")
@@ -119,7 +131,14 @@ func (s *Sim) invoke(in sandbox.Invocation) ([]byte, error) {
 		}
 		s.controllers[key] = c
 	}
-	out, err := c.Invoke(context.Background(), in.Payload)
+	ctx := context.Background()
+	if s.options.Context != nil {
+		ctx = s.options.Context()
+	}
+	if c.QueueURL != "" {
+		s.woken = in
+	}
+	out, err := c.Invoke(ctx, in.Payload)
 	if err != nil {
 		s.Errors = append(s.Errors, err)
 	}

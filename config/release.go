@@ -1,0 +1,150 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/github"
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// A Pipeline is a role that may push and release images, and nothing else.
+type Pipeline struct {
+	// Services are the ones that it may release. By default, all.
+	Services []string
+	Trust
+}
+
+// Trust says who may assume a role. Set one of the two.
+type Trust struct {
+	// GitHub is a repository's jobs in GitHub Actions.
+	GitHub *GitHub
+	// Principal is the ARN of an IAM role, a user or an account's root.
+	Principal string
+}
+
+// GitHub selects the jobs of one repository, exactly. Set one of the last three.
+type GitHub struct {
+	// Repository is OWNER/NAME. Required.
+	Repository string
+	// Branch trusts the jobs that run on a branch and name no environment.
+	Branch string
+	// Environment trusts the jobs that name a GitHub environment.
+	Environment string
+	// PullRequests trusts the jobs that pull requests start. Only for the review role.
+	PullRequests bool
+}
+
+// Infrastructure holds the roles of the pipelines that run the CDK.
+type Infrastructure struct {
+	// Review is a read-only role for cdk diff and holdfast plan. By default there is none.
+	Review *Trust
+	// Deploy is a role that may assume the CDK's deploy roles, and freeze releases. By default there is none.
+	Deploy *Trust
+}
+
+// A Promotion names the environment from which another takes its images.
+type Promotion struct {
+	// From is that environment. Pipeline roles may read its releases. Required.
+	From string
+	// Required makes the controller reject a digest that has not succeeded there. By default false.
+	Required bool
+
+	source Location
+}
+
+// A Location is where an environment is.
+type Location struct{ Name, Account, Region string }
+
+// Source returns the place of the environment that images come from.
+func (p *Promotion) Source() Location { return p.source }
+
+// PromotesTo returns the environments, selected or not, that take their images from this one.
+func (e *Environment) PromotesTo() []Location { return e.promotesTo }
+
+func (c *Config) linkPromotions() {
+	for _, name := range sortedKeys(c.Environments) {
+		if e := c.Environments[name]; e.Promotion != nil && c.Environments[e.Promotion.From] != nil {
+			source := c.Environments[e.Promotion.From]
+			e.Promotion.source = Location{e.Promotion.From, source.Account, source.Region}
+			source.promotesTo = append(source.promotesTo, Location{name, e.Account, e.Region})
+		}
+	}
+}
+
+func (c *Config) checkRelease(p place, name string) {
+	e := c.Environments[name]
+	for _, pipeline := range sortedKeys(e.Pipelines) {
+		at := p.at("pipelines", pipeline)
+		at.add(record.CheckName(pipeline))
+		e.Pipelines[pipeline].check(at, false)
+		for i, service := range e.Pipelines[pipeline].Services {
+			e.checkServiceName(at.at("services", strconv.Itoa(i)), service)
+		}
+	}
+	if trust := e.Infrastructure.Review; trust != nil {
+		trust.check(p.at("infrastructure", "review"), true)
+	}
+	if trust := e.Infrastructure.Deploy; trust != nil {
+		trust.check(p.at("infrastructure", "deploy"), false)
+	}
+	for _, other := range sortedKeys(c.Environments) {
+		if o := c.Environments[other]; other < name && o.CreateGitHubProvider && e.CreateGitHubProvider && o.Account == e.Account {
+			p.at("createGithubProvider").addf("an account holds one provider for GitHub, and %s creates it; remove this, or name both accounts", other)
+		}
+	}
+	if e.Promotion != nil {
+		c.checkPromotion(p.at("promotion", "from"), name)
+	}
+}
+
+func (e *Environment) checkServiceName(p place, name string) {
+	if e.Services[name] == nil {
+		p.addf("%q is not a service of this environment; use one of %s", name, strings.Join(sortedKeys(e.Services), ", "))
+	}
+}
+
+var principalARN = regexp.MustCompile(`^arn:[\w-]+:iam::\d{12}:(root|(role|user)/[\w+=,.@/-]+)$`)
+
+func (t Trust) check(p place, readOnly bool) {
+	switch {
+	case t.GitHub == nil && t.Principal == "":
+		p.at("github").addf("missing; say who may assume the role, as in github: {repository: acme/shop, branch: main}, or give a principal")
+	case t.GitHub != nil && t.Principal != "":
+		p.addf("keep github or principal, not both")
+	case t.GitHub != nil && t.GitHub.PullRequests && !readOnly:
+		p.at("github", "pullRequests").addf("anyone who can open a pull request could then change what runs; trust a branch or an environment")
+	case t.GitHub != nil:
+		p.at("github").add(github.Jobs(*t.GitHub).Check())
+	case !principalARN.MatchString(t.Principal):
+		p.at("principal").addf("%q is not a principal; give the ARN of a role, a user or an account's root, with no wildcard", t.Principal)
+	}
+}
+
+func (c *Config) checkPromotion(p place, name string) {
+	e := c.Environments[name]
+	source := c.Environments[e.Promotion.From]
+	if source == nil || source == e {
+		others := slices.DeleteFunc(sortedKeys(c.Environments), func(n string) bool { return n == name })
+		p.addf("%q is not another environment; use one of %s", e.Promotion.From, strings.Join(others, ", "))
+		return
+	}
+	if (source.Account == "") != (e.Account == "") {
+		p.addf("only one of %s and %s names its account; name both, so that one can be let in to read the other", name, e.Promotion.From)
+	}
+	if !e.Promotion.Required {
+		return
+	}
+	for _, service := range sortedKeys(e.Services) {
+		if source.Services[service] == nil {
+			p.addf("%s does not run %s, so no image of it could ever be released here; enable it there", e.Promotion.From, service)
+		}
+	}
+	for step, at := 0, source; step < len(c.Environments) && at != nil && at.Promotion != nil && at.Promotion.Required; step++ {
+		if at = c.Environments[at.Promotion.From]; at == e {
+			p.addf("these environments each wait for another, so no image could start anywhere; drop the requirement of the first")
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package stacks
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/constructs"
+)
+
+// addRoles adds the roles of the pipelines. It comes last, since they name the services.
+func (r *Release) addRoles(e *Environment) {
+	var provider awsiam.CfnOIDCProvider
+	if e.Config.CreateGitHubProvider {
+		provider = constructs.NewGitHubProvider(r.Stack, "GitHub")
+	}
+	finish := func(id string, role awsiam.Role) awsiam.Role {
+		if provider != nil {
+			role.Node().AddDependency(provider)
+		}
+		awscdk.NewCfnOutput(r.Stack, jsii.String(id+"Arn"), &awscdk.CfnOutputProps{Value: role.RoleArn()}).OverrideLogicalId(&id)
+		return role
+	}
+
+	r.Pipelines = map[string]awsiam.Role{}
+	for _, name := range sortedKeys(e.Config.Pipelines) {
+		pipeline, id := e.Config.Pipelines[name], "PipelineRole"+pascal(name)
+		r.Pipelines[name] = finish(id, constructs.NewPipelineRole(r.Stack, id, &constructs.PipelineRoleProps{
+			Controller: r.Controller, AssumedBy: r.principal(pipeline.Trust), Services: pipeline.Services,
+		}))
+	}
+	if trust := e.Config.Infrastructure.Review; trust != nil {
+		r.Review = finish("ReviewRole", r.newReviewer(e, "ReviewRole", *trust, "Reads what cdk diff and holdfast plan compare against"))
+	}
+	if trust := e.Config.Infrastructure.Deploy; trust != nil {
+		r.Deploy = finish("DeployRole", r.newReviewer(e, "DeployRole", *trust, "Deploys through the CDK's bootstrap roles"))
+		r.Controller.GrantFreeze(r.Deploy) // to bracket a deploy
+		r.Deploy.AddToPolicy(statement([]string{"sts:AssumeRole"}, r.bootstrapRoles(e)...))
+	}
+}
+
+func (r *Release) principal(trust config.Trust) awsiam.IPrincipal {
+	if trust.GitHub != nil {
+		return constructs.GitHub(*trust.GitHub).Principal(r.Stack)
+	}
+	return awsiam.NewArnPrincipal(&trust.Principal)
+}
+
+// newReviewer returns a role that reads this environment's stacks and services. The
+// CDK's lookup role would do too, but that one can read the account's data.
+func (r *Release) newReviewer(e *Environment, id string, trust config.Trust, description string) awsiam.Role {
+	role := awsiam.NewRole(r.Stack, &id, &awsiam.RoleProps{AssumedBy: r.principal(trust), Description: &description})
+	arn := func(service, region, resource string) string {
+		return fmt.Sprintf("arn:%s:%s:%s:%s:%s", *r.Stack.Partition(), service, region, *r.Stack.Account(), resource)
+	}
+	region := e.Config.Region
+	r.Controller.GrantRead(role)
+	for _, s := range []awsiam.PolicyStatement{
+		statement([]string{"cloudformation:DescribeStacks", "cloudformation:GetTemplate", "cloudformation:ListStackResources"},
+			arn("cloudformation", region, "stack/"+e.id.StackName("*")+"/*"), arn("cloudformation", "*", "stack/"+e.id.App+"-registry/*")),
+		statement([]string{"ssm:GetParameter", "ssm:GetParameters"}, arn("ssm", "*", "parameter/cdk-bootstrap/*/version")),
+		statement([]string{"ecs:DescribeServices"}, arn("ecs", region, "service/"+*e.Cluster.Cluster.ClusterName()+"/*")),
+		statement([]string{"cloudformation:ListStacks", "cloudformation:ListExports", "cloudformation:ListImports", "ecs:DescribeTaskDefinition"}, "*"), // IAM cannot narrow these
+	} {
+		role.AddToPolicy(s)
+	}
+	return role
+}
+
+// bootstrapRoles returns the roles that `cdk deploy` assumes for this environment, and for the registry if it is in the same account.
+func (r *Release) bootstrapRoles(e *Environment) []string {
+	regions := []string{e.Config.Region}
+	if registry := e.app.Registry; registry.Region != "" && registry.Region != e.Config.Region && cmp.Or(e.Config.Account, registry.Account) == registry.Account {
+		regions = append(regions, registry.Region)
+	}
+	var roles []string
+	for _, region := range regions {
+		for _, kind := range []string{"deploy", "file-publishing", "image-publishing", "lookup"} {
+			roles = append(roles, fmt.Sprintf("arn:%s:iam::%s:role/cdk-%s-%s-role-%[2]s-%[5]s",
+				*r.Stack.Partition(), *r.Stack.Account(), *r.Stack.Synthesizer().BootstrapQualifier(), kind, region))
+		}
+	}
+	return roles
+}
+
+func statement(actions []string, resources ...string) awsiam.PolicyStatement {
+	return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{Actions: jsii.Strings(actions...), Resources: jsii.Strings(resources...)})
+}
+
+// pascal turns web-shop into WebShop.
+func pascal(name string) string {
+	words := strings.Split(name, "-")
+	for i, word := range words {
+		words[i] = strings.ToUpper(word[:1]) + word[1:]
+	}
+	return strings.Join(words, "")
+}
