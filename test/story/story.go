@@ -83,6 +83,16 @@ func Tell(n Narrator) {
 	s.wantApplied("AWS::ECS::TaskDefinition", "warn")
 	s.wantRunning(v2, 7)
 
+	s.Chapter("The holdfast command tells a pipeline the truth, and goes back without a rebuild")
+	v5 := s.push("v5")
+	s.holdfast(0, "release api --env dev --image v5", "release 6 succeeded", v5)
+	s.holdfast(1, "release api --env dev --image v4-crash", "release 7 failed", "exited with code 1")
+	s.wantRunning(v5, 7)
+	s.holdfast(0, "status api --env dev", "7 failed", "running    "+v5, "7 desired")
+	s.holdfast(0, "history api --env dev", "failed", "v4-crash", "succeeded", "v5")
+	s.holdfast(0, "rollback api --env dev", "release 8 succeeded", v2)
+	s.wantRunning(v2, 7)
+
 	s.Chapter("An environment can be destroyed and deployed again")
 	s.cdk("destroy", "dev/*", "--force")
 	if status := s.Stack(dev.StackName("network")).StackStatus; status != "" {
@@ -143,6 +153,21 @@ func (s *story) release(service record.Service, tag string, want record.State) {
 		s.Fatalf("release %d of %s is %s (%s); want %s\n%s", r.Version, tag, r.State, r.Reason, want, s.Log())
 	}
 	s.Saw(strings.TrimSuffix(fmt.Sprintf("release %d %s: %s", r.Version, r.State, r.Reason), ": "))
+}
+
+// holdfast runs the built command, and wants its exit code and parts of its output.
+func (s *story) holdfast(exit int, line string, parts ...string) {
+	s.Helper()
+	s.Ran("holdfast " + line)
+	result := rig.Run(s, s.Command(rig.Build(s, "./cmd/holdfast"), strings.Fields(line)...))
+	if result.Exit != exit {
+		s.Fatalf("holdfast %s exited with %d; want %d:\n%s", line, result.Exit, exit, result.Output())
+	}
+	rig.Contains(s, result.Output(), parts...)
+	for line := range strings.Lines(result.Stderr + result.Stdout) {
+		s.Saw(strings.TrimSuffix(line, "\n"))
+	}
+	s.Saw(fmt.Sprintf("exit %d", exit))
 }
 
 // wantRunning checks dev, and that prod has been left alone.

@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/holdfast/holdfast/internal/live"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+// deployed reads a service's stack and its ECS service. Either may be absent.
+func (s *scope) deployed(ctx context.Context, r store.Records) (live.Stack, live.Service, error) {
+	name := r.Service.StackName()
+	if r.Spec != nil {
+		name = r.Spec.Stack
+	}
+	stack, err := s.live.ServiceStack(ctx, r.Service, name, r.Spec)
+	if err != nil || r.Spec == nil {
+		return stack, live.Service{}, err
+	}
+	service, err := s.live.Service(ctx, stack, r.Spec)
+	return stack, service, err
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/store"
+	"github.com/holdfast/holdfast/internal/term"
+)
+
+type historyVerb struct{ scope }
+
+func historyCommand(p *Process) *cobra.Command {
+	v := &historyVerb{}
+	cmd := &cobra.Command{
+		Use:   "history SERVICE --env ENV",
+		Short: "List the last 100 releases, newest first",
+		Example: `  holdfast history api --env prod
+  holdfast history api --env prod --json | jq '.[] | select(.state == "failed")'`,
+		Args: oneService,
+		RunE: runs(v.run),
+	}
+	v.bind(p, cmd)
+	return cmd
+}
+
+func (v *historyVerb) run(ctx context.Context, names []string) error {
+	if err := v.open(ctx); err != nil {
+		return err
+	}
+	found, err := v.read(ctx, names, hasTrace)
+	if err != nil {
+		return err
+	}
+	history, err := v.history(ctx, found[0])
+	if err != nil {
+		return err
+	}
+	if r := found[0].Status.Release; r.Exists() && !r.State.Final() {
+		v.note("Release %d is %s, and is listed once it has ended.", r.Version, r.State)
+	}
+	slices.Reverse(history)
+	return show(v.Process, v.json, history, v.render)
+}
+
+// history returns the finished releases, oldest first, with one that has only just ended.
+func (s *scope) history(ctx context.Context, r store.Records) ([]record.Release, error) {
+	const most = 100
+	history, err := s.store.History(ctx, r.Service)
+	for _, latest := range []record.Release{r.LastEnded, r.Status.Ended} {
+		if latest.Exists() && !slices.ContainsFunc(history, func(h record.Release) bool { return h.Is(latest.ID) }) {
+			history = append(history, latest)
+		}
+	}
+	return append([]record.Release{}, history[max(len(history)-most, 0):]...), err
+}
+
+func (v *historyVerb) render(history []record.Release) {
+	if len(history) == 0 {
+		v.say("No release has ended yet.")
+		return
+	}
+	rows := [][]string{{"ID", "WHEN", "OUTCOME", "REQUESTED", "IMAGE", "BY", "DETAIL"}}
+	for _, r := range history {
+		id := fmt.Sprint(r.Version)
+		if r.Intent == record.Adoption {
+			id = "-"
+		}
+		detail := slices.DeleteFunc([]string{string(r.Intent), r.Reason, r.Note}, func(part string) bool { return part == "" })
+		rows = append(rows, []string{id, when(r.RequestedAt), string(r.State), short(r.Requested), short(r.Image), who(r.RequestedBy), strings.Join(detail, "; ")})
+	}
+	term.Table(v.Stdout, rows)
+}
+
+func when(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// who leaves out the part of an ARN that every caller shares.
+func who(arn string) string { return cmp.Or(arn[strings.LastIndex(arn, ":")+1:], "-") }
+
+// short returns as much of an image reference as tells it from others in a table.
+func short(image string) string {
+	const digits, widest = 12, 48
+	if _, hex, ok := strings.Cut(image, "sha256:"); ok && len(hex) > digits {
+		return "sha256:" + hex[:digits]
+	}
+	return cmp.Or(record.Clip(image[strings.LastIndex(image, "/")+1:], widest), "-")
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// A directory is what the names of the account's parameters say is deployed.
+type directory struct{ apps, environments, services []string }
+
+// directory lists the apps, this app's environments and this environment's services.
+func (s *scope) directory(ctx context.Context) (directory, error) {
+	parameters, err := s.store.List(ctx, strings.TrimSuffix(record.Root, "/"))
+	var d directory
+	for name := range parameters {
+		// Only what a stack owns counts: anyone's slip can create a desired-image.
+		service, kind, _ := record.ParseName(name)
+		if kind != record.SpecRecord {
+			if service, _, _ = record.ParseName(name + "/"); name != service.Environment.Roster() {
+				continue
+			}
+		}
+		d.apps = append(d.apps, service.Environment.App)
+		if service.Environment.App == s.env.App {
+			d.environments = append(d.environments, service.Environment.Name)
+		}
+		if service.Environment == s.env && kind == record.SpecRecord {
+			d.services = append(d.services, service.Name)
+		}
+	}
+	return d, err
+}
+
+func list(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+}
+
+// noEnvironment returns the failure for an app or environment that the directory lacks, or nil.
+func (s *scope) noEnvironment(d directory) *failure {
+	const elsewhere = "If it is in another account or region, use the profile and the region that it is deployed to."
+	switch {
+	case len(d.environments) == 0:
+		return cannot("there is no app %q in this account in %s", s.env.App, s.aws.Region).then("Apps here: "+list(d.apps), elsewhere)
+	case !slices.Contains(d.environments, s.env.Name):
+		return cannot("%s has no environment %q in this account in %s", s.env.App, s.env.Name, s.aws.Region).then("Environments here: "+list(d.environments), elsewhere)
+	}
+	return nil
+}
+
+// unknown adds the real names to the failure of a service that cannot be found.
+func (s *scope) unknown(ctx context.Context, name string, roster record.Roster, f *failure) error {
+	if f == nil {
+		f = cannot("%s/%s has no service %q", s.env.App, s.env.Name, name)
+	}
+	if roster.Format != 0 {
+		return f.then("Services here: " + list(roster.Services))
+	}
+	d, err := s.directory(ctx)
+	if err != nil {
+		message, _ := explain(err)
+		return f.then("Check the app, the environment and the region ("+s.aws.Region+").", "The real names cannot be listed: "+message)
+	}
+	if missing := s.noEnvironment(d); missing != nil {
+		return missing
+	}
+	return f.then("Services here: " + list(d.services))
+}
+
+// deniedOrUnknown sees through a denial: to a role that may read one environment, a mistyped one is forbidden.
+func (s *scope) deniedOrUnknown(ctx context.Context, err error) error {
+	if !awsclient.Denied(err) {
+		return err
+	}
+	if d, listErr := s.directory(ctx); listErr == nil {
+		if missing := s.noEnvironment(d); missing != nil {
+			return missing.then("Reading it was also refused, for want of " + awsclient.Action(err) + ".")
+		}
+	}
+	return err
+}
+
+func (s *scope) roster(ctx context.Context) (record.Roster, error) {
+	found, err := s.store.Get(ctx, s.env.Roster())
+	roster, _ := record.Decode[record.Roster](found[s.env.Roster()].Value)
+	return roster, err
+}
+
+// everyService names the services that are in the app or have parameters in the environment.
+func (s *scope) everyService(ctx context.Context) ([]string, error) {
+	roster, err := s.roster(ctx)
+	if err != nil {
+		return nil, s.deniedOrUnknown(ctx, err)
+	}
+	parameters, err := s.store.List(ctx, s.env.Path())
+	if awsclient.Denied(err) && roster.Format != 0 {
+		s.note("Without %s, services that have left the app are not seen.", awsclient.Action(err))
+	} else if err != nil {
+		return nil, err
+	}
+	names := roster.Services
+	for name := range parameters {
+		if service, _, ok := record.ParseName(name); ok && record.CheckName(service.Name) == nil {
+			names = append(names, service.Name)
+		}
+	}
+	if len(names) == 0 && roster.Format == 0 {
+		return nil, s.unknown(ctx, "", roster, cannot("%s/%s has no services", s.env.App, s.env.Name))
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// completeService offers the environment's services to the shell, or nothing if they cannot be read quickly.
+func (s *scope) completeService(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
+	defer cancel()
+	var roster record.Roster
+	if s.open(ctx) == nil {
+		roster, _ = s.roster(ctx)
+	}
+	useless := func(name string) bool { return slices.Contains(args, name) || record.CheckName(name) != nil }
+	return slices.DeleteFunc(roster.Services, useless), cobra.ShellCompDirectiveNoFileComp
+}
+
+// oneService and someServices check a verb's arguments.
+func oneService(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return cannot("name one service; got %d", len(args))
+	}
+	return nil
+}
+
+func someServices(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cannot("name at least one service")
+	}
+	return nil
+}

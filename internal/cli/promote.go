@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+type promoteVerb struct {
+	shipper
+	source scope
+	role   string
+}
+
+func promoteCommand(p *Process) *cobra.Command {
+	v := &promoteVerb{source: scope{Process: p}}
+	cmd := &cobra.Command{
+		Use:   "promote SERVICE... --from ENV --to ENV",
+		Short: "Release the digest that last succeeded in another environment",
+		Long: `Release the digest that last succeeded in another environment.
+
+The credentials and region are the target's. If its promotion setting names the
+source, that says where the source is and which role reads it.`,
+		Example: `  holdfast promote api worker --from dev --to prod
+  holdfast promote api --from dev --to prod --profile prod --from-profile dev --from-region eu-west-1`,
+		Args: someServices,
+		RunE: runs(v.run),
+	}
+	v.bindAs(p, cmd, "to", "the `environment` to release to")
+	v.bindJSON(cmd)
+	v.bindShipping(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&v.source.env.Name, "from", "", "the `environment` to take the image from")
+	flags.StringVar(&v.source.profile, "from-profile", "", "the `name` of the AWS profile that reads the source")
+	flags.StringVar(&v.source.region, "from-region", "", "the source's AWS `region`")
+	flags.StringVar(&v.role, "from-role", "", "the `ARN` of a role to assume to read the source")
+	require(cmd, "from")
+	return cmd
+}
+
+func (v *promoteVerb) run(ctx context.Context, names []string) error {
+	if v.source.env.Name == v.env.Name && v.source.profile+v.source.region+v.role == "" {
+		return cannot("--from and --to are both %q; name two environments", v.env.Name)
+	}
+	if v.role != "" && !arn.IsARN(v.role) {
+		return cannot("--from-role %q is not an ARN; give one like arn:aws:iam::111111111111:role/NAME", v.role)
+	}
+	targets, err := v.find(ctx, names...)
+	if err != nil {
+		return err
+	}
+	if err := v.openSource(ctx, targets[0].Roster.Promotion); err != nil {
+		return err
+	}
+	sources, err := v.source.read(ctx, names, exists)
+	if err != nil {
+		return err
+	}
+	from := v.source.env.Name
+	var shipments []*shipment
+	for i, r := range sources {
+		good, err := image.Parse(r.Status.Good)
+		if err != nil || good.Digest == "" {
+			return no("no release of %s has succeeded in %s, so there is nothing to promote", r.Service.Name, from).then("Release an image to " + from + " first.")
+		}
+		if active := r.Status.Active; active.Exists() {
+			v.note("Release %d of %s has not ended in %s; taking the image that succeeded before it.", active.Version, r.Service.Name, from)
+		}
+		// The digest alone, since the target may pull from a replica of the repository.
+		shipments = append(shipments, newShipment(targets[i], record.Request{Image: good.Digest}))
+	}
+	return v.ship(ctx, shipments...)
+}
+
+// openSource finds the way to the source: by the flags, else by the target's promotion setting, else as to the target.
+func (v *promoteVerb) openSource(ctx context.Context, promotion *record.Promotion) error {
+	source := &v.source
+	source.env.App = v.env.App
+	if promotion != nil && promotion.From == source.env.Name {
+		source.region = cmp.Or(source.region, promotion.Region)
+		if source.profile == "" { // a profile is a way into that account already
+			v.role = cmp.Or(v.role, promotion.Role)
+		}
+	}
+	if source.profile == "" {
+		source.profile, source.region = v.profile, cmp.Or(source.region, v.aws.Region)
+	} else if cfg, err := v.LoadAWS(ctx, source.profile, source.region); err == nil {
+		source.region = cmp.Or(cfg.Region, v.aws.Region)
+	}
+	if err := source.open(ctx); err != nil || v.role == "" {
+		return err
+	}
+	cfg := source.aws.Copy()
+	cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(source.aws), v.role,
+		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "holdfast-promote" }))
+	source.use(cfg)
+	return nil
+}

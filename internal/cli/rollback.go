@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/rollback"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+type rollbackVerb struct {
+	shipper
+	to releaseID
+}
+
+func rollbackCommand(p *Process) *cobra.Command {
+	v := &rollbackVerb{}
+	cmd := &cobra.Command{
+		Use:   "rollback SERVICE --env ENV",
+		Short: "Go back to an image that has succeeded here",
+		Long: `Go back to the good release before the one that runs or, during a rollout, to the one
+that still runs. It goes by digest and runs no pre-release task. A second rollback
+goes further back, and never to the image that the first one left.`,
+		Example: `  holdfast rollback api --env prod
+  holdfast rollback api --env prod --to 41 --note "checkout errors"`,
+		Args: oneService,
+		RunE: runs(v.run),
+	}
+	v.bind(p, cmd)
+	v.bindShipping(cmd)
+	cmd.Flags().Var(&v.to, "to", "go to the image of this release, which must have succeeded")
+	return cmd
+}
+
+func (v *rollbackVerb) run(ctx context.Context, names []string) error {
+	found, err := v.find(ctx, names...)
+	if err != nil {
+		return err
+	}
+	r := found[0]
+	running, underWay := rollback.UnderWay(r.Status, latestRequest(r))
+	var request record.Request
+	if !underWay || v.to != 0 {
+		if request, err = v.choose(ctx, r); err != nil {
+			return err
+		}
+	}
+	sh := newShipment(r, request)
+	if underWay && (v.to == 0 || request.Image == cmp.Or(running.Image, running.Requested)) {
+		v.note("Release %d is already rolling %s back; following it.", running.Version, sh.Service)
+		sh.Release = running
+	} else {
+		v.note("Rolling %s back to %s.", sh.Service, request.Image)
+	}
+	return v.ship(ctx, sh)
+}
+
+func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (request record.Request, err error) {
+	history, err := v.history(ctx, r)
+	if err != nil {
+		return request, err
+	}
+	if v.to != 0 {
+		request, err = rollback.To(int64(v.to), r.Status, history)
+	} else {
+		request, err = rollback.Previous(r.Status, history)
+	}
+	if err != nil {
+		return request, no("cannot roll %s back: %w", r.Service.Name, err).then("To choose a release for --to, run: " + v.command("history", r.Service.Name))
+	}
+	return request, nil
+}
+
+// latestRequest returns the value of desired-image, as the release that it is before the controller has seen it.
+func latestRequest(r store.Records) record.Release {
+	if r.Desired.Version == 0 {
+		return record.Release{}
+	}
+	request, _ := record.ParseRequest(r.Desired.Value)
+	return record.Release{ID: r.Desired.ID(), State: record.Pending, Requested: request.Image, Intent: request.Intent, Leaves: request.Leaves, Note: request.Note}
+}
+
+// A releaseID is the value of a flag that names a release. It is 0 only if the flag is absent.
+type releaseID int64
+
+func (id *releaseID) String() string { return strconv.FormatInt(int64(*id), 10) }
+func (id *releaseID) Type() string   { return "id" }
+
+func (id *releaseID) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 1 {
+		return cannot("give a number from the ID column of holdfast history")
+	}
+	*id = releaseID(n)
+	return nil
+}

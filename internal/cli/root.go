@@ -1,0 +1,77 @@
+// Package cli is the holdfast command. It finds services through Parameter Store
+// alone, so it needs neither a config file nor the CDK.
+//
+// Each verb has a file, all of one shape: a struct for its flags, a function that
+// returns its cobra.Command, and a run method. A verb prints data to stdout and
+// progress to stderr, and returns its error for [Run] to report.
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+)
+
+// verbs lists the commands, in the order in which the help shows them.
+var verbs = []func(*Process) *cobra.Command{
+	releaseCommand,
+	statusCommand,
+	historyCommand,
+	rollbackCommand,
+	promoteCommand,
+}
+
+func init() { cobra.EnableCommandSorting = false }
+
+// Run runs a command line, and returns its exit code.
+func Run(ctx context.Context, p Process, args []string) int {
+	root := &cobra.Command{
+		Use:   "holdfast",
+		Short: "Release images to ECS services, apart from their infrastructure",
+		Long: `Release images to ECS services, apart from their infrastructure.
+
+Data goes to stdout and progress to stderr. The exit code is 0 if all is well, 1 if
+the answer is no (a release failed, drift was found), and 2 if the command could not run.
+Credentials, region and endpoint come from the AWS SDK's standard chain.`,
+		Example: `  holdfast release api --env dev --image v1.4.2
+  holdfast promote api --from dev --to prod
+  holdfast rollback api --env prod`,
+		Version:       p.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	started := false // until then, an error is cobra's, about the command line
+	for _, verb := range verbs {
+		cmd := verb(&p)
+		run := cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			started = true
+			return run(cmd, args)
+		}
+		root.AddCommand(cmd)
+	}
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
+	root.SetIn(p.Stdin)
+	root.SetOut(p.Stdout)
+	root.SetErr(p.Stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		err = cannot("%w", err).then("Usage: "+cmd.UseLine(), "For examples, run: "+cmd.CommandPath()+" --help")
+	}
+	return report(p.Stderr, err)
+}
+
+// runs adapts a verb's run method to cobra.
+func runs(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) }
+}
+
+// require makes flags compulsory.
+func require(cmd *cobra.Command, flags ...string) {
+	for _, name := range flags {
+		if err := cmd.MarkFlagRequired(name); err != nil {
+			panic(err) // the verb has no such flag
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/internal/live"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/store"
+	"github.com/holdfast/holdfast/internal/term"
+)
+
+// A scope is the environment that a verb works in: the flags that choose it and,
+// once it is open, the way to its account.
+type scope struct {
+	*Process
+	env             record.Environment
+	profile, region string
+	json            bool
+
+	appFlag string
+	aws     aws.Config
+	store   *store.Store
+	live    *live.Reader
+}
+
+// bind adds the flags of a verb that works in one environment and prints data.
+func (s *scope) bind(p *Process, cmd *cobra.Command) {
+	s.bindAs(p, cmd, "env", "the `name` of the environment")
+	s.bindJSON(cmd)
+}
+
+// bindAs adds the flags that choose an environment, whose own flag has the given name.
+func (s *scope) bindAs(p *Process, cmd *cobra.Command, envFlag, usage string) {
+	s.Process = p
+	flags := cmd.Flags()
+	flags.StringVar(&s.env.Name, envFlag, "", usage)
+	flags.StringVar(&s.appFlag, "app", "", "the `name` of the app (default: HOLDFAST_APP, or the app in ./holdfast.yaml)")
+	flags.StringVar(&s.profile, "profile", "", "the `name` of an AWS profile (default: AWS_PROFILE)")
+	flags.StringVar(&s.region, "region", "", "the environment's AWS `region` (default: AWS_REGION, or the profile's)")
+	require(cmd, envFlag)
+	cmd.ValidArgsFunction = s.completeService
+}
+
+func (s *scope) bindJSON(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&s.json, "json", false, "print the result as JSON")
+}
+
+// open settles the app's name and finds credentials. It makes no call.
+func (s *scope) open(ctx context.Context) (err error) {
+	if s.env.App = cmp.Or(s.env.App, s.appFlag, s.Getenv(record.EnvApp)); s.env.App == "" {
+		if s.env.App, err = appInConfig(); err != nil {
+			return err
+		}
+	}
+	if err := record.CheckName(s.env.App); err != nil {
+		return cannot("the app: %w", err)
+	}
+	if err := record.CheckName(s.env.Name); err != nil {
+		return cannot("the environment: %w", err)
+	}
+	cfg, err := s.LoadAWS(ctx, s.profile, s.region)
+	if err != nil {
+		return cannot("reading the AWS configuration: %w", err)
+	}
+	if cfg.Region == "" {
+		return cannot("no AWS region is set for %s", s.env.Name).then("Pass --region, or set AWS_REGION.")
+	}
+	s.use(cfg)
+	return nil
+}
+
+func (s *scope) use(cfg aws.Config) { s.aws, s.store, s.live = cfg, store.New(cfg), live.New(cfg) }
+
+// find opens the scope and reads the named services, each once. All must exist.
+func (s *scope) find(ctx context.Context, names ...string) ([]store.Records, error) {
+	if err := s.open(ctx); err != nil {
+		return nil, err
+	}
+	return s.read(ctx, names, exists)
+}
+
+func exists(r store.Records) bool { return r.Spec != nil || r.Listed() }
+
+// read returns the records of the named services, all of which must be known.
+func (s *scope) read(ctx context.Context, names []string, known func(store.Records) bool) ([]store.Records, error) {
+	var distinct []string
+	for _, name := range names {
+		if err := record.CheckName(name); err != nil {
+			return nil, s.unknown(ctx, name, record.Roster{}, cannot("the service: %w", err))
+		}
+		if !slices.Contains(distinct, name) {
+			distinct = append(distinct, name)
+		}
+	}
+	all, err := each(ctx, distinct, func(ctx context.Context, name string) (store.Records, error) {
+		return s.store.Read(ctx, s.env.Service(name))
+	})
+	if err != nil {
+		return nil, s.deniedOrUnknown(ctx, err)
+	}
+	for _, r := range all {
+		if !known(r) {
+			return nil, s.unknown(ctx, r.Service.Name, r.Roster, nil)
+		}
+	}
+	return all, nil
+}
+
+// each maps items through a read, a few at a time: a hundred in turn would be slow, and all at once throttled.
+func each[In, Out any](ctx context.Context, items []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
+	const atOnce = 6
+	results := make([]Out, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = read(ctx, item)
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+// command returns a holdfast command line for the same environment, ready to paste.
+func (s *scope) command(words ...string) string {
+	words = append([]string{"holdfast"}, words...)
+	return term.Command(slices.Concat(words, []string{"--env", s.env.Name}, given("--app", s.appFlag), given("--region", s.region), given("--profile", s.profile))...)
+}
+
+// given returns a flag and its value, or nothing if the value is empty.
+func given(flag, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{flag, value}
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/term"
+)
+
+func (v *statusVerb) renderTable(statuses []serviceStatus) {
+	rows := [][]string{{"SERVICE", "RELEASE", "REQUESTED", "ADMITTED", "DEPLOYED", "RUNNING", "TASKS", "URL"}}
+	var remarks [][]string
+	for _, s := range statuses {
+		rows = append(rows, []string{s.Service, s.release(), short(s.Requested), short(s.Admitted), short(s.Deployed), short(s.Running),
+			fmt.Sprintf("%d/%d", s.Tasks.Running, s.Tasks.Desired), cmp.Or(s.URL, "-")})
+		for _, remark := range s.remarks() {
+			remarks = append(remarks, append([]string{s.Service}, remark...))
+		}
+	}
+	term.Table(v.Stdout, rows)
+	if len(remarks) > 0 {
+		v.say("")
+		term.Table(v.Stdout, remarks)
+	}
+}
+
+func (v *statusVerb) renderInFull(statuses []serviceStatus) {
+	for i, s := range statuses {
+		if i > 0 {
+			v.say("")
+		}
+		rows := [][]string{
+			{"service", s.Service},
+			{"release", s.release()},
+			{"requested", cmp.Or(s.Requested, "-")},
+			{"admitted", cmp.Or(s.Admitted, "-")},
+			{"deployed", cmp.Or(s.Deployed, "-")},
+			{"running", cmp.Or(s.Running, "-")},
+			{"tasks", fmt.Sprintf("%d running, %d pending, %d desired", s.Tasks.Running, s.Tasks.Pending, s.Tasks.Desired)},
+			{"stack", s.Stack + " " + cmp.Or(s.StackStatus, "is not deployed")},
+			{"url", cmp.Or(s.URL, "-")},
+		}
+		term.Table(v.Stdout, append(rows, s.remarks()...))
+	}
+}
+
+func (s serviceStatus) release() string {
+	if !s.Release.Exists() {
+		return "-"
+	}
+	return fmt.Sprintf("%d %s", s.Release.Version, s.Release.State)
+}
+
+// remarks returns what is out of the ordinary, as rows of a label and a text.
+func (s serviceStatus) remarks() [][]string {
+	rows := [][]string{{"reason", s.Release.Reason}, {"attention", s.Attention}}
+	if s.Notice.Text != "" {
+		rows = append(rows, []string{"notice", when(s.Notice.At) + ": " + s.Notice.Text})
+	}
+	if s.Drift {
+		rows = append(rows, []string{"drift", "the running image was set outside CloudFormation. To keep it, run:"}, []string{"", s.Keep})
+	}
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
+}

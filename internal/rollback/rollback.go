@@ -1,0 +1,87 @@
+// Package rollback chooses the image that a rollback goes to. It is a pure function
+// of a service's status and history, so that the choice made at the worst hour is
+// one that tests have seen.
+package rollback
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// Previous returns the request that undoes the latest release. The history is oldest first.
+func Previous(status record.Status, history []record.Release) (record.Request, error) {
+	if status.Good == "" || status.Good == record.NoImage {
+		return record.Request{}, errors.New("no good image runs, so there is none to go back from")
+	}
+	if leaving(status) != status.Good {
+		return request(status, status.Good), nil
+	}
+	left := map[string]bool{}
+	var earlier, succeeded []string
+	for _, r := range history {
+		if r.State != record.Succeeded {
+			continue
+		}
+		left[r.Leaves], left[r.Image] = true, false
+		if succeeded = append(succeeded, r.Image); r.Image == status.Good {
+			earlier = succeeded
+		}
+	}
+	if earlier == nil { // the history has yet to get the running release, or has outgrown it
+		earlier = succeeded
+	}
+	for _, image := range slices.Backward(earlier) {
+		if image != status.Good && !left[image] {
+			return request(status, image), nil
+		}
+	}
+	return record.Request{}, errors.New("the history has no earlier good image, apart from any that a rollback has left")
+}
+
+// To returns the request for the image of a given release. Ids start again if
+// desired-image is deleted, so the newest with that id is meant.
+func To(id int64, status record.Status, history []record.Release) (record.Request, error) {
+	for _, r := range slices.Backward(history) {
+		switch {
+		case r.Version != id:
+		case r.State != record.Succeeded:
+			return record.Request{}, fmt.Errorf("release %d ended as %s, and a rollback goes only to one that succeeded", id, r.State)
+		default:
+			return request(status, r.Image), nil
+		}
+	}
+	return record.Request{}, fmt.Errorf("there is no release %d among the last 100", id)
+}
+
+// UnderWay returns the rollback that has been asked for and has not ended. Latest
+// is the current value of desired-image, which the controller may not have seen.
+func UnderWay(status record.Status, latest record.Release) (record.Release, bool) {
+	if !latest.After(status.Checked) {
+		latest = record.Release{}
+	}
+	for _, r := range []record.Release{latest, status.Next, status.Active.Release} {
+		if r.Intent == record.Rollback {
+			return r, true
+		}
+	}
+	return record.Release{}, false
+}
+
+// leaving returns the image that the service has, or is about to have.
+func leaving(status record.Status) string {
+	if status.Active.Exists() && status.Active.Intent != record.Rollback {
+		return status.Active.Image
+	}
+	return status.Good
+}
+
+func request(status record.Status, image string) record.Request {
+	r := record.Request{Image: image, Intent: record.Rollback}
+	if from := leaving(status); from != image && from != record.NoImage {
+		r.Leaves = from
+	}
+	return r
+}

@@ -1,0 +1,167 @@
+// Package cli runs the holdfast command in the test's own process, against the real
+// controller in a sandbox on a fake clock.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/holdfast/holdfast/internal/cli"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/sandbox"
+	"github.com/holdfast/holdfast/test/sim"
+	"github.com/holdfast/holdfast/test/synth"
+)
+
+func TestMain(m *testing.M) { synth.Main(m) }
+
+const shop = `
+app: shop
+registry: {region: us-east-1}
+services:
+  api:
+    image: {ecr: shop/api}
+    port: 8080
+    routes: [{path: /*}]
+    count: 2
+  worker:
+    image: {ecr: shop/api}
+    preRelease: {command: [app, migrate]}
+environments:
+  dev:
+    region: us-east-1
+`
+
+var (
+	ctx         = context.Background()
+	dev         = record.Environment{App: "shop", Name: "dev"}
+	api, worker = dev.Service("api"), dev.Service("worker")
+)
+
+// A world is a deployed config with the images v1 to v3 pushed, and someone at a shell.
+type world struct {
+	*sim.Sim
+	t          *testing.T
+	v1, v2, v3 string
+
+	caller    sandbox.Caller
+	profiles  map[string]sandbox.Caller
+	variables map[string]string
+	// meanwhile runs each time that the command sleeps, and interrupt is its Ctrl-C.
+	meanwhile func()
+	interrupt func()
+	// configure sees the command's SDK configuration.
+	configure func(*aws.Config)
+}
+
+func newWorld(t *testing.T, config string) *world {
+	t.Helper()
+	w := &world{Sim: sim.Deployed(t, config), t: t, variables: map[string]string{"HOLDFAST_APP": "shop"}}
+	t.Cleanup(func() { rig.Equal(t, fmt.Sprint(w.Unsupported()), "[]") })
+	w.v1, w.v2, w.v3 = w.push("v1"), w.push("v2"), w.push("v3")
+	return w
+}
+
+// released returns the shop after the tags have been released to api in turn.
+func released(t *testing.T, tags ...string) *world {
+	t.Helper()
+	w := newWorld(t, shop)
+	for _, tag := range tags {
+		rig.Equal(t, w.Release(api, tag).State, record.Succeeded)
+	}
+	return w
+}
+
+func (w *world) push(tag string) string { return w.Push("shop/api", tag) }
+
+// holdfast runs a command line, and wants its exit code.
+func (w *world) holdfast(exit int, line string, more ...string) rig.Result {
+	w.t.Helper()
+	var stdout, stderr strings.Builder
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	w.interrupt = cancel
+	got := cli.Run(ctx, cli.Process{
+		Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Now: w.Now, Sleep: w.sleep, LoadAWS: w.loadAWS,
+		Getenv: func(name string) string { return w.variables[name] },
+	}, append(strings.Fields(line), more...))
+	result := rig.Result{Stdout: stdout.String(), Stderr: stderr.String(), Exit: got}
+	w.t.Logf("$ holdfast %s\n%s%s", line, result.Stderr, result.Stdout)
+	rig.Equal(w.t, got, exit)
+	rig.Lacks(w.t, result.Output(), "\x1b", "\r")
+	w.meanwhile = nil
+	return result
+}
+
+func (w *world) sleep(ctx context.Context, d time.Duration) error {
+	w.Advance(d)
+	if w.meanwhile != nil {
+		w.meanwhile()
+	}
+	return ctx.Err()
+}
+
+// once runs do at the command's next sleep.
+func (w *world) once(do func()) {
+	w.meanwhile = func() {
+		w.meanwhile = nil
+		do()
+	}
+}
+
+func (w *world) loadAWS(_ context.Context, profile, region string) (aws.Config, error) {
+	caller, ok := w.profiles[profile]
+	if profile == "" {
+		caller = w.caller
+	} else if !ok {
+		return aws.Config{}, fmt.Errorf("no profile %s", profile)
+	}
+	if region != "" {
+		caller.Region = region
+	}
+	cfg := w.Patient(caller)
+	if w.configure != nil {
+		w.configure(&cfg)
+	}
+	return cfg, nil
+}
+
+// reaches waits until the active release is at a step.
+func (w *world) reaches(service record.Service, state record.State) {
+	w.t.Helper()
+	w.Until(func() bool { return w.Status(service).Active.State == state }, func() string { return "the step " + string(state) })
+}
+
+// callsOf returns the actions that the administrator calls during do.
+func (w *world) callsOf(do func()) string {
+	before := len(w.Calls())
+	do()
+	var actions []string
+	for _, call := range w.Calls()[before:] {
+		if strings.HasSuffix(call.Caller, ":user/admin") {
+			actions = append(actions, call.Action)
+		}
+	}
+	return strings.Join(actions, " ")
+}
+
+func decode[V any](t *testing.T, result rig.Result) (value V) {
+	t.Helper()
+	rig.Check(t, json.Unmarshal([]byte(result.Stdout), &value))
+	return value
+}
+
+func digest(image string) string { return image[strings.Index(image, "sha256:"):] }
+
+func (w *world) deleteParameter(name string) {
+	w.t.Helper()
+	rig.Must(w.SSM.DeleteParameter(ctx, &ssm.DeleteParameterInput{Name: &name}))(w.t)
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+func TestEachRollbackGoesFurtherBack(t *testing.T) {
+	w := released(t, "v1", "v2", "v3")
+	for _, want := range []string{w.v2, w.v1} {
+		w.holdfast(0, "rollback api --env dev")
+		w.WantRunning(api.StackName(), want, 2)
+	}
+	rig.Contains(t, w.holdfast(1, "rollback api --env dev").Stderr, "no earlier good image", "holdfast history api --env dev")
+	w.holdfast(0, "rollback api --env dev --to 3")
+	w.WantRunning(api.StackName(), w.v3, 2)
+}
+
+func TestRollbackDuringARolloutKeepsWhatRuns(t *testing.T) {
+	w := released(t, "v1", "v2")
+	version := w.Request(api, "v3")
+	w.reaches(api, record.RollingOut)
+	w.holdfast(0, "rollback api --env dev")
+	rig.Equal(t, w.Await(api, version).State, record.Superseded)
+	w.WantRunning(api.StackName(), w.v2, 2)
+}
+
+func TestTwoPeopleRollingBackMakeOneRollback(t *testing.T) {
+	w := released(t, "v1", "v2", "v3")
+	w.holdfast(0, "rollback api --env dev --no-wait")
+	w.holdfast(0, "rollback api --env dev --no-wait")
+	w.reaches(api, record.RollingOut)
+	rig.Contains(t, w.holdfast(0, "rollback api --env dev").Stdout, "release 4 succeeded")
+	w.WantRunning(api.StackName(), w.v2, 2)
+}
+
+func TestRollbackGoesOnlyToAReleaseThatSucceeded(t *testing.T) {
+	w := released(t, "v1")
+	w.Release(api, "absent")
+	rig.Contains(t, w.holdfast(1, "rollback api --env dev --to 2").Stderr, "release 2 ended as rejected")
+	rig.Contains(t, w.holdfast(1, "rollback api --env dev --to 9").Stderr, "no release 9")
+	w.holdfast(2, "rollback api --env dev --to 0")
+	rig.Equal(t, w.Get(api.Parameter(record.DesiredImage)), "absent")
+}
