@@ -16,6 +16,14 @@ func FailedCall(err error) *smithy.OperationError {
 
 var deniedAction = regexp.MustCompile(`not authorized to perform:? ([\w-]+:\w+)`)
 
+// ActionIn returns the IAM action that the text of a denial names, or "".
+func ActionIn(message string) string {
+	if m := deniedAction.FindStringSubmatch(message); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
 // Action returns the IAM action of a failed call, or "". AWS's message comes first,
 // since a call may be refused for another action that it implies.
 func Action(err error) string {
@@ -23,8 +31,8 @@ func Action(err error) string {
 	if call == nil {
 		return ""
 	}
-	if m := deniedAction.FindStringSubmatch(Message(err)); m != nil {
-		return m[1]
+	if action := ActionIn(Message(err)); action != "" {
+		return action
 	}
 	if inner := FailedCall(call.Err); inner != nil && Denied(err) { // the call that fetched its credentials
 		return Action(inner)

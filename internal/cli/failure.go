@@ -62,6 +62,10 @@ func report(w io.Writer, err error) int {
 	return f.exit
 }
 
+func rightAdvice(action string) string {
+	return "Use credentials that have " + action + ", or add it to the policy of these."
+}
+
 // explain puts an error from the SDK in plain words, with advice where its cause is a common one.
 func explain(err error) (message, advice string) {
 	call, message := awsclient.FailedCall(err), err.Error()
@@ -74,8 +78,7 @@ func explain(err error) (message, advice string) {
 	case errors.Is(err, context.Canceled):
 		return inPlace("interrupted during " + action), ""
 	case awsclient.Denied(err):
-		return inPlace("not allowed to call " + action + ": " + awsclient.Message(err)),
-			"Use credentials that have " + action + ", or add it to the policy of these."
+		return inPlace("not allowed to call " + action + ": " + awsclient.Message(err)), rightAdvice(action)
 	case awsclient.Is(err, "ExpiredToken", "ExpiredTokenException", "UnrecognizedClientException", "InvalidClientTokenId"),
 		strings.Contains(message, "get identity: "):
 		return inPlace("no usable AWS credentials: " + awsclient.Message(call.Err)), "Sign in again, or choose a profile with --profile or AWS_PROFILE."

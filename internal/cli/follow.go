@@ -24,8 +24,8 @@ func (s *shipper) follow(ctx context.Context, shipments []*shipment) (string, er
 		}
 		open = append(open, sh.Service)
 		status := sh.records.Status
-		if status.Attention != "" && status.Attention != sh.Reason {
-			s.progress.Say(sh.Service+" attention", sh.Service+" needs attention: "+status.Attention)
+		if status.Attention != sh.Reason {
+			s.attend(sh.records)
 		}
 		if unseen := sh.RequestedAt.IsZero() || sh.After(status.ID); unseen && s.progress.Elapsed() > slowController {
 			s.progress.Say(sh.Service+" unseen", sh.Service+": "+s.controllerAdvice())

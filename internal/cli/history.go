@@ -32,10 +32,7 @@ func historyCommand(p *Process) *cobra.Command {
 }
 
 func (v *historyVerb) run(ctx context.Context, names []string) error {
-	if err := v.open(ctx); err != nil {
-		return err
-	}
-	found, err := v.read(ctx, names, hasTrace)
+	found, err := v.findTraces(ctx, names)
 	if err != nil {
 		return err
 	}

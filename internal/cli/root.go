@@ -19,6 +19,11 @@ var verbs = []func(*Process) *cobra.Command{
 	historyCommand,
 	rollbackCommand,
 	promoteCommand,
+	freezeCommand,
+	unfreezeCommand,
+	restartCommand,
+	logsCommand,
+	execCommand,
 }
 
 func init() { cobra.EnableCommandSorting = false }

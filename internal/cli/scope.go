@@ -29,9 +29,14 @@ type scope struct {
 	live    *live.Reader
 }
 
+const (
+	envUsage       = "the `name` of the environment"
+	containerUsage = "the container's `name` (default: the one that runs the released image)"
+)
+
 // bind adds the flags of a verb that works in one environment and prints data.
 func (s *scope) bind(p *Process, cmd *cobra.Command) {
-	s.bindAs(p, cmd, "env", "the `name` of the environment")
+	s.bindAs(p, cmd, "env", envUsage)
 	s.bindJSON(cmd)
 }
 
@@ -85,6 +90,28 @@ func (s *scope) find(ctx context.Context, names ...string) ([]store.Records, err
 	return s.read(ctx, names, exists)
 }
 
+// findAll opens the scope and reads every service that is in the app or has parameters.
+func (s *scope) findAll(ctx context.Context) ([]store.Records, error) {
+	if err := s.open(ctx); err != nil {
+		return nil, err
+	}
+	names, err := s.everyService(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.read(ctx, names, func(store.Records) bool { return true })
+}
+
+// findTraces is find for verbs that also speak of a service of which only parameters are left.
+func (s *scope) findTraces(ctx context.Context, names []string) ([]store.Records, error) {
+	if err := s.open(ctx); err != nil {
+		return nil, err
+	}
+	return s.read(ctx, names, func(r store.Records) bool {
+		return exists(r) || r.Desired.Version+r.Admitted.Version+r.Status.Revision+r.OwnFreeze.Version > 0 || r.LastEnded.Exists()
+	})
+}
+
 func exists(r store.Records) bool { return r.Spec != nil || r.Listed() }
 
 // read returns the records of the named services, all of which must be known.
@@ -131,6 +158,11 @@ func each[In, Out any](ctx context.Context, items []In, read func(context.Contex
 func (s *scope) command(words ...string) string {
 	words = append([]string{"holdfast"}, words...)
 	return term.Command(slices.Concat(words, []string{"--env", s.env.Name}, given("--app", s.appFlag), given("--region", s.region), given("--profile", s.profile))...)
+}
+
+// awsFlags points an aws command at the same account and region.
+func (s *scope) awsFlags() []string {
+	return append(given("--region", s.aws.Region), given("--profile", s.profile)...)
 }
 
 // given returns a flag and its value, or nothing if the value is empty.

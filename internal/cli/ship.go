@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/internal/logs"
 	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/internal/store"
 )
@@ -59,6 +61,11 @@ func (s *shipper) ship(ctx context.Context, shipments ...*shipment) error {
 	if err := show(s.Process, s.json, written, s.render); err != nil {
 		return err
 	}
+	for _, sh := range written {
+		if task, spec := cmp.Or(sh.FailedTask, sh.PreReleaseTask), sh.records.Spec; sh.State == record.Failed && task != "" && spec != nil {
+			s.lastLines(ctx, sh.Service, logs.Query{Group: spec.LogGroup, Container: cmp.Or(sh.FailedContainer, spec.Container), Tasks: []string{task}, Since: sh.RequestedAt})
+		}
+	}
 	return s.verdict(written, stopped)
 }
 
@@ -75,7 +82,9 @@ func (s *shipper) write(ctx context.Context, shipments []*shipment) *failure {
 			return cannot("%w", err)
 		}
 		sh.Release = record.Release{ID: record.ID{Version: version}, State: record.Pending, Requested: r.Image, Intent: r.Intent, Leaves: r.Leaves, Note: r.Note}
-		if sh.records.Spec == nil {
+		if freeze := inForce(sh.records); freeze != nil && s.noWait && r.Intent != record.Rollback {
+			s.note("%s: release %d will be rejected: %s", sh.Service, version, freeze)
+		} else if sh.records.Spec == nil {
 			s.note("%s has no stack yet; release %d goes out once it has been deployed.", sh.Service, version)
 		}
 	}

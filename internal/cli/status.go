@@ -46,9 +46,13 @@ type serviceStatus struct {
 	StackStatus string         `json:"stackStatus,omitempty"`
 	Drift       bool           `json:"drift"`
 	// Keep is the command that makes a drifted image the released one.
-	Keep      string        `json:"keep,omitempty"`
-	Attention string        `json:"attention,omitempty"`
-	Notice    record.Notice `json:"notice,omitzero"`
+	Keep      string         `json:"keep,omitempty"`
+	Attention string         `json:"attention,omitempty"`
+	Notice    record.Notice  `json:"notice,omitzero"`
+	Freeze    *freezeInForce `json:"freeze,omitempty"`
+	// Removed marks a service that is no longer in the app, and Remove holds the commands that remove the rest.
+	Removed bool     `json:"removed,omitempty"`
+	Remove  []string `json:"remove,omitempty"`
 }
 
 type taskCounts struct {
@@ -58,17 +62,14 @@ type taskCounts struct {
 }
 
 func (v *statusVerb) run(ctx context.Context, names []string) (err error) {
-	if err := v.open(ctx); err != nil {
-		return err
-	}
-	render, known := v.renderInFull, hasTrace
+	var services []store.Records
+	render := v.renderInFull
 	if len(names) == 0 {
-		render, known = v.renderTable, func(store.Records) bool { return true }
-		if names, err = v.everyService(ctx); err != nil {
-			return err
-		}
+		render = v.renderTable
+		services, err = v.findAll(ctx)
+	} else {
+		services, err = v.findTraces(ctx, names)
 	}
-	services, err := v.read(ctx, names, known)
 	if err != nil {
 		return err
 	}
@@ -84,11 +85,6 @@ func (v *statusVerb) run(ctx context.Context, names []string) (err error) {
 		return err
 	}
 	return no("drift in %s: ECS runs an image that the stack does not hold, and a later deploy may undo it", list(drifted))
-}
-
-// hasTrace reports whether a service exists, or has left parameters behind.
-func hasTrace(r store.Records) bool {
-	return exists(r) || r.Desired.Version+r.Admitted.Version+r.Status.Revision > 0 || r.LastEnded.Exists()
 }
 
 // confirmDrift looks again at what seems to have drifted. The reads are not of one
@@ -127,7 +123,10 @@ func (v *statusVerb) observe(ctx context.Context, r store.Records) (serviceStatu
 		Requested: latest.Requested, Admitted: r.Admitted.Value, Deployed: stack.Image, Running: service.Image,
 		Tasks: taskCounts{service.Desired, service.Running, service.Pending},
 		URL:   stack.Outputs[record.OutputURL], Stack: stack.Name, StackStatus: stack.Status,
-		Attention: r.Status.Attention, Notice: r.Status.Notice,
+		Attention: r.Status.Attention, Notice: r.Status.Notice, Freeze: inForce(r), Removed: hasLeft(r),
+	}
+	if s.Removed {
+		s.Remove = v.removal(r, stack)
 	}
 	if latest.Exists() && latest.After(r.Status.ID) {
 		if s.Release = latest; v.Now().Sub(latest.RequestedAt) > slowController {

@@ -11,12 +11,23 @@ import (
 func (v *statusVerb) renderTable(statuses []serviceStatus) {
 	rows := [][]string{{"SERVICE", "RELEASE", "REQUESTED", "ADMITTED", "DEPLOYED", "RUNNING", "TASKS", "URL"}}
 	var remarks [][]string
+	var wholeFreeze *freezeInForce
 	for _, s := range statuses {
+		if s.Freeze != nil && s.Freeze.Scope == environmentScope { // said once, not for each service
+			wholeFreeze, s.Freeze = s.Freeze, nil
+		}
 		rows = append(rows, []string{s.Service, s.release(), short(s.Requested), short(s.Admitted), short(s.Deployed), short(s.Running),
 			fmt.Sprintf("%d/%d", s.Tasks.Running, s.Tasks.Desired), cmp.Or(s.URL, "-")})
 		for _, remark := range s.remarks() {
-			remarks = append(remarks, append([]string{s.Service}, remark...))
+			if remark[0] == "" { // a command, alone on its line to be copied
+				remarks = append(remarks, []string{"", "", remark[1]})
+			} else {
+				remarks = append(remarks, []string{s.Service, remark[0], remark[1]})
+			}
 		}
+	}
+	if wholeFreeze != nil {
+		remarks = slices.Insert(remarks, 0, []string{"(all)", "freeze", wholeFreeze.String()})
 	}
 	term.Table(v.Stdout, rows)
 	if len(remarks) > 0 {
@@ -60,6 +71,15 @@ func (s serviceStatus) remarks() [][]string {
 	}
 	if s.Drift {
 		rows = append(rows, []string{"drift", "the running image was set outside CloudFormation. To keep it, run:"}, []string{"", s.Keep})
+	}
+	if s.Freeze != nil {
+		rows = append(rows, []string{"freeze", s.Freeze.String()})
+	}
+	if s.Removed {
+		rows = append(rows, []string{"removed", "it is no longer in the app. To remove what is left of it, run in this order:"})
+	}
+	for _, command := range s.Remove {
+		rows = append(rows, []string{"", command})
 	}
 	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
 }

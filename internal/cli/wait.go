@@ -2,14 +2,18 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/store"
 	"github.com/holdfast/holdfast/internal/term"
 )
+
+const pollEvery = 2 * time.Second
 
 // A waiter polls until something has ended.
 type waiter struct {
@@ -25,21 +29,23 @@ func (w *waiter) bindTimeout(cmd *cobra.Command) {
 // more to wait for. Its failure says why the watching stopped before that.
 func (w *waiter) until(ctx context.Context, p *Process, services int, look func() (awaited string, err error)) *failure {
 	// Parameter Store's reads are shared with the controller, so many services are polled less often.
-	pause := max(2*time.Second, time.Duration(services)*100*time.Millisecond)
-	const outage = 2 * time.Minute // how long reads may keep failing
+	pause := max(pollEvery, time.Duration(services)*100*time.Millisecond)
 	w.progress = term.NewProgress(p.Stderr, p.Width, p.Now)
 	defer w.progress.Clear()
 	for lastRead := p.Now(); ; {
 		awaited, err := look()
+		verdict, _ := errors.AsType[*failure](err)
 		switch {
 		case err == nil && awaited == "":
 			return nil
+		case verdict != nil:
+			return verdict
 		case ctx.Err() != nil:
 			return no("stopped watching: interrupted")
 		case err == nil:
 			lastRead = p.Now()
 			w.progress.Waiting(awaited)
-		case awsclient.Denied(err) || p.Now().Sub(lastRead) > outage:
+		case hopeless(err, p.Now().Sub(lastRead)):
 			return cannot("stopped watching: %w", err)
 		default:
 			message, _ := explain(err)
@@ -55,6 +61,19 @@ func (w *waiter) until(ctx context.Context, p *Process, services int, look func(
 		if p.Sleep(ctx, min(pause, left)) != nil {
 			return no("stopped watching: interrupted")
 		}
+	}
+}
+
+// hopeless reports whether to give up on reads that have been failing for some time.
+func hopeless(err error, failing time.Duration) bool {
+	const outage = 2 * time.Minute
+	return awsclient.Denied(err) || awsclient.Is(err, "ResourceNotFoundException") || failing > outage
+}
+
+// attend passes on what the controller needs a person to do.
+func (w *waiter) attend(r store.Records) {
+	if name := r.Service.Name; r.Status.Attention != "" {
+		w.progress.Say(name+" attention", name+" needs attention: "+r.Status.Attention)
 	}
 }
 

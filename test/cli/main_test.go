@@ -58,13 +58,17 @@ type world struct {
 	// meanwhile runs each time that the command sleeps, and interrupt is its Ctrl-C.
 	meanwhile func()
 	interrupt func()
-	// configure sees the command's SDK configuration.
-	configure func(*aws.Config)
 }
 
 func newWorld(t *testing.T, config string) *world {
 	t.Helper()
-	w := &world{Sim: sim.Deployed(t, config), t: t, variables: map[string]string{"HOLDFAST_APP": "shop"}}
+	return worldIn(t, sim.New(t, sim.Options{}), config)
+}
+
+func worldIn(t *testing.T, s *sim.Sim, config string) *world {
+	t.Helper()
+	s.DeployConfig(config)
+	w := &world{Sim: s, t: t, variables: map[string]string{"HOLDFAST_APP": "shop"}}
 	t.Cleanup(func() { rig.Equal(t, fmt.Sprint(w.Unsupported()), "[]") })
 	w.v1, w.v2, w.v3 = w.push("v1"), w.push("v2"), w.push("v3")
 	return w
@@ -127,11 +131,7 @@ func (w *world) loadAWS(_ context.Context, profile, region string) (aws.Config, 
 	if region != "" {
 		caller.Region = region
 	}
-	cfg := w.Patient(caller)
-	if w.configure != nil {
-		w.configure(&cfg)
-	}
-	return cfg, nil
+	return w.Patient(caller), nil
 }
 
 // reaches waits until the active release is at a step.

@@ -70,8 +70,17 @@ func TestMissingRightExitsWithTwoAndIsNamed(t *testing.T) {
 		"release worker --env dev --image v1": "not allowed to call ssm:PutParameter",
 		"release api --env prod --image v1":   "not allowed to call ssm:GetParameters",
 		"release api --env deb --image v1":    "Environments here: dev, prod",
+		"freeze api --env dev":                "not allowed to call ssm:PutParameter",
+		"freeze --env dev":                    "not allowed to call ssm:PutParameter",
+		"unfreeze api --env dev":              "not allowed to call ssm:PutParameter",
+		"unfreeze --env dev":                  "not allowed to call ssm:PutParameter",
+		"logs api --env dev":                  "not allowed to call logs:FilterLogEvents",
+		"logs api --env dev --follow":         "not allowed to call logs:FilterLogEvents",
+		"restart api --env dev":               "not allowed to call cloudformation:DescribeStacks",
 		"status --env dev":                    "not allowed to call cloudformation:DescribeStacks",
 	} {
 		rig.Contains(t, w.holdfast(2, line).Stderr, want)
 	}
+	w.push("v2-crash") // without the right to read logs, a failed release is still just that
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-crash").Stderr, "release 2 failed", "logs:FilterLogEvents")
 }

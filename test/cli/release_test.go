@@ -27,7 +27,7 @@ func TestReleaseFollowsSeveralServicesThroughStaleReads(t *testing.T) {
 func TestReleaseThatECSRollsBackFailsThePipeline(t *testing.T) {
 	w := released(t, "v1")
 	w.push("v2-crash")
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-crash").Stderr, "holdfast: api: release 2 failed", "exited with code 1")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-crash").Stderr, "holdfast: api: release 2 failed", "exited with code 1", "  | fatal: this image is tagged crash")
 	rig.Contains(t, w.holdfast(1, "release api --env dev --image absent").Stderr, "holdfast: api: release 3 rejected")
 	w.WantRunning(api.StackName(), w.v1, 2)
 }

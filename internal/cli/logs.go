@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/logs"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/store"
+	"github.com/holdfast/holdfast/internal/term"
+)
+
+type logsVerb struct {
+	scope
+	since, container string
+	release          releaseID
+	follow           bool
+	printed          bool
+}
+
+func logsCommand(p *Process) *cobra.Command {
+	v := &logsVerb{}
+	cmd := &cobra.Command{
+		Use:   "logs SERVICE --env ENV",
+		Short: "Print what a service's containers have logged",
+		Long: `Print what a service's containers have logged, oldest first. Control characters are
+shown as escapes. With --json, each event is an object on a line of its own.`,
+		Example: `  holdfast logs api --env prod --since 2h
+  holdfast logs api --env prod --follow --container proxy
+  holdfast logs api --env prod --release 42`,
+		Args: oneService,
+		RunE: runs(v.run),
+	}
+	v.bind(p, cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&v.since, "since", "", "the `start`: an age such as 90s, 2h or 3d, or a time such as 2026-01-31T03:00:00Z (default: 15m, or the start of --release)")
+	flags.StringVar(&v.container, "container", "", containerUsage)
+	flags.BoolVarP(&v.follow, "follow", "f", false, "keep printing until interrupted")
+	flags.Var(&v.release, "release", "only this release's pre-release task, and the task that made it fail")
+	return cmd
+}
+
+func (v *logsVerb) run(ctx context.Context, names []string) error {
+	since, err := parseSince(cmp.Or(v.since, "15m"), v.Now())
+	if err != nil {
+		return err
+	}
+	found, err := v.find(ctx, names...)
+	if err != nil {
+		return err
+	}
+	r := found[0]
+	if r.Spec == nil {
+		return cannot("%s has no stack yet, and so no logs", r.Service.Name)
+	} else if r.Spec.LogGroup == "" {
+		return cannot("%s does not log to CloudWatch Logs", r.Service.Name)
+	}
+	q := logs.Query{Group: r.Spec.LogGroup, Container: cmp.Or(v.container, r.Spec.Container), Since: since}
+	if err := v.checkContainer(ctx, r, q.Container); err != nil {
+		return err
+	}
+	if v.release != 0 {
+		if err := v.narrowToRelease(ctx, r, &q); err != nil {
+			return err
+		}
+	}
+	if v.follow {
+		return v.keepPrinting(ctx, logs.New(v.aws).Follow(q))
+	}
+	err = logs.New(v.aws).Read(ctx, q, v.print)
+	if err == nil && !v.printed {
+		v.note("Container %s has logged nothing since %s.", q.Container, when(q.Since))
+	}
+	return err
+}
+
+func parseSince(text string, now time.Time) (time.Time, error) {
+	if at, err := time.Parse(time.RFC3339, text); err == nil {
+		return at, nil
+	}
+	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
+		return now.Add(-age), nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		return now.AddDate(0, 0, -int(days)), nil
+	}
+	return now, cannot("--since %q is neither an age nor a time; use one like 90s, 2h, 3d or 2026-01-31T03:00:00Z", text)
+}
+
+// checkContainer keeps a mistyped name from looking like a quiet container. Logs do not depend on the rights that it needs.
+func (v *logsVerb) checkContainer(ctx context.Context, r store.Records, name string) error {
+	if name == r.Spec.Container {
+		return nil
+	}
+	stack, err := v.live.Stack(ctx, r.Spec.Stack)
+	if err != nil {
+		return nil
+	}
+	definition, err := v.live.TaskDefinition(ctx, stack.Outputs[record.OutputTaskDefinition])
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, c := range definition.ContainerDefinitions {
+		names = append(names, aws.ToString(c.Name))
+	}
+	return knownContainer(name, names)
+}
+
+func knownContainer(name string, names []string) error {
+	if slices.Contains(names, name) {
+		return nil
+	}
+	return cannot("there is no container %q; use one of %s", name, list(names))
+}
+
+func (v *logsVerb) narrowToRelease(ctx context.Context, r store.Records, q *logs.Query) error {
+	history, err := v.history(ctx, r)
+	if err != nil {
+		return err
+	}
+	for _, release := range slices.Backward(append(history, r.Status.Next, r.Status.Active.Release)) {
+		if release.Version != int64(v.release) {
+			continue
+		}
+		q.Tasks = slices.Compact(slices.DeleteFunc([]string{release.PreReleaseTask, release.FailedTask}, func(id string) bool { return id == "" }))
+		if len(q.Tasks) == 0 {
+			return no("release %d is %s, and has had no pre-release task and no failed task", v.release, release.State)
+		}
+		if q.Container = cmp.Or(v.container, release.FailedContainer, q.Container); v.since == "" {
+			q.Since = release.RequestedAt
+		}
+		return nil
+	}
+	return no("there is no release %d among the last 100", v.release).then("To list them, run: " + v.command("history", r.Service.Name))
+}
+
+// keepPrinting ends without an error when it is interrupted, which is the only way to end it.
+func (v *logsVerb) keepPrinting(ctx context.Context, follower *logs.Follower) error {
+	for lastRead := v.Now(); ; {
+		switch err := follower.Poll(ctx, v.Now(), v.print); {
+		case err == nil || ctx.Err() != nil:
+			lastRead = v.Now()
+		case awsclient.FailedCall(err) == nil || hopeless(err, v.Now().Sub(lastRead)):
+			return err
+		}
+		if v.Sleep(ctx, pollEvery) != nil {
+			return nil
+		}
+	}
+}
+
+func (v *logsVerb) print(e logs.Event) error {
+	v.printed = true
+	if v.json {
+		return term.JSON(v.Stdout, e, "")
+	}
+	for _, line := range lines(e.Message) {
+		v.say("%s %.8s %s", when(e.Time), e.Task, line)
+	}
+	return nil
+}

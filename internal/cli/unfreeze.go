@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+)
+
+type unfreezeVerb struct{ freezer }
+
+func unfreezeCommand(p *Process) *cobra.Command {
+	v := &unfreezeVerb{}
+	cmd := &cobra.Command{
+		Use:   "unfreeze [SERVICE...] --env ENV",
+		Short: "Allow releases again",
+		Long: `Lift the freezes of the named services or, with no names, that of the environment.
+
+The two kinds are separate, so that the end of a deploy does not lift an incident's
+freeze. Releases that were rejected meanwhile have to be made again.`,
+		Example: `  holdfast unfreeze api --env prod
+  holdfast unfreeze --env prod --wait`,
+		RunE: runs(v.run),
+	}
+	v.bindFreezing(p, cmd, "return only once the controller has seen it")
+	return cmd
+}
+
+func (v *unfreezeVerb) run(ctx context.Context, names []string) error {
+	return v.apply(ctx, names, v.render)
+}
+
+func (v *unfreezeVerb) render(states []frozenState) {
+	if v.whole {
+		v.say("%s is not frozen.", v.env.Name)
+	}
+	for _, s := range states {
+		lift := v.command("unfreeze")
+		if v.whole {
+			lift = v.command("unfreeze", s.Service)
+		}
+		if s.Frozen {
+			v.say("%s is still frozen: %s", s.Service, s.Freeze)
+			v.say("  To lift that, run: %s", lift)
+		} else if !v.whole {
+			v.say("%s is not frozen.", s.Service)
+		}
+	}
+}

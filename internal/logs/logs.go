@@ -1,0 +1,72 @@
+// Package logs reads what a service's containers have printed to CloudWatch Logs.
+// It needs one right, logs:FilterLogEvents.
+package logs
+
+import (
+	"context"
+	"path"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+)
+
+// streamPrefix is the one that the construct gives every container. ECS adds /CONTAINER/TASK-ID.
+const streamPrefix = "ecs"
+
+// An Event is one message of a container.
+type Event struct {
+	Time      time.Time `json:"time"`
+	Container string    `json:"container"`
+	Task      string    `json:"task"`
+	Message   string    `json:"message"`
+	id        string
+}
+
+// A Query chooses events.
+type Query struct {
+	Group, Container string
+	Tasks            []string // ids; with none, every task's
+	Since            time.Time
+}
+
+// A Reader reads the log groups of one account and region.
+type Reader struct{ client *cloudwatchlogs.Client }
+
+// New returns a Reader.
+func New(cfg aws.Config) *Reader { return &Reader{cloudwatchlogs.NewFromConfig(cfg)} }
+
+// Read passes on the events, oldest first, as their pages arrive.
+func (r *Reader) Read(ctx context.Context, q Query, emit func(Event) error) error {
+	in := &cloudwatchlogs.FilterLogEventsInput{LogGroupName: &q.Group, StartTime: aws.Int64(max(q.Since.UnixMilli(), 0))}
+	prefix := streamPrefix + "/" + q.Container + "/"
+	for _, task := range q.Tasks {
+		in.LogStreamNames = append(in.LogStreamNames, prefix+task)
+	}
+	if len(q.Tasks) == 0 {
+		in.LogStreamNamePrefix = &prefix
+	}
+	pages := cloudwatchlogs.NewFilterLogEventsPaginator(r.client, in, func(o *cloudwatchlogs.FilterLogEventsPaginatorOptions) { o.StopOnDuplicateToken = true })
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		for _, e := range page.Events {
+			at, task := time.UnixMilli(aws.ToInt64(e.Timestamp)).UTC(), path.Base(aws.ToString(e.LogStreamName))
+			if err := emit(Event{at, q.Container, task, aws.ToString(e.Message), aws.ToString(e.EventId)}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Last returns the last n events.
+func (r *Reader) Last(ctx context.Context, q Query, n int) (last []Event, err error) {
+	err = r.Read(ctx, q, func(e Event) error {
+		last = append(last[max(len(last)+1-n, 0):], e)
+		return nil
+	})
+	return last, err
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/sandbox"
+	"github.com/holdfast/holdfast/test/sim"
+)
+
+func (w *world) tasks(service record.Service) []string {
+	s := w.Service(service.StackName())
+	return rig.Must(w.ECS.ListTasks(ctx, &ecs.ListTasksInput{Cluster: s.ClusterArn, ServiceName: s.ServiceName}))(w.t).TaskArns
+}
+
+func TestRestartReplacesEveryTaskAndNothingElse(t *testing.T) {
+	w := released(t, "v1")
+	w.Scale(api.StackName(), 3)
+	w.WantRunning(api.StackName(), w.v1, 3)
+	old, definition := w.tasks(api), *w.Service(api.StackName()).TaskDefinition
+	w.holdfast(0, "restart api --env dev")
+	rig.Equal(t, slices.ContainsFunc(w.tasks(api), func(task string) bool { return slices.Contains(old, task) }), false)
+	rig.Equal(t, w.Running(api.StackName())[w.v1], 3)
+	rig.Equal(t, *w.Service(api.StackName()).TaskDefinition, definition)
+	w.holdfast(0, "status --env dev")
+}
+
+func TestRestartIsRefusedWithNothingToRestartOrDuringARelease(t *testing.T) {
+	w := released(t, "v1")
+	w.Request(api, "v2")
+	w.reaches(api, record.RollingOut)
+	rig.Lacks(t, w.callsOf(func() {
+		rig.Contains(t, w.holdfast(1, "restart api --env dev").Stderr, "a release is under way")
+		rig.Contains(t, w.holdfast(1, "restart worker --env dev").Stderr, "first release")
+	}), "UpdateService")
+}
+
+func TestRestartFailsWithTheReasonOfItsStoppedTask(t *testing.T) {
+	for _, readings := range []sandbox.Readings{{}, {BreakerIgnoresExits: true}} {
+		w := worldIn(t, sim.New(t, sim.Options{Readings: readings}), shop)
+		const manifest = `{"schemaVersion":2,"mediaType":"application/vnd.oci.image.manifest.v1+json"}`
+		w.PushManifest("shop/api", "fragile", manifest)
+		w.holdfast(0, "release api worker --env dev --image fragile")
+		rig.Contains(t, w.holdfast(0, "restart worker --env dev").Stderr, "have to stay up")
+		w.PushManifest("shop/api", "now-crashes", manifest) // as after a secret was rotated to a bad value
+		for _, service := range []string{"api", "worker"} {
+			rig.Contains(t, w.holdfast(1, "restart --env dev "+service).Stderr, "restart failed", "exited with code 1", "  | fatal")
+		}
+	}
+}
