@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/image"
-	"github.com/holdfast/holdfast/workload"
 )
 
 var (
@@ -94,20 +93,5 @@ func (e *Environment) checkSecretID(p place, id string) {
 		p.addf("%q is not a secret's name; use letters, digits and /_+=.@-, and put a JSON key under field", id)
 	case arnSuffix.MatchString(id):
 		p.addf("Secrets Manager would read the end of %q as an ARN's suffix, and deny the task; "+fullARN, id)
-	}
-}
-
-// checkRoutes looks at all the routes that share the load balancer.
-func (e *Environment) checkRoutes(p place) {
-	var claims []workload.Claim
-	var places []place
-	for _, name := range sortedKeys(e.Services) {
-		for i, route := range e.Services[name].Routes {
-			claims = append(claims, workload.Claim{Service: name, Route: route})
-			places = append(places, p.at(name, "routes", strconv.Itoa(i)))
-		}
-	}
-	for _, clash := range workload.Clashes(claims) {
-		places[clash.Claim].addf("%s", clash.Message)
 	}
 }

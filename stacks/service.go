@@ -3,17 +3,13 @@ package stacks
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsecr"
 	base "github.com/aws/constructs-go/constructs/v10"
-	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/constructs"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/workload"
 )
 
 // A Service is one configured service and its stack.
@@ -37,8 +33,7 @@ func newService(e *Environment, name string) *Service {
 		props.FormerRepositories = append(props.FormerRepositories, e.repository(stack, fmt.Sprint("FormerRepository", i), former))
 	}
 	if len(cfg.Routes) > 0 {
-		props.Listener = e.Cluster.LoadBalancer.Listener(stack, "Listener")
-		awscdk.NewCfnOutput(stack, jsii.String(record.OutputURL), &awscdk.CfnOutputProps{Value: e.Cluster.LoadBalancer.url(cfg.Routes[0])})
+		props.Listener = e.expose(stack, cfg)
 	}
 	service := constructs.NewDecoupledService(stack, "Service", props)
 	controller.Manage(service)
@@ -58,17 +53,4 @@ func (e *Environment) repository(scope base.Construct, id string, source config.
 	return constructs.Repository{ECR: awsecr.Repository_FromRepositoryAttributes(scope, &id, &awsecr.RepositoryAttributes{
 		RepositoryArn: &arn, RepositoryName: &source.ECR,
 	})}
-}
-
-// url returns an address that a route matches, as far as the route fixes one.
-func (l *LoadBalancer) url(route workload.Route) *string {
-	host := route.Host
-	if host == "" {
-		host = *l.LoadBalancer.LoadBalancerDnsName()
-	}
-	path := route.Path
-	if wildcard := strings.IndexAny(path, "*?"); wildcard >= 0 {
-		path = path[:wildcard]
-	}
-	return jsii.String(l.scheme + "://" + host + path)
 }

@@ -53,6 +53,7 @@ func SettingsFrom(getenv func(string) string) Settings {
 type Controller struct {
 	Settings
 	Now    func() time.Time
+	Sleep  func(time.Duration)
 	Decide func(release.World) release.Step
 	Log    *slog.Logger
 
@@ -73,6 +74,7 @@ func New(cfg aws.Config, settings Settings) *Controller {
 	return &Controller{
 		Settings:  settings,
 		Now:       time.Now,
+		Sleep:     time.Sleep,
 		Decide:    release.Decide,
 		Log:       slog.Default(),
 		aws:       cfg,

@@ -18,6 +18,8 @@ const (
 	passBudget = 25 * time.Second
 	// staleTries is how often a pass starts again on finding that it had read an outdated status.
 	staleTries = 4
+	// spreadTime is how long a write to Parameter Store is given to reach all readers.
+	spreadTime = 4 * time.Second
 )
 
 // A pass is one turn at one service.
@@ -94,7 +96,7 @@ func (p *pass) take(ctx context.Context, step release.Step) error {
 		if err := p.store.Admit(ctx, p.service, status.Admitted()); err != nil {
 			return err
 		}
-		p.world.Admitted = release.Admitted{Image: status.Admitted(), Modified: p.world.Now}
+		p.world.Admitted = release.Admitted{Image: status.Admitted(), Modified: p.Now().Truncate(time.Millisecond)}
 	}
 	if err := p.act(ctx, step); err != nil {
 		return err
@@ -131,8 +133,13 @@ func (p *pass) act(ctx context.Context, step release.Step) error {
 	case release.StopTask:
 		err = p.tasks.stop(ctx, w.Spec, active.PreReleaseTask, active.Reason)
 	case release.UpdateStack:
+		if w.Status.Good == record.NoImage { // this update creates the service, and must not find "none"
+			p.letAdmittedSpread()
+		}
 		err = p.stacks.update(ctx, p.stack, step.Token, w.Status.Admitted())
 	case release.CancelUpdate:
+		// AWS does not say whether a rollback reads the parameter again. If it does, it must find the restored value.
+		p.letAdmittedSpread()
 		err = p.stacks.cancel(ctx, p.stack, step.Token, w.Status)
 	default:
 		return nil
@@ -149,6 +156,10 @@ func (p *pass) act(ctx context.Context, step release.Step) error {
 		return nil
 	}
 	return err
+}
+
+func (p *pass) letAdmittedSpread() {
+	p.Sleep(max(p.world.Admitted.Modified.Add(spreadTime).Sub(p.Now()), 0))
 }
 
 // notYet is an answer from AWS that a later pass may not get.

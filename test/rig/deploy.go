@@ -1,13 +1,19 @@
 package rig
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/test/sandbox"
 )
 
 var capabilities = []types.Capability{types.CapabilityCapabilityIam, types.CapabilityCapabilityNamedIam}
@@ -25,6 +31,9 @@ func (a *Account) Prepare(stack, name, template string) (string, error) {
 	in := &cloudformation.CreateChangeSetInput{
 		StackName: &stack, ChangeSetName: &name, TemplateBody: &template, Capabilities: capabilities,
 		ChangeSetType: types.ChangeSetTypeUpdate, ImportExistingResources: aws.Bool(a.ImportExisting),
+	}
+	if len(template) > mostInline {
+		in.TemplateBody, in.TemplateURL = nil, a.upload(template)
 	}
 	if status := a.Stack(stack).StackStatus; status == "" || status == types.StackStatusReviewInProgress {
 		in.ChangeSetType = types.ChangeSetTypeCreate
@@ -49,6 +58,22 @@ func (a *Account) Prepare(stack, name, template string) (string, error) {
 		return "", &types.InvalidChangeSetStatusException{Message: &reason}
 	}
 	return *created.Id, nil
+}
+
+// mostInline is the largest template that CloudFormation takes in a request.
+const mostInline = 51_200
+
+// upload puts a template in the bootstrap bucket, and returns its URL.
+func (a *Account) upload(template string) *string {
+	url := fmt.Sprintf("%s/cdk-hnb659fds-assets-%s-%s/%x.json", *a.CFN.Options().BaseEndpoint,
+		cmp.Or(a.Caller.Account, sandbox.Account), a.CFN.Options().Region, sha256.Sum256([]byte(template)))
+	request := Must(http.NewRequest(http.MethodPut, url, strings.NewReader(template)))(a.t)
+	keys := a.Credentials(a.Caller)
+	Check(a.t, v4.NewSigner().SignHTTP(ctx, keys, request, "UNSIGNED-PAYLOAD", "s3", a.CFN.Options().Region, a.Now()))
+	response, err := a.HTTPClient().Do(request)
+	Check(a.t, err)
+	Check(a.t, response.Body.Close())
+	return &url
 }
 
 // Execute starts a change set, if there is one.

@@ -119,7 +119,7 @@ func (s *Sim) invoke(in sandbox.Invocation) ([]byte, error) {
 			s.options.Configure(&cfg)
 		}
 		c = controller.New(cfg, controller.SettingsFrom(func(name string) string { return in.Env[name] }))
-		c.Now = s.Now
+		c.Now, c.Sleep = s.Now, s.Advance
 		c.Log = slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 			if a.Key == slog.TimeKey {
 				return slog.String(a.Key, s.Now().Format(time.TimeOnly))

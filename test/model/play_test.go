@@ -1,0 +1,262 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/holdfast/holdfast/internal/controller"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/release"
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/sandbox"
+	"github.com/holdfast/holdfast/test/sim"
+)
+
+var ctx = context.Background()
+
+// A game is one history being played.
+type game struct {
+	*sim.Sim
+	history
+	t      rig.T
+	random *rand.Rand
+	diary  []string
+
+	faulty  bool // faults are on
+	outside bool // the game itself is calling AWS, which no stale read may mislead
+	nextAt  time.Time
+	late    []sandbox.Event
+
+	requests      []*request // by version, less one
+	admitted      []admission
+	good          string    // the image of the last release that succeeded
+	count         int       // the autoscaler's
+	frozenAt      time.Time // zero while releases are not frozen
+	freezeChanged time.Time
+	parked        changeSet
+	deploying     changeSet
+	stuck         bool // the stack has needed a person
+	tasks         map[string]bool
+	migrated      map[string]int // pre-release tasks, by image
+	broken        *violation
+}
+
+type request struct {
+	kind, image string
+	at          time.Time
+	rollback    bool
+	wasFrozen   bool // at some time before it ended
+	committed   bool
+	ended       record.Release
+}
+
+type admission struct {
+	image string
+	at    time.Time
+}
+
+// A changeSet is a deploy, and the images that it may have read.
+type changeSet struct {
+	id     string
+	images []string
+}
+
+// play returns the first promise that a history breaks, or nil.
+func play(t rig.T, h history, decide func(release.World) release.Step) *violation {
+	g := &game{history: h, t: t, random: rand.New(rand.NewPCG(h.Faults.Seed, 0)), good: record.NoImage, tasks: map[string]bool{}, migrated: map[string]int{}}
+	g.Sim = sim.New(t, sim.Options{
+		Readings:  h.Readings,
+		Configure: func(cfg *aws.Config) { cfg.HTTPClient = wire{g, cfg.HTTPClient} },
+		Adjust:    func(c *controller.Controller) { c.Decide = decide },
+		Context:   g.newInvocation,
+	})
+	g.DeployAssembly(assembly(t, variant{h.Worker, original}))
+	g.FailResource(func(_, id, _ string, op sandbox.Operation) error {
+		if strings.HasPrefix(id, doomed) && op == sandbox.Create {
+			return errors.New("this resource cannot be created")
+		}
+		return nil
+	})
+	stale := func(string) bool { return !g.outside && g.happens(h.Faults.Stale) }
+	g.StaleParameters(stale)
+	g.StaleStacks(stale)
+	g.LoseEvents(func(sandbox.Event) bool { return g.happens(h.Faults.LostEvent) })
+	g.Throttle(h.Faults.Throttle)
+
+	g.faulty, g.nextAt = true, g.Now().Add(h.Moves[0].After)
+	for end := g.Now(); g.broken == nil && g.Now().Before(end.Add(time.Minute)); {
+		if len(g.Moves) > 0 {
+			end = g.Now()
+		}
+		g.tick(time.Second)
+	}
+	g.faulty = false
+	g.Throttle(false)
+	g.calmDown()
+	if g.broken != nil {
+		g.broken.story = strings.Join(g.diary, "\n") + "\n" + g.Log()
+	}
+	return g.broken
+}
+
+func (g *game) happens(percent int) bool { return g.faulty && g.random.IntN(100) < percent }
+
+func (g *game) note(format string, args ...any) {
+	g.diary = append(g.diary, g.Now().Format(time.TimeOnly+".0 ")+fmt.Sprintf(format, args...))
+}
+
+func (g *game) tick(d time.Duration) {
+	g.Advance(d)
+	g.interleave()
+	if len(g.late) > 0 && g.happens(30) {
+		i := g.random.IntN(len(g.late))
+		event := g.late[i]
+		g.late = append(g.late[:i], g.late[i+1:]...)
+		g.Redeliver(event)
+	}
+}
+
+// interleave makes the moves that are due. It also runs between any two calls of the controller.
+func (g *game) interleave() {
+	g.outside = true
+	defer func() { g.outside = false }()
+	g.watch()
+	for g.faulty && len(g.Moves) > 0 && !g.Now().Before(g.nextAt) {
+		m := g.Moves[0]
+		if g.Moves = g.Moves[1:]; len(g.Moves) > 0 {
+			g.nextAt = g.Now().Add(g.Moves[0].After)
+		}
+		g.note("%s %d: %v", m.Kind, m.N, g.make(m))
+	}
+}
+
+// make returns AWS's refusal of a move, which its maker would simply live with.
+func (g *game) make(m move) error {
+	stack := service.StackName()
+	switch m.Kind {
+	case deploy, deployFailing, park:
+		n := m.N % failsEarly
+		if m.Kind == deployFailing && (m.N%2 == 0 || g.good == record.NoImage) {
+			n = failsEarly
+		} else if m.Kind == deployFailing {
+			n = failsAfterRollout
+		}
+		set := changeSet{images: g.checkDeployable()}
+		var err error
+		g.outside = false // CloudFormation's own read may be stale
+		set.id, err = g.Prepare(stack, fmt.Sprint("set", len(g.diary)), assembly(g.t, variant{g.Worker, n}).Stacks[stack].Body)
+		g.outside = true
+		if m.Kind == park {
+			g.parked = set
+			return err
+		}
+		return errors.Join(err, g.execute(set))
+	case unpark:
+		return g.execute(g.parked)
+	case scale:
+		if !g.Worker && g.good != record.NoImage {
+			g.count = 3 + m.N
+			g.Scale(stack, g.count)
+		}
+		return nil
+	case freeze, unfreeze:
+		return g.setFrozen(m.Kind == freeze)
+	case deleteAdmitted:
+		_, err := g.SSM.DeleteParameter(ctx, &ssm.DeleteParameterInput{Name: aws.String(service.Parameter(record.AdmittedImage))})
+		return err
+	}
+	return g.request(m)
+}
+
+func (g *game) execute(set changeSet) error {
+	err := g.Execute(set.id)
+	if err == nil && set.id != "" {
+		g.watch()
+		g.deploying = set
+	}
+	return err
+}
+
+func (g *game) setFrozen(frozen bool) error {
+	if frozen == !g.frozenAt.IsZero() {
+		return nil
+	}
+	if _, err := g.Store.SetFreeze(ctx, service.Environment.Freeze(), record.Freeze{Frozen: frozen}); err != nil {
+		return err
+	}
+	if g.frozenAt = (time.Time{}); frozen {
+		g.frozenAt = g.Now()
+	}
+	g.freezeChanged = g.Now()
+	for _, r := range g.requests {
+		r.wasFrozen = r.wasFrozen || !r.ended.Exists()
+	}
+	return nil
+}
+
+func (g *game) request(m move) error {
+	r := &request{kind: m.Kind, at: g.Now(), rollback: m.Kind == rollBack}
+	r.wasFrozen = !g.frozenAt.IsZero() || g.Now().Sub(g.freezeChanged) < staleFor
+	value := fmt.Sprint(map[string]string{releaseCrash: "crash", releaseBadTask: "badtask"}[m.Kind], "v", len(g.diary))
+	switch m.Kind {
+	case releaseMissing:
+	case releaseAgain, rollBack:
+		if len(g.requests) == 0 {
+			return nil
+		}
+		earlier := g.requests[m.N%len(g.requests)]
+		if r.kind, r.image = earlier.kind, earlier.image; r.rollback && m.N%2 == 0 && g.good != record.NoImage {
+			r.kind, r.image = releaseGood, g.good
+		}
+		if r.kind != releaseMissing {
+			value = r.image
+		}
+	default:
+		r.image = g.Push("api", value)
+	}
+	if r.rollback {
+		value = record.Request{Image: value, Intent: record.Rollback}.Encode()
+	}
+	_, err := g.SSM.PutParameter(ctx, &ssm.PutParameterInput{
+		Name: aws.String(service.Parameter(record.DesiredImage)), Value: &value, Type: "String", Overwrite: aws.Bool(true),
+	})
+	if err == nil {
+		g.requests = append(g.requests, r)
+	}
+	return err
+}
+
+// calmDown plays on without faults, doing only what the status tells a person to do.
+func (g *game) calmDown() {
+	stack := service.StackName()
+	quiet := 0
+	for start := g.Now(); g.broken == nil && quiet < 5; {
+		g.tick(20 * time.Second)
+		status, state := g.Status(service), string(g.Stack(stack).StackStatus)
+		if quiet++; status.Busy() || strings.HasSuffix(state, "_IN_PROGRESS") || status.Checked.Version != int64(len(g.requests)) {
+			quiet = 0
+		}
+		if strings.Contains(status.Attention, "continue-update-rollback") && state == "UPDATE_ROLLBACK_FAILED" {
+			g.note("continue the rollback")
+			rig.Must(g.CFN.ContinueUpdateRollback(ctx, &cloudformation.ContinueUpdateRollbackInput{StackName: &stack}))(g.t)
+		}
+		if g.Now().Sub(start) > 30*time.Minute && g.deploying.id != "" { // the controller never cancels another's update
+			g.note("cancel the deploy, which hangs")
+			_, _ = g.CFN.CancelUpdateStack(ctx, &cloudformation.CancelUpdateStackInput{StackName: &stack})
+		}
+		if g.Now().Sub(start) > 3*time.Hour {
+			g.breaks(settles, "still busy: the stack is in %s, and the status is %s", state, status.Encode())
+		}
+	}
+	if g.broken == nil {
+		g.checkTheEnd()
+	}
+}

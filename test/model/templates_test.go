@@ -1,0 +1,94 @@
+package model
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsecr"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
+	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/constructs"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/synth"
+	"github.com/holdfast/holdfast/workload"
+)
+
+var service = record.Environment{App: "shop", Name: "dev"}.Service("api")
+
+// The variants of the service's template. The two that fail hold a resource that cannot be created.
+const (
+	original = iota
+	newVariable
+	serviceAlone
+	failsEarly
+	failsAfterRollout
+	final
+)
+
+const doomed = "Doomed"
+
+type variant struct {
+	worker bool
+	n      int
+}
+
+var assemblies sync.Map
+
+// assembly returns the real constructs' templates, with no more around them than they need.
+func assembly(t rig.T, v variant) synth.Assembly {
+	cached, _ := assemblies.LoadOrStore(v, sync.OnceValue(func() synth.Assembly {
+		return synth.App(t, func(app awscdk.App) { build(app, v) })
+	}))
+	return cached.(func() synth.Assembly)()
+}
+
+func build(app awscdk.App, v variant) {
+	str := jsii.String
+	shared := awscdk.NewStack(app, str("shared"), nil)
+	awsecr.NewRepository(shared, str("Repository"), &awsecr.RepositoryProps{RepositoryName: str("api")})
+	cluster := awsecs.NewCluster(shared, str("Cluster"), &awsecs.ClusterProps{Vpc: awsec2.Vpc_FromVpcAttributes(shared, str("Vpc"), &awsec2.VpcAttributes{
+		VpcId: str("vpc-0a1b2c3d"), AvailabilityZones: jsii.Strings("us-east-1a"),
+		PrivateSubnetIds: jsii.Strings("subnet-0a1b2c3d"), PrivateSubnetRouteTableIds: jsii.Strings("rtb-0a1b2c3d"),
+	})})
+	controller := constructs.NewController(shared, "Controller", &constructs.ControllerProps{App: "shop", Environment: "dev", Cluster: cluster})
+
+	stack := awscdk.NewStack(app, str(service.StackName()), nil)
+	for _, rule := range []string{"W9013", "W3010"} {
+		awscdk.Validations_Of(app).Acknowledge(&awscdk.Acknowledgment{Id: str("CloudFormation-Validate::" + rule), Reason: str("The ids are made up.")})
+	}
+	props := &constructs.DecoupledServiceProps{
+		Cluster: cluster, ImageParameter: controller.ImageParameter("api"), WaitForFirstRelease: true,
+		Repository: constructs.Repository{ECR: awsecr.Repository_FromRepositoryName(stack, str("Repository"), str("api"))},
+		Settings:   workload.Settings{Deployment: workload.Deployment{Timeout: 10 * time.Minute}},
+	}
+	if v.worker {
+		props.PreRelease = &workload.PreRelease{Command: []string{"migrate"}}
+	} else {
+		props.Port, props.Routes, props.Scaling = 80, []workload.Route{{Path: "/*"}}, &workload.Scaling{Min: new(2), Max: 10}
+		props.Listener = elb.ApplicationListener_FromApplicationListenerAttributes(stack, str("Listener"), &elb.ApplicationListenerAttributes{
+			ListenerArn:   str("arn:aws:elasticloadbalancing:us-east-1:123456789012:listener/app/shared/50dc6c495c0c9188/f2f7dc8efc522ab2"),
+			SecurityGroup: awsec2.SecurityGroup_FromSecurityGroupId(stack, str("Group"), str("sg-0a1b2c3d"), nil),
+		})
+	}
+	if v.n == serviceAlone {
+		props.Deployment.MaxPercent = 300
+	} else if v.n != original {
+		props.Env = map[string]string{"VARIANT": fmt.Sprint(v.n)}
+	}
+	s := constructs.NewDecoupledService(stack, "Service", props)
+	controller.Manage(s)
+	if v.n == failsEarly || v.n == failsAfterRollout {
+		topic := awssns.NewTopic(stack, str(doomed), nil)
+		if v.n == failsAfterRollout {
+			topic.Node().AddDependency(s.Service)
+			s.OnceReleased(topic)
+		}
+	}
+}

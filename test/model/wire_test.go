@@ -1,0 +1,88 @@
+package model
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+const (
+	staleFor        = 4 * time.Second // the sandbox's, rounded up
+	functionTimeout = time.Minute
+)
+
+// An invocation is one run of the function. Once it is dead, none of its calls arrives.
+type invocation struct {
+	started time.Time
+	die     context.CancelFunc
+}
+
+type invocationKey struct{}
+
+func (g *game) newInvocation() context.Context {
+	ctx, die := context.WithCancel(context.Background())
+	return context.WithValue(ctx, invocationKey{}, invocation{g.Now(), die})
+}
+
+// A wire carries the controller's calls to the sandbox, and is where things go wrong.
+type wire struct {
+	*game
+	next aws.HTTPClient
+}
+
+func (w wire) Do(request *http.Request) (*http.Response, error) {
+	var body []byte
+	if request.Body != nil {
+		body = rig.Must(io.ReadAll(request.Body))(w.t)
+		request.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	// CloudFormation cannot cancel one given update. That gap of one call is a stated limit.
+	cancels := bytes.Contains(body, []byte("Action=CancelUpdateStack"))
+	if !cancels {
+		if w.happens(w.Faults.Delay) {
+			w.Advance(time.Duration(w.random.IntN(2000)) * time.Millisecond)
+		}
+		w.interleave()
+	}
+	run := request.Context().Value(invocationKey{}).(invocation)
+	if w.happens(w.Faults.Crash) || w.Now().Sub(run.started) > functionTimeout {
+		run.die()
+	}
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+
+	response, err := w.next.Do(request)
+	if err != nil || response.StatusCode != http.StatusOK {
+		return response, err
+	}
+	w.outside = true
+	if cancels && w.deploying.id != "" {
+		w.breaks(leavesOthersAlone, "it cancelled a deploy")
+	}
+	if strings.HasSuffix(request.Header.Get("X-Amz-Target"), ".PutParameter") {
+		var put struct {
+			Name, Value string
+			Version     int64
+		}
+		answer := rig.Must(io.ReadAll(response.Body))(w.t)
+		response.Body = io.NopCloser(bytes.NewReader(answer))
+		rig.Check(w.t, json.Unmarshal(body, &put))
+		rig.Check(w.t, json.Unmarshal(answer, &put))
+		w.checkWrite(put.Name, put.Value, put.Version, run.started)
+	}
+	w.outside = false
+	if w.happens(w.Faults.LostAnswer) {
+		return nil, syscall.ECONNRESET // the SDK will send the call again
+	}
+	return response, nil
+}
