@@ -48,8 +48,16 @@ type Environment struct {
 	Region string
 	// Tags merge over the app's.
 	Tags map[string]string
+	// Protected guards against deletion: the stacks and load balancers refuse it, and logs and static files outlive their stacks. By default false.
+	Protected bool
 	// Network is the VPC.
 	Network Network
+	// Cluster is the ECS cluster.
+	Cluster Cluster
+	// EC2 is a fleet of instances for the services that ask for one. By default there is only Fargate.
+	EC2 *EC2
+	// Namespace is the name of a private DNS namespace in Cloud Map, such as shop.internal, where services find each other. By default there is none.
+	Namespace string
 	// LoadBalancer is the public load balancer that the services share.
 	LoadBalancer LoadBalancer
 	// Pipelines are roles for release pipelines, by name.

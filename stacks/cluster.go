@@ -5,14 +5,19 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
 	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsservicediscovery"
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 )
 
 // A Cluster is the ECS cluster and the load balancer that an environment's services share.
 type Cluster struct {
-	Stack        awscdk.Stack
-	Cluster      awsecs.ICluster
+	Stack   awscdk.Stack
+	Cluster awsecs.ICluster
+	// CapacityProvider is the name of the EC2 capacity provider, or empty.
+	CapacityProvider string
+	// Namespace is nil unless configured.
+	Namespace    awsservicediscovery.INamespace
 	LoadBalancer *LoadBalancer
 }
 

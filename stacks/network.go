@@ -125,3 +125,8 @@ func anys(ids []*string) *[]any {
 	}
 	return &values
 }
+
+// TaskSubnets returns the subnets in which tasks and instances run.
+func (n *Network) TaskSubnets() *awsec2.SubnetSelection {
+	return &awsec2.SubnetSelection{Subnets: n.Vpc.PrivateSubnets()}
+}
