@@ -1,11 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/workload"
 )
 
 var (
@@ -21,10 +24,57 @@ func (s *Service) check(p place, e *Environment) {
 	for i, former := range s.Image.Formerly {
 		former.check(p.at("image", "formerly", strconv.Itoa(i)), e)
 	}
-	for _, problem := range s.Check() {
+	for _, problem := range s.Check(false) {
 		p.at(problem.Path...).addf("%s", problem.Message)
 	}
 	e.checkSecrets(p.at("secrets"), s.Secrets, s.Env)
+	for _, name := range sortedKeys(s.Sidecars) {
+		e.checkSecrets(p.at("sidecars", name, "secrets"), s.Sidecars[name].Secrets, s.Sidecars[name].Env)
+	}
+	for key, role := range map[string]string{"taskRole": s.TaskRole, "executionRole": s.ExecutionRole} {
+		if role != "" {
+			e.checkARN(p.at(key), role, "iam", "role/")
+		}
+	}
+	s.checkNeeds(p, e)
+	s.checkNetwork(p, e)
+}
+
+// checkNeeds looks for what the service needs of its environment.
+func (s *Service) checkNeeds(p place, e *Environment) {
+	if s.Capacity == workload.EC2 && !e.HasEC2() {
+		p.at("capacity").addf("the environment has no instances; add ec2 to it, or use Fargate")
+	} else if s.Capacity == workload.EC2 && e.EC2 != nil && s.WithDefaults().Architecture != cmp.Or(e.EC2.Architecture, workload.AMD64) {
+		p.at("architecture").addf("the environment's instances are not %s; remove this, or change their type", s.Architecture)
+	}
+	if s.Discovery != "" && e.Namespace == "" {
+		p.at("discovery").addf("the environment has no namespace to register in; add one to it, as in namespace: shop.internal")
+	}
+}
+
+func (s *Service) checkNetwork(p place, e *Environment) {
+	ownGroup := s.WithDefaults().NetworkMode == workload.AWSVPC
+	for i, id := range s.SecurityGroups {
+		if why := workload.CheckID(id, "sg"); why != "" {
+			p.at("securityGroups", strconv.Itoa(i)).addf("%s", why)
+		}
+	}
+	if len(s.SecurityGroups) > 4 || len(s.SecurityGroups) > 0 && !ownGroup {
+		p.at("securityGroups").addf("tasks can join up to four groups beside their own, and only in awsvpc mode; use fewer, or change the mode")
+	}
+	if len(s.AllowFrom) > 0 && (len(s.AllPorts()) == 0 || !ownGroup) {
+		p.at("allowFrom").addf("callers need a port, and a service with a security group of its own; add the port, and use awsvpc mode")
+	}
+	for i, name := range s.AllowFrom {
+		at := p.at("allowFrom", strconv.Itoa(i))
+		e.checkServiceName(at, name)
+		if slices.Index(s.AllowFrom, name) < i {
+			at.addf("%s is listed twice; remove one", name)
+		}
+		if caller := e.Services[name]; caller != nil && s.Discovery == workload.ServiceConnect && caller.Discovery != workload.ServiceConnect {
+			at.addf("%s cannot find this service without a proxy of its own; set discovery: serviceConnect on it too", name)
+		}
+	}
 }
 
 func (s Source) check(p place, e *Environment) {

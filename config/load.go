@@ -1,12 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/textfile"
+	"github.com/holdfast/holdfast/workload"
 )
 
 // Load reads a config file. If the file could be read but is wrong, the error is [Problems].
@@ -71,6 +73,13 @@ func (c *Config) finish() {
 		maps.DeleteFunc(env.Services, func(_ string, s *Service) bool { return s.Enabled != nil && !*s.Enabled })
 		c.accounts = append(c.accounts, env.Account)
 		for _, s := range env.Services {
+			s.Settings.Sidecars = map[string]workload.Sidecar{}
+			for name, sidecar := range s.Sidecars {
+				s.Settings.Sidecars[name] = sidecar.Sidecar
+			}
+			if s.Capacity == workload.EC2 && env.EC2 != nil {
+				s.Architecture = cmp.Or(s.Architecture, env.EC2.Architecture)
+			}
 			for _, source := range s.Image.Sources() {
 				c.repositories = append(c.repositories, source.ECR)
 			}

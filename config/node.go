@@ -72,7 +72,7 @@ func (n *node) child(name string) *node {
 // keyOf returns the key for a Go field: cpuPercent for CPUPercent.
 func keyOf(field string) string {
 	field = strings.ReplaceAll(field, "GitHub", "Github")
-	upper := strings.IndexFunc(field, func(r rune) bool { return !unicode.IsUpper(r) })
+	upper := strings.IndexFunc(field, func(r rune) bool { return unicode.IsLower(r) })
 	switch {
 	case upper < 0:
 		upper = len(field)

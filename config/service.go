@@ -11,8 +11,28 @@ type Service struct {
 	// Secrets are variables whose values ECS reads when a task starts.
 	Secrets map[string]Secret `config:"whole"`
 
+	// Sidecars are the task's other containers, by name.
+	Sidecars map[string]Sidecar
+	// AllowFrom names the services that may call this one's ports. By default none may.
+	AllowFrom []string
+	// SecurityGroups are the ids of existing groups that the tasks join, such as one that a database lets in.
+	SecurityGroups []string
+	// TaskRole is the ARN of an existing role for the containers. It gains the service's permissions. By default one is created.
+	TaskRole string
+	// ExecutionRole is the ARN of an existing role for ECS. It gains the rights to pull, log and read the secrets. By default one is created.
+	ExecutionRole string
+	// Alarms sends alarms on CPU, memory, errors and having no task to the environment's alerts topic. By default false.
+	Alarms bool
+
 	Exposure
 	workload.Settings
+}
+
+// A Sidecar is another container in each task.
+type Sidecar struct {
+	workload.Sidecar
+	// Secrets are variables whose values ECS reads when a task starts.
+	Secrets map[string]Secret `config:"whole"`
 }
 
 // An Image says where a service's images come from. Which one runs is a release's business.

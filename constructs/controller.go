@@ -150,12 +150,7 @@ func (c *Controller) addSeeder(logs awslogs.LogGroup) {
 
 func (c *Controller) addAlarms(deadLetters awssqs.Queue) {
 	alarm := func(id, description string, metric awscloudwatch.Metric, periods int) {
-		metric.CreateAlarm(c, &id, &awscloudwatch.CreateAlarmOptions{
-			AlarmDescription:  &description,
-			Threshold:         jsii.Number(1),
-			EvaluationPeriods: jsii.Number(periods),
-			TreatMissingData:  awscloudwatch.TreatMissingData_NOT_BREACHING,
-		}).AddAlarmAction(awscloudwatchactions.NewSnsAction(c.Alerts))
+		newAlarm(c, id, description, metric, 1, periods).AddAlarmAction(awscloudwatchactions.NewSnsAction(c.Alerts))
 	}
 	alarm("Failing", "The release controller has had errors for 15 minutes. Its log names the service and the cause.", c.Function.MetricErrors(nil), 3)
 	alarm("GivingUp", "A pass of the release controller failed three times. Its log names the service and the cause. Purge the queue once that is mended.",

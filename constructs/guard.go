@@ -8,6 +8,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/workload"
 )
 
 // guard marks the task definition with what the service promises, and has the app
@@ -22,7 +23,7 @@ func (s *DecoupledService) guard() {
 }
 
 func (s *DecoupledService) mark(managed bool) {
-	mark := map[string]any{"ImageParameter": s.props.ImageParameter, "Container": mainContainer, "Managed": managed}
+	mark := map[string]any{"ImageParameter": s.props.ImageParameter, "Container": workload.MainContainer, "Managed": managed}
 	if s.Released != nil {
 		mark["Condition"] = s.Released.LogicalId()
 	}

@@ -1,6 +1,7 @@
 package constructs
 
 import (
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
 	"github.com/aws/jsii-runtime-go"
 
@@ -14,9 +15,27 @@ func (s *DecoupledService) addRoutes() {
 	if len(p.Routes) == 0 {
 		return
 	}
-	h := p.HealthCheck
-	s.TargetGroup = elb.NewApplicationTargetGroup(s, jsii.String("Targets"), &elb.ApplicationTargetGroupProps{
-		Vpc: p.Cluster.Vpc(),
+	s.TargetGroup = s.newTargetGroup("Targets")
+	if p.Deployment.Shifts() {
+		s.addShiftingRoute(p.Routes[0])
+		return
+	}
+	for _, route := range p.Routes {
+		s.addRule(route, elb.ListenerAction_Forward(&[]elb.IApplicationTargetGroup{s.TargetGroup}, nil))
+	}
+	// This also makes the service wait for the rules: ECS refuses a target group that no load balancer uses yet.
+	s.TargetGroup.AddTarget(s.Service)
+}
+
+func (s *DecoupledService) newTargetGroup(id string) elb.ApplicationTargetGroup {
+	p, h := s.props, s.props.HealthCheck
+	targets := elb.TargetType_INSTANCE
+	if p.NetworkMode == workload.AWSVPC {
+		targets = elb.TargetType_IP
+	}
+	group := elb.NewApplicationTargetGroup(s, &id, &elb.ApplicationTargetGroupProps{
+		Vpc:        p.Cluster.Vpc(),
+		TargetType: targets,
 		// ECS registers each task with its own port. Were the service's port here, changing it would replace the group.
 		Port:                jsii.Number(80),
 		Protocol:            elb.ApplicationProtocol_HTTP,
@@ -30,25 +49,60 @@ func (s *DecoupledService) addRoutes() {
 			UnhealthyThresholdCount: jsii.Number(h.UnhealthyAfter),
 		},
 	})
-	for _, route := range p.Routes {
-		elb.NewApplicationListenerRule(s, jsii.String("Route"+route.ID()), &elb.ApplicationListenerRuleProps{
-			Listener:     p.Listener,
-			Priority:     jsii.Number(route.Order()),
-			Conditions:   conditions(route),
-			TargetGroups: &[]elb.IApplicationTargetGroup{s.TargetGroup},
-		})
-	}
-	// This also makes the service wait for the rules: ECS refuses a target group that no load balancer uses yet.
-	s.TargetGroup.AddTarget(s.Service)
+	s.targetGroups = append(s.targetGroups, group)
+	return group
 }
 
-func conditions(route workload.Route) *[]elb.ListenerCondition {
-	var all []elb.ListenerCondition
+func (s *DecoupledService) addRule(route workload.Route, action elb.ListenerAction) elb.ApplicationListenerRule {
+	var conditions []elb.ListenerCondition
 	if route.Host != "" {
-		all = append(all, elb.ListenerCondition_HostHeaders(jsii.Strings(route.Host)))
+		conditions = append(conditions, elb.ListenerCondition_HostHeaders(jsii.Strings(route.Host)))
 	}
 	if route.Path != "" {
-		all = append(all, elb.ListenerCondition_PathPatterns(jsii.Strings(route.Path)))
+		conditions = append(conditions, elb.ListenerCondition_PathPatterns(jsii.Strings(route.Path)))
 	}
-	return &all
+	return elb.NewApplicationListenerRule(s, jsii.String("Route"+route.ID()), &elb.ApplicationListenerRuleProps{
+		Listener: s.props.Listener, Priority: jsii.Number(route.Order()), Conditions: &conditions, Action: action,
+	})
+}
+
+// otherwiseBalanced reports whether a load balancer that takes no routes sends to the service.
+func (p DecoupledServiceProps) otherwiseBalanced() bool {
+	return p.NetworkLoadBalancer != nil || p.ClassicLoadBalancer != nil
+}
+
+func (s *DecoupledService) addOtherBalancers() {
+	p := s.props
+	if p.ClassicLoadBalancer != nil {
+		p.ClassicLoadBalancer.AddTarget(s.Service)
+	}
+	if p.NetworkLoadBalancer == nil {
+		return
+	}
+	port := p.NetworkPort
+	if port == 0 {
+		port = p.Port
+	}
+	elb.NewNetworkListener(s, jsii.String("NetworkListener"), &elb.NetworkListenerProps{
+		LoadBalancer: p.NetworkLoadBalancer, Port: jsii.Number(port),
+	}).AddTargets(jsii.String("Targets"), &elb.AddNetworkTargetsProps{
+		Port: jsii.Number(port), Targets: &[]elb.INetworkLoadBalancerTarget{s.Service}, DeregistrationDelay: seconds(p.Deployment.Drain),
+		HealthCheck: &elb.HealthCheck{Interval: seconds(p.HealthCheck.Interval), Timeout: seconds(p.HealthCheck.Timeout), HealthyThresholdCount: jsii.Number(p.HealthCheck.HealthyAfter)},
+	})
+	var from awsec2.IConnectable = p.NetworkLoadBalancer
+	if len(*p.NetworkLoadBalancer.Connections().SecurityGroups()) == 0 {
+		from = awsec2.Peer_Ipv4(p.Cluster.Vpc().VpcCidrBlock())
+	}
+	s.Connections().AllowFrom(from, s.hostPorts(), jsii.String("From the network load balancer"))
+}
+
+// hostPorts returns the ports at which the service's port is reached from outside the task.
+func (s *DecoupledService) hostPorts() awsec2.Port {
+	switch p := s.props; {
+	case p.HostPort != 0:
+		return awsec2.Port_Tcp(jsii.Number(p.HostPort))
+	case p.NetworkMode == workload.Bridge:
+		return awsec2.Port_TcpRange(jsii.Number(32768), jsii.Number(65535))
+	}
+	return awsec2.Port_Tcp(jsii.Number(s.props.Port))
 }

@@ -1,14 +1,14 @@
 package constructs
 
 import (
-	"regexp"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
+	classic "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancing"
 	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsservicediscovery"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
@@ -38,8 +38,30 @@ type DecoupledServiceProps struct {
 
 	// Listener takes the rules for the Routes. Required with routes.
 	Listener elb.IApplicationListener
-	// Secrets are variables whose values ECS reads when a task starts.
+	// NetworkLoadBalancer gets a TCP listener that leads to the Port. By default there is none.
+	NetworkLoadBalancer elb.INetworkLoadBalancer
+	// NetworkPort is that listener's port. By default, the service's own.
+	NetworkPort int
+	// ClassicLoadBalancer sends to the tasks, in bridge or host mode. By default there is none.
+	ClassicLoadBalancer classic.LoadBalancer
+	// ServiceRole is the role with which ECS registers tasks at a load balancer, outside
+	// awsvpc mode. Changing it replaces the service. By default, ECS's service-linked role.
+	ServiceRole awsiam.IRole
+	// Namespace is where Discovery registers the service, and DiscoveryName under what name.
+	Namespace     awsservicediscovery.INamespace
+	DiscoveryName string
+
+	// Secrets are variables of the main container whose values ECS reads when a task starts.
 	Secrets map[string]awsecs.Secret
+	// SidecarSecrets are the same for sidecars, by sidecar.
+	SidecarSecrets map[string]map[string]awsecs.Secret
+	// TaskRole is what the containers act as, and ExecutionRole what ECS pulls and logs as. By default each is created.
+	TaskRole, ExecutionRole awsiam.IRole
+
+	// CapacityProvider names the provider of the instances, on EC2. By default any of the cluster's instances will do.
+	CapacityProvider string
+	// SecurityGroups are existing groups that the tasks join, beside their own. No rule is added to them.
+	SecurityGroups []awsec2.ISecurityGroup
 	// Subnets are where the tasks run. By default, the VPC's private subnets.
 	Subnets *awsec2.SubnetSelection
 	// AssignPublicIP lets tasks in public subnets reach the internet.
@@ -58,9 +80,13 @@ type DecoupledService struct {
 	TaskDefinition awsecs.TaskDefinition
 	// Container runs the released image.
 	Container awsecs.ContainerDefinition
+	// Sidecars are the other containers, by name.
+	Sidecars map[string]awsecs.ContainerDefinition
 	// Image is the released image, for another container that shares it.
 	Image    awsecs.ContainerImage
 	LogGroup awslogs.ILogGroup
+	// SecurityGroup is the tasks' own. It is nil outside awsvpc mode.
+	SecurityGroup awsec2.ISecurityGroup
 	// TargetGroup is nil without routes.
 	TargetGroup elb.ApplicationTargetGroup
 	// TaskCount takes further scaling policies. It is nil without Scaling.
@@ -68,11 +94,11 @@ type DecoupledService struct {
 	// Released is true once there is an image. It is nil without WaitForFirstRelease.
 	Released awscdk.CfnCondition
 
-	props      DecoupledServiceProps
-	stack      awscdk.Stack
-	imageValue *string
-	groups     []awsec2.ISecurityGroup
-	outputs    map[string]awscdk.CfnOutput
+	props        DecoupledServiceProps
+	stack        awscdk.Stack
+	imageValue   *string
+	targetGroups []elb.ApplicationTargetGroup
+	outputs      map[string]awscdk.CfnOutput
 }
 
 // NewDecoupledService adds a service to a stack.
@@ -92,11 +118,15 @@ func NewDecoupledService(scope base.Construct, id string, props *DecoupledServic
 	s.addTask()
 	s.addService()
 	s.addRoutes()
+	s.addOtherBalancers()
+	s.addRollbackAlarms()
+	s.addDiscovery()
 	s.addScaling()
 	s.addOutputs()
 	if s.props.WaitForFirstRelease {
 		s.waitForRelease()
 	}
+	s.addJobs()
 	awscdk.Validations_Of(s).Acknowledge(&awscdk.Acknowledgment{
 		Id:     jsii.String("CloudFormation-Validate::E1029"),
 		Reason: jsii.String("A ${…} in a variable or a command is text for the container, not a forgotten Fn::Sub."),
@@ -110,73 +140,3 @@ func (s *DecoupledService) GrantPrincipal() awsiam.IPrincipal { return s.TaskDef
 
 // Connections makes the service an [awsec2.IConnectable].
 func (s *DecoupledService) Connections() awsec2.Connections { return s.Service.Connections() }
-
-var parameterName = regexp.MustCompile(`^((/[\w.-]+)+|[\w.-]+)$`)
-
-func (s *DecoupledService) check() mistakes {
-	var m mistakes
-	p := s.props
-	if p.Cluster == nil {
-		m.addf("Cluster", "missing; give the cluster in which the service runs")
-	}
-	switch {
-	case isToken(p.ImageParameter):
-		m.addf("ImageParameter", "the name is a token, and CloudFormation must know it before the deploy starts; "+
-			`write it out, as in "/shop/api/image", and do not take it from a parameter resource`)
-	case !parameterName.MatchString(p.ImageParameter):
-		m.addf("ImageParameter", `%q is not a parameter name; use one like "/shop/api/image", with no version or label`, p.ImageParameter)
-	}
-	m.add("Repository", p.Repository.check())
-	for _, former := range p.FormerRepositories {
-		m.add("FormerRepositories", former.check())
-	}
-	if len(p.Routes) > 0 && p.Listener == nil {
-		m.addf("Listener", "missing; routes need the listener of a load balancer")
-	}
-	if len(p.Routes) == 0 && p.Listener != nil {
-		m.addf("Routes", `missing; say which of the listener's requests to take, as in {Path: "/*"}`)
-	}
-	if s.stack.NestedStackParent() != nil {
-		m.addf("scope", "a nested stack is not updated when only its parameter's value has changed; put the service in a top-level stack")
-	}
-	for _, problem := range p.Check() {
-		m = append(m, problem)
-	}
-	return m
-}
-
-func (s *DecoupledService) addService() {
-	p := s.props
-	// Made beside the service, not inside it, so that it exists before the first release:
-	// the pre-release task runs in it, and other stacks refer to it.
-	s.groups = []awsec2.ISecurityGroup{
-		awsec2.NewSecurityGroup(s, jsii.String("SecurityGroup"), &awsec2.SecurityGroupProps{Vpc: p.Cluster.Vpc()}),
-	}
-	var grace awscdk.Duration
-	if p.HasHealthCheck() {
-		grace = seconds(p.HealthCheck.GracePeriod)
-	}
-	s.Service = awsecs.NewFargateService(s, jsii.String("Service"), &awsecs.FargateServiceProps{
-		Cluster:                p.Cluster,
-		TaskDefinition:         s.TaskDefinition,
-		DesiredCount:           optionalNumber(p.Count), // nil with scaling, which leaves the live count alone
-		CircuitBreaker:         &awsecs.DeploymentCircuitBreaker{Enable: jsii.Bool(true), Rollback: jsii.Bool(true)},
-		MinHealthyPercent:      optionalNumber(p.Deployment.MinPercent),
-		MaxHealthyPercent:      jsii.Number(p.Deployment.MaxPercent),
-		HealthCheckGracePeriod: grace,
-		SecurityGroups:         &s.groups,
-		VpcSubnets:             s.subnets(),
-		AssignPublicIp:         &p.AssignPublicIP,
-		EnableECSManagedTags:   jsii.Bool(true),
-		PropagateTags:          awsecs.PropagatedTagSource_SERVICE,
-	})
-	// The CDK waits for the task role alone, and a task cannot start without the right to pull.
-	s.Service.Node().AddDependency(s.TaskDefinition.ObtainExecutionRole())
-}
-
-func (s *DecoupledService) subnets() *awsec2.SubnetSelection {
-	if s.props.Subnets == nil && s.props.AssignPublicIP {
-		return &awsec2.SubnetSelection{SubnetType: awsec2.SubnetType_PUBLIC}
-	}
-	return s.props.Subnets
-}

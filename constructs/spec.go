@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"regexp"
 
 	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/workload"
 )
 
 // spec describes the service to the controller and the CLI.
@@ -14,41 +16,39 @@ func (s *DecoupledService) spec() record.Spec {
 	spec := record.Spec{
 		Stack:        *s.stack.StackName(),
 		Cluster:      *p.Cluster.ClusterArn(),
-		Container:    mainContainer,
+		Container:    workload.MainContainer,
 		LogGroup:     *s.LogGroup.LogGroupName(),
 		Repository:   p.Repository.record(),
 		Architecture: string(p.Architecture),
 		MinCount:     p.MinCount(),
-		Deadline:     record.InSeconds(p.Deployment.Timeout),
+		Deadline:     record.InSeconds(p.Deployment.Deadline()),
 		Dormant:      s.dormantDigest(),
 	}
 	for _, former := range p.FormerRepositories {
 		spec.Formerly = append(spec.Formerly, former.record())
 	}
-	if !p.HasHealthCheck() {
+	if !p.checksHealth() {
 		spec.Settle = record.InSeconds(p.Deployment.Settle)
 	}
 	if p.PreRelease != nil {
-		spec.PreRelease = &record.PreRelease{
-			Command:    p.PreRelease.Command,
-			Timeout:    record.InSeconds(p.PreRelease.Timeout),
-			LaunchType: "FARGATE",
-			Subnets:    plainStrings(p.Cluster.Vpc().SelectSubnets(s.subnets()).SubnetIds),
-			PublicIP:   p.AssignPublicIP,
-		}
-		for _, group := range s.groups {
-			spec.PreRelease.SecurityGroups = append(spec.PreRelease.SecurityGroups, *group.SecurityGroupId())
-		}
+		spec.PreRelease = new(s.oneOff())
+		spec.PreRelease.Command, spec.PreRelease.Timeout = p.PreRelease.Command, record.InSeconds(p.PreRelease.Timeout)
 	}
 	return spec
 }
 
+// token matches the CDK's placeholders, whose numbers change with unrelated code.
+var token = regexp.MustCompile(`\$\{Token\[[^]]*]}`)
+
 func (s *DecoupledService) dormantDigest() string {
 	p := s.props
 	zones := len(*p.Cluster.Vpc().AvailabilityZones())
-	text, err := json.Marshal([]any{p.Count, p.Scaling, p.Deployment, p.HealthCheck.GracePeriod, p.AssignPublicIP, zones})
+	text, err := json.Marshal([]any{
+		p.Count, p.Scaling, p.Daemon, p.Spot, p.PlatformVersion, p.Placement, p.Deployment, p.HealthCheck.GracePeriod, p.Discovery, p.DiscoveryName,
+		p.Jobs, p.ServiceName, p.ManagedTags, p.PropagateTags, p.AssignPublicIP, len(p.SecurityGroups), zones,
+	})
 	if err != nil {
 		fail(s, "%w", err)
 	}
-	return fmt.Sprintf("%.4x", sha256.Sum256(text))
+	return fmt.Sprintf("%.4x", sha256.Sum256(token.ReplaceAll(text, nil)))
 }

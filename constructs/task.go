@@ -4,7 +4,9 @@ import (
 	"strconv"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
@@ -12,46 +14,80 @@ import (
 	"github.com/holdfast/holdfast/workload"
 )
 
-// mainContainer names the container that runs the released image.
-const mainContainer = "app"
-
-// logStreamPrefix starts every stream's name; ECS adds /CONTAINER/TASK-ID.
-const logStreamPrefix = "ecs"
-
 func (s *DecoupledService) addTask() {
 	p := s.props
-	architecture := awsecs.CpuArchitecture_X86_64()
-	if p.Architecture == workload.ARM64 {
-		architecture = awsecs.CpuArchitecture_ARM64()
-	}
-	s.TaskDefinition = awsecs.NewTaskDefinition(s, jsii.String("Task"), &awsecs.TaskDefinitionProps{
-		Compatibility: awsecs.Compatibility_FARGATE,
+	task := &awsecs.TaskDefinitionProps{
+		Compatibility: awsecs.Compatibility_EC2,
+		NetworkMode:   map[workload.NetworkMode]awsecs.NetworkMode{workload.AWSVPC: awsecs.NetworkMode_AWS_VPC, workload.Bridge: awsecs.NetworkMode_BRIDGE, workload.Host: awsecs.NetworkMode_HOST}[p.NetworkMode],
 		Cpu:           jsii.String(strconv.Itoa(p.CPU)),
 		MemoryMiB:     jsii.String(strconv.Itoa(p.Memory)),
-		RuntimePlatform: &awsecs.RuntimePlatform{
-			CpuArchitecture:       architecture,
-			OperatingSystemFamily: awsecs.OperatingSystemFamily_LINUX(),
-		},
-	})
+		TaskRole:      p.TaskRole,
+		ExecutionRole: p.ExecutionRole,
+	}
+	if p.Capacity == workload.Fargate {
+		task.Compatibility, task.EphemeralStorageGiB = awsecs.Compatibility_FARGATE, positive(p.EphemeralStorage)
+		task.RuntimePlatform = &awsecs.RuntimePlatform{CpuArchitecture: awsecs.CpuArchitecture_X86_64(), OperatingSystemFamily: awsecs.OperatingSystemFamily_LINUX()}
+		if p.Architecture == workload.ARM64 {
+			task.RuntimePlatform.CpuArchitecture = awsecs.CpuArchitecture_ARM64()
+		}
+	}
+	s.TaskDefinition = awsecs.NewTaskDefinition(s, jsii.String("Task"), task)
 	// An image given as a token gets no pull grant from the CDK, and no warning either.
 	for _, repository := range p.repositories() {
 		repository.grantPull(s.TaskDefinition.ObtainExecutionRole())
 	}
-
+	for _, permission := range p.Permissions {
+		s.TaskDefinition.AddToTaskRolePolicy(statementFor(permission))
+	}
+	for _, name := range sortedKeys(p.Volumes) {
+		s.addVolume(name, p.Volumes[name])
+	}
 	s.LogGroup = newLogGroup(s, "Logs", p.Logs.RetentionDays)
-	container := &awsecs.ContainerDefinitionOptions{
-		ContainerName: jsii.String(mainContainer),
-		Image:         s.Image,
-		Environment:   stringMap(p.Env),
-		Logging:       awsecs.LogDrivers_AwsLogs(&awsecs.AwsLogDriverProps{LogGroup: s.LogGroup, StreamPrefix: jsii.String(logStreamPrefix)}),
+	s.addContainers()
+}
+
+func statementFor(p workload.Permission) awsiam.PolicyStatement {
+	statement := allow(p.Actions, p.Resources...)
+	for _, operator := range sortedKeys(p.Conditions) {
+		statement.AddCondition(&operator, p.Conditions[operator])
 	}
-	if len(p.Secrets) > 0 {
-		container.Secrets = &p.Secrets
+	if p.Deny {
+		statement.SetEffect(awsiam.Effect_DENY)
 	}
-	if p.Port != 0 {
-		container.PortMappings = &[]*awsecs.PortMapping{{ContainerPort: jsii.Number(p.Port)}}
+	return statement
+}
+
+func (s *DecoupledService) addVolume(name string, v workload.Volume) {
+	volume := &awsecs.Volume{Name: &name}
+	if v.HostPath != "" {
+		volume.Host = &awsecs.Host{SourcePath: &v.HostPath}
 	}
-	s.Container = s.TaskDefinition.AddContainer(jsii.String(mainContainer), container)
+	if v.EFS != nil {
+		enabled := jsii.String("ENABLED")
+		volume.EfsVolumeConfiguration = &awsecs.EfsVolumeConfiguration{
+			FileSystemId: &v.EFS.FileSystem, TransitEncryption: enabled,
+			AuthorizationConfig: &awsecs.AuthorizationConfig{AccessPointId: optionalString(v.EFS.AccessPoint), Iam: enabled},
+		}
+		mount := allow([]string{"elasticfilesystem:ClientMount", "elasticfilesystem:ClientWrite"}, arn(s.stack, "elasticfilesystem", "file-system/"+v.EFS.FileSystem))
+		if v.EFS.AccessPoint != "" {
+			when(mount, "StringEquals", "elasticfilesystem:AccessPointArn", arn(s.stack, "elasticfilesystem", "access-point/"+v.EFS.AccessPoint))
+		}
+		s.TaskDefinition.AddToTaskRolePolicy(mount)
+	}
+	s.TaskDefinition.AddVolume(volume)
+}
+
+// reachFileSystems opens each file system's mount targets to the tasks.
+func (s *DecoupledService) reachFileSystems() {
+	opened := map[string]bool{"": true}
+	for _, name := range sortedKeys(s.props.Volumes) {
+		if efs := s.props.Volumes[name].EFS; efs != nil && !opened[efs.SecurityGroup] {
+			opened[efs.SecurityGroup] = true
+			group := awsec2.SecurityGroup_FromSecurityGroupId(s, jsii.String("MountTargets "+name), &efs.SecurityGroup, nil)
+			group.Connections().AllowFrom(s, awsec2.Port_NFS(), jsii.String("From a Holdfast service"))
+			s.Service.Node().AddDependency(group)
+		}
+	}
 }
 
 // newLogGroup returns a log group with no fixed name, so that one left behind never

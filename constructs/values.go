@@ -23,6 +23,21 @@ func optionalNumber(n *int) *float64 {
 	return jsii.Number(*n)
 }
 
+// positive returns nil for zero.
+func positive(n int) *float64 {
+	if n == 0 {
+		return nil
+	}
+	return jsii.Number(n)
+}
+
+func optionalStrings(values []string) *[]*string {
+	if len(values) == 0 {
+		return nil
+	}
+	return jsii.Strings(values...)
+}
+
 func optionalString(s string) *string {
 	if s == "" {
 		return nil

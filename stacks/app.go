@@ -63,6 +63,7 @@ func newEnvironment(scope base.Construct, cfg *config.Config, name string) *Envi
 	for _, service := range sortedKeys(e.Config.Services) {
 		e.Services[service] = newService(e, service)
 	}
+	e.allowCalls()
 	e.Release.addRoles(e)
 	return e
 }

@@ -5,11 +5,16 @@ import (
 	"fmt"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsecr"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	base "github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/constructs"
+	"github.com/holdfast/holdfast/workload"
 )
 
 // A Service is one configured service and its stack.
@@ -28,6 +33,21 @@ func newService(e *Environment, name string) *Service {
 		WaitForFirstRelease: true,
 		Settings:            cfg.Settings,
 		Secrets:             secrets(stack, "Secret", cfg.Secrets),
+		SidecarSecrets:      map[string]map[string]awsecs.Secret{},
+		TaskRole:            role(stack, "TaskRole", cfg.TaskRole),
+		ExecutionRole:       role(stack, "ExecutionRole", cfg.ExecutionRole),
+		Subnets:             e.Network.TaskSubnets(),
+		Namespace:           e.Cluster.Namespace,
+		DiscoveryName:       name,
+	}
+	if cfg.Capacity == workload.EC2 {
+		props.CapacityProvider = e.Cluster.CapacityProvider
+	}
+	for _, sidecar := range sortedKeys(cfg.Sidecars) {
+		props.SidecarSecrets[sidecar] = secrets(stack, "Sidecar "+sidecar, cfg.Sidecars[sidecar].Secrets)
+	}
+	for i, id := range cfg.SecurityGroups {
+		props.SecurityGroups = append(props.SecurityGroups, awsec2.SecurityGroup_FromSecurityGroupId(stack, jsii.String(fmt.Sprint("SecurityGroup", i)), &id, nil))
 	}
 	for i, former := range cfg.Image.Formerly {
 		props.FormerRepositories = append(props.FormerRepositories, e.repository(stack, fmt.Sprint("FormerRepository", i), former))
@@ -37,7 +57,22 @@ func newService(e *Environment, name string) *Service {
 	}
 	service := constructs.NewDecoupledService(stack, "Service", props)
 	controller.Manage(service)
+	if cfg.Alarms {
+		service.AddAlarms(controller.Alerts)
+	}
+	if service.SecurityGroup != nil {
+		export(stack, service.SecurityGroup.SecurityGroupId())
+	}
 	return &Service{Stack: stack, Service: service}
+}
+
+// role returns nil if there is no ARN.
+func role(scope base.Construct, id, arn string) awsiam.IRole {
+	if arn == "" {
+		return nil
+	}
+	// The policy's name is the stack's, so that two services can share the role without overwriting each other's.
+	return awsiam.Role_FromRoleArn(scope, &id, &arn, &awsiam.FromRoleArnOptions{DefaultPolicyName: jsii.String(*awscdk.Stack_Of(scope).StackName() + "-" + id)})
 }
 
 func (e *Environment) repository(scope base.Construct, id string, source config.Source) constructs.Repository {

@@ -8,142 +8,119 @@ package workload
 
 import (
 	"cmp"
+	"regexp"
 	"time"
 )
 
-// Settings are the parts of a service that refer to no other AWS resource. The
-// zero value is one small Fargate task with no port.
+// Settings are the parts of a service that refer to no CDK construct. The zero
+// value is one small Fargate task with no port.
 type Settings struct {
 	// CPU is the task's size in CPU units; 1024 is one vCPU. By default 256.
 	CPU int
-	// Memory is the task's memory in MiB. By default the least that goes with the CPU.
+	// Memory is the task's memory in MiB. By default the least that Fargate offers with the CPU, or 512 on EC2.
 	Memory int
 	// Architecture is amd64, the default, or arm64.
 	Architecture Architecture
-	// Env holds the container's environment variables.
-	Env map[string]string
 
-	// Port is where the container listens. By default it has none, which makes the service a worker.
+	// Container is the main container, which runs the released image.
+	Container
+	// Sidecars are the task's other containers, by name.
+	Sidecars map[string]Sidecar
+	// Volumes are what the containers can mount, by name.
+	Volumes map[string]Volume
+	// EphemeralStorage is the task's disk on Fargate, from 21 to 200 GiB. By default 20.
+	EphemeralStorage int
+	// Permissions are IAM statements for the task's role.
+	Permissions []Permission
+	// Exec lets operators open a shell in a task through ECS Exec. By default false.
+	Exec bool
+	// Logs is where the containers' output goes.
+	Logs Logs
+
+	// Port is where the main container listens. By default it has none, which makes the service a worker.
 	Port int
+	// HostPort is the instance's port for Port, in bridge mode. By default a free one is picked.
+	HostPort int
 	// Routes select the load balancer's requests that go to the port. By default none do.
 	Routes []Route
 	// HealthCheck is how the load balancer tells that a task is ready.
 	HealthCheck HealthCheck
+	// Discovery is how other services find this one: cloudMap or serviceConnect. By default they cannot.
+	Discovery Discovery
 
-	// Count is a fixed number of tasks. By default 1, unless the service scales.
+	// Count is a fixed number of tasks. By default 1, unless the service scales or is a daemon.
 	Count *int
 	// Scaling lets the number of tasks follow the load. No deploy or release resets it.
 	Scaling *Scaling
+	// Daemon runs one task on each instance, on EC2. Changing it replaces the service. By default false.
+	Daemon bool
+
+	// Capacity is fargate, the default, or ec2.
+	Capacity Capacity
+	// Spot moves a share of the tasks to Fargate Spot. By default none run there.
+	Spot *Spot
+	// PlatformVersion is Fargate's. By default the latest.
+	PlatformVersion string
+	// NetworkMode is awsvpc, the default, or on EC2 bridge or host.
+	NetworkMode NetworkMode
+	// Placement says which instances get the tasks, on EC2.
+	Placement Placement
 
 	// Deployment is how new tasks replace old ones.
 	Deployment Deployment
 	// PreRelease is a task, such as a migration, that must succeed before each new image rolls out.
 	PreRelease *PreRelease
-	// Logs is how the containers' output is kept.
-	Logs Logs
+	// Jobs run on a schedule with the released image, by name.
+	Jobs map[string]Job
+
+	// ServiceName is the name in ECS. A named service cannot be replaced, so by default CloudFormation picks one.
+	ServiceName string
+	// ManagedTags has ECS tag tasks with their cluster and service. By default true.
+	ManagedTags *bool
+	// PropagateTags is where tasks get their other tags from: service, the default, taskDefinition or none.
+	PropagateTags TagSource
 }
 
-// An Architecture is a kind of CPU, named as image registries name it.
-type Architecture string
+// A Discovery is a way for services to find one another.
+type Discovery string
 
-// The architectures that ECS runs.
+// The ways.
 const (
-	AMD64 Architecture = "amd64"
-	ARM64 Architecture = "arm64"
+	CloudMap       Discovery = "cloudMap"       // DNS records for the tasks
+	ServiceConnect Discovery = "serviceConnect" // a proxy in each task, the callers' too
 )
 
-// Values lists the architectures.
-func (Architecture) Values() []string { return []string{string(AMD64), string(ARM64)} }
+// Values lists the ways.
+func (Discovery) Values() []string { return []string{"cloudMap", "serviceConnect"} }
 
-// A HealthCheck is the load balancer's HTTP probe. The defaults pass a new task in
-// about ten seconds, where AWS's own take over two minutes.
-type HealthCheck struct {
-	// Path is the path to request. By default /.
-	Path string
-	// Codes are the healthy status codes, such as 200,204 or 200-399. By default 200.
-	Codes string
-	// Interval is the time between probes. By default 10s.
-	Interval time.Duration
-	// Timeout is how long a probe may take. By default half the interval.
-	Timeout time.Duration
-	// HealthyAfter is the number of passes that bring a task back into service. By default 2.
-	HealthyAfter int
-	// UnhealthyAfter is the number of failures that take a task out. By default 3.
-	UnhealthyAfter int
-	// GracePeriod is how long a new task may fail its checks. By default 60s.
-	GracePeriod time.Duration
-}
+// A TagSource is where tasks get their tags from.
+type TagSource string
 
-// Scaling keeps each given measure near its target. The busiest one decides.
-type Scaling struct {
-	// Min is the least number of tasks. By default 1.
-	Min *int
-	// Max is the greatest number of tasks. Required.
-	Max int
-	// CPUPercent is the target for average CPU use.
-	CPUPercent int
-	// MemoryPercent is the target for average memory use.
-	MemoryPercent int
-	// RequestsPerMinute is the target for the requests that one task gets from the load balancer.
-	RequestsPerMinute int
-}
+// Values lists the sources.
+func (TagSource) Values() []string { return []string{"service", "taskDefinition", "none"} }
 
-// Deployment is how new tasks replace old ones. The circuit breaker is always on, and rolls back.
-type Deployment struct {
-	// MinPercent is the share of tasks that stays healthy during a rollout. By default 100.
-	MinPercent *int
-	// MaxPercent is the share of tasks that may run during a rollout. By default 200.
-	MaxPercent int
-	// Drain is how long an old task keeps its open requests. By default 30s.
-	Drain time.Duration
-	// Settle is how long tasks with no health check must stay up before a release succeeds. By default 30s.
-	Settle time.Duration
-	// Timeout is how long a release may roll out before it is cancelled. By default 30m.
-	Timeout time.Duration
-}
-
-// PreRelease is the service's own task, run once with the new image and another command.
-type PreRelease struct {
-	// Command replaces the container's command. Required.
-	Command []string
-	// Timeout is when the task is stopped and the release fails. By default 15m.
-	Timeout time.Duration
-}
-
-// Logs is how the containers' output is kept in CloudWatch Logs.
-type Logs struct {
-	// RetentionDays is one of the periods that CloudWatch Logs offers. By default 30.
-	RetentionDays int
-}
-
-// WithDefaults returns the settings with every default filled in.
+// WithDefaults returns the settings with the defaults filled in.
 func (s Settings) WithDefaults() Settings {
+	s.Capacity, s.Architecture, s.NetworkMode = cmp.Or(s.Capacity, Fargate), cmp.Or(s.Architecture, AMD64), cmp.Or(s.NetworkMode, AWSVPC)
 	s.CPU = cmp.Or(s.CPU, smallestCPU)
+	if s.Capacity == EC2 {
+		s.Memory = cmp.Or(s.Memory, 512)
+	}
 	s.Memory = cmp.Or(s.Memory, fargateMemory[s.CPU].min)
-	s.Architecture = cmp.Or(s.Architecture, AMD64)
 	s.Logs.RetentionDays = cmp.Or(s.Logs.RetentionDays, 30)
+	s.ManagedTags, s.PropagateTags = cmp.Or(s.ManagedTags, new(true)), cmp.Or(s.PropagateTags, "service")
+	s.HealthCheck, s.Deployment = s.HealthCheck.withDefaults(), s.Deployment.withDefaults(s.Daemon)
 
-	h := &s.HealthCheck
-	h.Path = cmp.Or(h.Path, "/")
-	h.Codes = cmp.Or(h.Codes, "200")
-	h.Interval = cmp.Or(h.Interval, 10*time.Second)
-	h.Timeout = cmp.Or(h.Timeout, min(h.Interval/2, 2*time.Minute).Truncate(time.Second))
-	h.HealthyAfter = cmp.Or(h.HealthyAfter, 2)
-	h.UnhealthyAfter = cmp.Or(h.UnhealthyAfter, 3)
-	h.GracePeriod = cmp.Or(h.GracePeriod, time.Minute)
-
-	d := &s.Deployment
-	d.MinPercent = cmp.Or(d.MinPercent, new(100))
-	d.MaxPercent = cmp.Or(d.MaxPercent, 200)
-	d.Drain = cmp.Or(d.Drain, 30*time.Second)
-	d.Settle = cmp.Or(d.Settle, 30*time.Second)
-	d.Timeout = cmp.Or(d.Timeout, 30*time.Minute)
-
-	if s.Scaling == nil {
-		s.Count = cmp.Or(s.Count, new(1))
-	} else {
+	// What is behind a pointer is copied first, since it is the caller's.
+	if s.Scaling != nil {
 		s.Scaling = new(*s.Scaling)
 		s.Scaling.Min = cmp.Or(s.Scaling.Min, new(1))
+	} else if !s.Daemon {
+		s.Count = cmp.Or(s.Count, new(1))
+	}
+	if s.Spot != nil {
+		s.Spot = new(*s.Spot)
+		s.Spot.SpotWeight = cmp.Or(s.Spot.SpotWeight, 1)
 	}
 	if s.PreRelease != nil {
 		s.PreRelease = new(*s.PreRelease)
@@ -152,13 +129,29 @@ func (s Settings) WithDefaults() Settings {
 	return s
 }
 
-// MinCount returns the fewest tasks that the service is ever meant to run.
-func (s Settings) MinCount() int {
-	if s = s.WithDefaults(); s.Scaling != nil {
-		return *s.Scaling.Min
-	}
-	return *s.Count
-}
+var serviceName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,254}$`)
 
-// HasHealthCheck reports whether ECS can tell a working task from one that merely runs.
-func (s Settings) HasHealthCheck() bool { return len(s.Routes) > 0 }
+// Check returns every problem in the settings. Balanced says that the service is
+// behind a load balancer even without routes, as it can be in Go.
+func (s Settings) Check(balanced bool) []Problem {
+	var problems []Problem
+	r := report{problems: &problems}
+	given, s := s, s.WithDefaults()
+
+	s.checkCapacity(r)
+	s.checkContainers(r)
+	s.checkTask(r)
+	s.checkRouting(r, given.HealthCheck, balanced)
+	if s.Daemon {
+		s.checkDaemon(r, given)
+	} else {
+		s.checkCount(r)
+	}
+	s.checkDeployment(r.at("Deployment"))
+	s.checkJobs(r.at("Jobs"))
+	oneOf(r.at("PropagateTags"), s.PropagateTags)
+	if s.ServiceName != "" && !serviceName.MatchString(s.ServiceName) && !isToken(s.ServiceName) {
+		r.at("ServiceName").addf("%q cannot name an ECS service; use up to 255 letters, digits, hyphens and underscores", s.ServiceName)
+	}
+	return problems
+}

@@ -95,6 +95,10 @@ func (p *pass) observeStack(ctx context.Context) error {
 			return err
 		}
 	}
+	// Only record.ReleasedParameter can keep a service that has no image, and another update clears it.
+	if p.stack.Image == record.NoImage && p.stack.Outputs[record.OutputServiceARN] != "" && p.stack.ID == status.StackID {
+		p.stack.Image = "a service with no image"
+	}
 	w.Stack = p.stack.Stack
 
 	inOrder := p.stack.Image == w.Admitted.Image && w.Admitted.Image == status.Admitted()

@@ -9,10 +9,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
-)
 
-// streamPrefix is the one that the construct gives every container. ECS adds /CONTAINER/TASK-ID.
-const streamPrefix = "ecs"
+	"github.com/holdfast/holdfast/internal/record"
+)
 
 // An Event is one message of a container.
 type Event struct {
@@ -39,7 +38,7 @@ func New(cfg aws.Config) *Reader { return &Reader{cloudwatchlogs.NewFromConfig(c
 // Read passes on the events, oldest first, as their pages arrive.
 func (r *Reader) Read(ctx context.Context, q Query, emit func(Event) error) error {
 	in := &cloudwatchlogs.FilterLogEventsInput{LogGroupName: &q.Group, StartTime: aws.Int64(max(q.Since.UnixMilli(), 0))}
-	prefix := streamPrefix + "/" + q.Container + "/"
+	prefix := record.LogStreamPrefix + "/" + q.Container + "/"
 	for _, task := range q.Tasks {
 		in.LogStreamNames = append(in.LogStreamNames, prefix+task)
 	}

@@ -39,6 +39,9 @@ const (
 	OutputURL            = "Url"
 )
 
+// LogStreamPrefix starts the name of each container's log stream; ECS adds /CONTAINER/TASK-ID.
+const LogStreamPrefix = "ecs"
+
 // ReleasedParameter is a plain parameter of a managed stack, "true" or "false". The
 // controller sets it with each update, as a second way to tell that there is an image.
 const ReleasedParameter = "HoldfastReleased"

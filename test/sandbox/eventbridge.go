@@ -123,7 +123,9 @@ func ratePeriod(expression string) time.Duration {
 func (r *region) tick(this *rule, period time.Duration) {
 	r.after(period, func() {
 		if r.rules[this.arn] == this {
-			r.fire(this, r.newEvent("aws.events", "Scheduled Event", []string{this.arn}, []byte("{}")))
+			if event := r.newEvent("aws.events", "Scheduled Event", []string{this.arn}, []byte("{}")); r.loseEvent == nil || !r.loseEvent(event) {
+				r.fire(this, event)
+			}
 			r.tick(this, period)
 		}
 	})

@@ -1,0 +1,82 @@
+package constructs
+
+import (
+	"regexp"
+
+	"github.com/holdfast/holdfast/workload"
+)
+
+var parameterName = regexp.MustCompile(`^((/[\w.-]+)+|[\w.-]+)$`)
+
+func (s *DecoupledService) check() mistakes {
+	var m mistakes
+	p := s.props
+	if p.Cluster == nil {
+		m.addf("Cluster", "missing; give the cluster in which the service runs")
+	}
+	switch {
+	case isToken(p.ImageParameter):
+		m.addf("ImageParameter", "the name is a token, and CloudFormation must know it before the deploy starts; "+
+			`write it out, as in "/shop/api/image", and do not take it from a parameter resource`)
+	case !parameterName.MatchString(p.ImageParameter):
+		m.addf("ImageParameter", `%q is not a parameter name; use one like "/shop/api/image", with no version or label`, p.ImageParameter)
+	}
+	m.add("Repository", p.Repository.check())
+	for _, former := range p.FormerRepositories {
+		m.add("FormerRepositories", former.check())
+	}
+	if len(p.Routes) > 0 && p.Listener == nil {
+		m.addf("Listener", "missing; routes need the listener of a load balancer")
+	}
+	if len(p.Routes) == 0 && p.Listener != nil {
+		m.addf("Routes", `missing; say which of the listener's requests to take, as in {Path: "/*"}`)
+	}
+	if s.stack.NestedStackParent() != nil {
+		m.addf("scope", "a nested stack is not updated when only its parameter's value has changed; put the service in a top-level stack")
+	}
+	p.checkAttachments(&m)
+	for _, problem := range p.Check(p.otherwiseBalanced()) {
+		m = append(m, problem)
+	}
+	return m
+}
+
+// checkAttachments looks at how the settings go with the constructs beside them.
+func (p DecoupledServiceProps) checkAttachments(m *mistakes) {
+	s := p.WithDefaults()
+	awsvpc := s.NetworkMode == workload.AWSVPC
+	balancers := 0
+	for _, attached := range []bool{len(p.Routes) > 0, p.NetworkLoadBalancer != nil, p.ClassicLoadBalancer != nil} {
+		if attached {
+			balancers++
+		}
+	}
+	for _, rule := range []struct {
+		broken    bool
+		prop, why string
+	}{
+		{p.otherwiseBalanced() && p.Port == 0, "Port", "missing; a load balancer needs a port to send to"},
+		{p.otherwiseBalanced() && s.Deployment.Shifts(), "Deployment", "traffic shifts only through a route; use a rolling deployment"},
+		{p.ClassicLoadBalancer != nil && awsvpc, "ClassicLoadBalancer", "it cannot reach tasks in awsvpc mode; use bridge or host mode on EC2, or another kind of load balancer"},
+		{p.ClassicLoadBalancer != nil && s.NetworkMode == workload.Bridge && p.HostPort == 0, "HostPort", "missing; a Classic load balancer sends to one fixed port on each instance"},
+		{p.ClassicLoadBalancer != nil && balancers > 1, "ClassicLoadBalancer", "ECS cannot combine it with another load balancer; keep one"},
+		{p.NetworkPort != 0 && p.NetworkLoadBalancer == nil, "NetworkPort", "there is no NetworkLoadBalancer to listen on it; add one, or remove the port"},
+		{p.ServiceRole != nil && awsvpc, "ServiceRole", "in awsvpc mode ECS must use its service-linked role; remove this one"},
+		{p.ServiceRole != nil && (balancers != 1 || p.Discovery != "" || s.Deployment.Shifts()), "ServiceRole", "ECS takes a role only for a service with one load balancer, no discovery and rolling deployments; remove it"},
+		{p.CapacityProvider != "" && s.Capacity != workload.EC2, "CapacityProvider", "it provides instances; set Capacity to EC2, or for Fargate Spot use Spot"},
+		{p.AssignPublicIP && s.Capacity == workload.EC2, "AssignPublicIP", "tasks on EC2 get no public address; use private subnets with NAT"},
+		{len(p.SecurityGroups) > 0 && !awsvpc, "SecurityGroups", "outside awsvpc mode tasks use their instance's groups; add these to the instances"},
+		{len(p.SecurityGroups) > 4, "SecurityGroups", "a task takes five groups, one of which is its own; use at most four"},
+		{p.Discovery != "" && p.Namespace == nil, "Namespace", "missing; discovery needs a Cloud Map namespace"},
+		{p.Discovery != "" && p.Port != 0 && p.DiscoveryName == "", "DiscoveryName", "missing; give the name by which callers find the service"},
+	} {
+		if rule.broken {
+			m.addf(rule.prop, "%s", rule.why)
+		}
+	}
+	for _, name := range sortedKeys(p.SidecarSecrets) {
+		if _, ok := p.Sidecars[name]; !ok {
+			m.addf("SidecarSecrets", "there is no sidecar %q; add it to Sidecars", name)
+		}
+	}
+}

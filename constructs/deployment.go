@@ -1,0 +1,74 @@
+package constructs
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
+	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/workload"
+)
+
+var strategies = map[workload.Rollout]string{workload.BlueGreen: "BLUE_GREEN", workload.Canary: "CANARY", workload.Linear: "LINEAR"}
+
+// addShiftingRoute gives the service a second target group, and a rule whose weights ECS moves between the two.
+func (s *DecoupledService) addShiftingRoute(route workload.Route) {
+	alternate := s.newTargetGroup("AlternateTargets")
+	rule := s.addRule(route, elb.ListenerAction_WeightedForward(&[]*elb.WeightedTargetGroup{
+		{TargetGroup: s.TargetGroup, Weight: jsii.Number(100)}, {TargetGroup: alternate, Weight: jsii.Number(0)},
+	}, nil))
+	s.lockRule(rule, route)
+	s.TargetGroup.AddTarget(s.Service.LoadBalancerTarget(&awsecs.LoadBalancerTargetOptions{
+		ContainerName: jsii.String(workload.MainContainer),
+		AlternateTarget: awsecs.NewAlternateTarget(jsii.String("Shift"), &awsecs.AlternateTargetProps{
+			AlternateTargetGroup: alternate, ProductionListener: awsecs.ListenerRuleConfiguration_ApplicationListenerRule(rule),
+		}),
+	}))
+
+	d := s.props.Deployment
+	set := func(path string, value any) {
+		s.resource().AddPropertyOverride(jsii.String("DeploymentConfiguration."+path), value)
+	}
+	set("Strategy", strategies[d.Strategy])
+	set("BakeTimeInMinutes", d.BakeTime.Minutes())
+	switch d.Strategy {
+	case workload.Canary:
+		set("CanaryConfiguration", map[string]float64{"CanaryPercent": float64(d.StepPercent), "CanaryBakeTimeInMinutes": d.StepTime.Minutes()})
+	case workload.Linear:
+		set("LinearConfiguration", map[string]float64{"StepPercent": float64(d.StepPercent), "StepBakeTimeInMinutes": d.StepTime.Minutes()})
+	}
+}
+
+// lockRule keeps CloudFormation from writing the rule again. After every other
+// deployment the live weights are the reverse of the template's, and a rewrite would
+// send all traffic to the empty group.
+//
+// So the rule takes no tags, and it waits for a parameter whose logical id follows the
+// route while its name does not. A changed route makes CloudFormation create that
+// parameter a second time, which fails before the rule is touched.
+func (s *DecoupledService) lockRule(rule elb.ApplicationListenerRule, route workload.Route) {
+	resource := rule.Node().DefaultChild().(awscdk.CfnResource)
+	resource.AddPropertyDeletionOverride(jsii.String("Tags"))
+	lock := awsssm.NewCfnParameter(s, jsii.String(fmt.Sprintf("RouteCannotChangeWhileTrafficShifts%s%d", route.ID(), route.Order())), &awsssm.CfnParameterProps{
+		Name:        jsii.String("/holdfast-route-locks/" + *s.stack.StackName() + "/" + *s.Node().Addr()),
+		Description: jsii.String("Makes a deploy fail that would change the route of a blue/green, canary or linear service."),
+		Type:        jsii.String("String"),
+		Value:       jsii.String(route.String()),
+	})
+	resource.AddResourceDependency(lock, nil)
+}
+
+func (s *DecoupledService) addRollbackAlarms() {
+	d := s.props.Deployment
+	names := slices.Clone(d.RollbackAlarms)
+	if d.RollbackErrorPercent != 0 {
+		names = append(names, *s.errorAlarm("RollbackErrors", d.RollbackErrorPercent, 2).AlarmName())
+	}
+	if len(names) > 0 {
+		s.resource().AddPropertyOverride(jsii.String("DeploymentConfiguration.Alarms"), map[string]any{"AlarmNames": names, "Enable": true, "Rollback": true})
+	}
+}

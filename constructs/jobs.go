@@ -1,0 +1,90 @@
+package constructs
+
+import (
+	"encoding/json"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsscheduler"
+	base "github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/workload"
+)
+
+// addJobs schedules runs of the service's own task definition, so each release
+// moves the jobs to its image in the same stack update.
+func (s *DecoupledService) addJobs() {
+	p := s.props
+	if len(p.Jobs) == 0 {
+		return
+	}
+	scope := base.NewConstruct(s, jsii.String("Jobs"))
+	role := awsiam.NewRole(scope, jsii.String("Role"), &awsiam.RoleProps{
+		AssumedBy: awsiam.NewServicePrincipal(jsii.String("scheduler.amazonaws.com"), &awsiam.ServicePrincipalOpts{
+			Conditions: &map[string]any{"StringEquals": map[string]*string{"aws:SourceAccount": s.stack.Account()}},
+		}),
+	})
+	grant(role,
+		// Any revision, so that the policy is not a step behind a release.
+		when(allow([]string{"ecs:RunTask"}, arn(s.stack, "ecs", "task-definition/"+*s.TaskDefinition.Family()+":*")), "ArnEquals", "ecs:cluster", *p.Cluster.ClusterArn()),
+		passToTasks(*s.TaskDefinition.TaskRole().RoleArn()), passToTasks(*s.TaskDefinition.ObtainExecutionRole().RoleArn()))
+
+	for _, name := range sortedKeys(p.Jobs) {
+		job := p.Jobs[name]
+		schedule := awsscheduler.NewCfnSchedule(scope, jsii.String("Job "+name), &awsscheduler.CfnScheduleProps{
+			Description:                jsii.String("The job " + name + " of " + *s.Node().Path()),
+			ScheduleExpression:         &job.Schedule,
+			ScheduleExpressionTimezone: optionalString(job.TimeZone),
+			FlexibleTimeWindow:         &awsscheduler.CfnSchedule_FlexibleTimeWindowProperty{Mode: jsii.String("OFF")},
+			Target: &awsscheduler.CfnSchedule_TargetProperty{
+				Arn: p.Cluster.ClusterArn(), RoleArn: role.RoleArn(), EcsParameters: s.jobParameters(), Input: s.jobInput(job),
+				// By default a start that fails is tried for a day, and may then run beside the next.
+				RetryPolicy: &awsscheduler.CfnSchedule_RetryPolicyProperty{MaximumEventAgeInSeconds: jsii.Number(900), MaximumRetryAttempts: jsii.Number(3)},
+			},
+		})
+		// After the service, so that no job runs an image whose rollout is about to fail.
+		schedule.Node().AddDependency(role, s.resource())
+		s.OnceReleased(schedule)
+	}
+}
+
+func (s *DecoupledService) jobParameters() *awsscheduler.CfnSchedule_EcsParametersProperty {
+	where := s.oneOff()
+	parameters := &awsscheduler.CfnSchedule_EcsParametersProperty{
+		TaskDefinitionArn: s.TaskDefinition.TaskDefinitionArn(),
+		LaunchType:        optionalString(where.LaunchType),
+		PlatformVersion:   optionalString(where.PlatformVersion),
+	}
+	if where.CapacityProvider != "" {
+		parameters.CapacityProviderStrategy = &[]*awsscheduler.CfnSchedule_CapacityProviderStrategyItemProperty{{CapacityProvider: &where.CapacityProvider, Weight: jsii.Number(1)}}
+	}
+	if len(where.Subnets) > 0 {
+		network := &awsscheduler.CfnSchedule_AwsVpcConfigurationProperty{Subnets: jsii.Strings(where.Subnets...), SecurityGroups: jsii.Strings(where.SecurityGroups...)}
+		if where.PublicIP {
+			network.AssignPublicIp = jsii.String("ENABLED")
+		}
+		parameters.NetworkConfiguration = &awsscheduler.CfnSchedule_NetworkConfigurationProperty{AwsvpcConfiguration: network}
+	}
+	return parameters
+}
+
+func (s *DecoupledService) jobInput(job workload.Job) *string {
+	type variable struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	}
+	type override struct {
+		Name        string     `json:"name"`
+		Command     []string   `json:"command"`
+		Environment []variable `json:"environment,omitempty"`
+	}
+	main := override{Name: workload.MainContainer, Command: job.Command}
+	for _, name := range sortedKeys(job.Env) {
+		main.Environment = append(main.Environment, variable{name, job.Env[name]})
+	}
+	text, err := json.Marshal(map[string][]override{"containerOverrides": {main}})
+	if err != nil {
+		fail(s, "%w", err)
+	}
+	return jsii.String(string(text))
+}

@@ -1,0 +1,66 @@
+package scenarios
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/sim"
+	"github.com/holdfast/holdfast/test/synth"
+)
+
+const kinds = `
+app: shop
+registry: {region: us-east-1}
+environments:
+  dev: {region: us-east-1, ec2: {}}
+x-all: &all {image: {ecr: shop/api}, env: {NOTE: one}}
+services:
+  ec2: {<<: *all, capacity: ec2, networkMode: bridge, preRelease: {command: [migrate]}}
+  daemon: {<<: *all, capacity: ec2, daemon: true}
+  canary: {<<: *all, port: 80, routes: [{path: /*}], deployment: {strategy: canary}}
+  job: {<<: *all, count: 0, jobs: {report: {schedule: rate(1 day), command: [report]}}}
+`
+
+func TestDeployKeepsTheImageOfEveryKindOfService(t *testing.T) {
+	w := newWorld(t, kinds, sim.Options{})
+	names := []string{"ec2", "daemon", "canary", "job"}
+	rig.Equal(t, w.Resource(dev.Service("job").StackName(), "AWS::Scheduler::Schedule").Type, "") // no job runs before there is an image
+	for _, name := range names {
+		w.ends(dev.Service(name), w.Request(dev.Service(name), "v1"), record.Succeeded)
+		w.ends(dev.Service(name), w.Request(dev.Service(name), "v2"), record.Succeeded)
+	}
+
+	w.DeployConfig(rig.Edit(t, kinds, "NOTE: one", "NOTE: two"))
+	for _, name := range names {
+		service := w.Service(dev.Service(name).StackName())
+		rig.Equal(t, service.DesiredCount == 0, name == "job")
+		w.holds(dev.Service(name), w.v2, int(service.DesiredCount))
+		rig.Equal(t, *w.TaskDefinition(*service.TaskDefinition).ContainerDefinitions[0].Environment[0].Value, "two")
+	}
+	job := dev.Service("job").StackName()
+	rig.Contains(t, fmt.Sprint(w.Resource(job, "AWS::Scheduler::Schedule").Properties), "TaskDefinitionArn:"+*w.Service(job).TaskDefinition)
+}
+
+// ECS may have reversed the rule's weights, and a rewrite would send all traffic to the empty group.
+func TestRuleOfAServiceThatShiftsTrafficIsNeverRewritten(t *testing.T) {
+	w := newWorld(t, kinds, sim.Options{})
+	canary := dev.Service("canary")
+	w.ends(canary, w.Request(canary, "v1"), record.Succeeded)
+	rule := func() string {
+		return fmt.Sprint(w.Resource(canary.StackName(), "AWS::ElasticLoadBalancingV2::ListenerRule"))
+	}
+	edited := func(old, replacement string) string {
+		return synth.Config(t, rig.Edit(t, kinds, old, replacement)).Stacks[canary.StackName()].Body
+	}
+	before := rule()
+
+	w.Deploy(canary.StackName(), edited("app: shop", "app: shop\ntags: {team: a}"))
+	rig.Equal(t, rule(), before)
+
+	rig.Must(w.StartDeploy(canary.StackName(), edited("{path: /*}", "{path: /*, priority: 7}")))(t)
+	rig.Equal(t, w.Settle(canary.StackName()), "UPDATE_ROLLBACK_COMPLETE")
+	rig.Contains(t, w.Failures(canary.StackName()), "RouteCannotChangeWhileTrafficShifts")
+	rig.Equal(t, rule(), before)
+}
