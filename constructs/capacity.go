@@ -62,10 +62,10 @@ func (s *DecoupledService) place(resource awsecs.CfnService) {
 		constraints = append(constraints, &awsecs.CfnService_PlacementConstraintProperty{Type: jsii.String("distinctInstance")})
 	}
 	if p.Capacity == workload.EC2 {
-		resource.SetPlacementConstraints(&constraints)
+		resource.SetPlacementConstraints(listOf(constraints...))
 	}
 	if p.Capacity == workload.EC2 && !p.Daemon {
-		resource.SetPlacementStrategies(&strategies)
+		resource.SetPlacementStrategies(listOf(strategies...))
 	}
 
 	// ECS turns zone rebalancing on by itself, and then refuses the settings that it cannot go with.

@@ -42,6 +42,6 @@ type emptyRegistries struct{ s *DecoupledService }
 
 func (e *emptyRegistries) Visit(base.IConstruct) {
 	if e.s.Service.CloudMapService() == nil && e.s.stack.Resolve(e.s.resource().ServiceRegistries()) == nil {
-		e.s.resource().SetServiceRegistries(&[]*awsecs.CfnService_ServiceRegistryProperty{})
+		e.s.resource().SetServiceRegistries(listOf[string]())
 	}
 }

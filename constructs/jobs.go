@@ -56,7 +56,7 @@ func (s *DecoupledService) jobParameters() *awsscheduler.CfnSchedule_EcsParamete
 		PlatformVersion:   optionalString(where.PlatformVersion),
 	}
 	if where.CapacityProvider != "" {
-		parameters.CapacityProviderStrategy = &[]*awsscheduler.CfnSchedule_CapacityProviderStrategyItemProperty{{CapacityProvider: &where.CapacityProvider, Weight: jsii.Number(1)}}
+		parameters.CapacityProviderStrategy = listOf(&awsscheduler.CfnSchedule_CapacityProviderStrategyItemProperty{CapacityProvider: &where.CapacityProvider, Weight: jsii.Number(1)})
 	}
 	if len(where.Subnets) > 0 {
 		network := &awsscheduler.CfnSchedule_AwsVpcConfigurationProperty{Subnets: jsii.Strings(where.Subnets...), SecurityGroups: jsii.Strings(where.SecurityGroups...)}

@@ -72,7 +72,7 @@ func (s *DecoupledService) scaleOnQueue(id string, queue *string, messagesPerTas
 			list = append(list, &scale.CfnScalingPolicy_TargetTrackingMetricDimensionProperty{Name: &key, Value: dimensions[key]})
 		}
 		return &query{Id: &id, ReturnData: false, MetricStat: &scale.CfnScalingPolicy_TargetTrackingMetricStatProperty{
-			Stat: &statistic, Metric: &scale.CfnScalingPolicy_TargetTrackingMetricProperty{Namespace: &namespace, MetricName: &name, Dimensions: &list},
+			Stat: &statistic, Metric: &scale.CfnScalingPolicy_TargetTrackingMetricProperty{Namespace: &namespace, MetricName: &name, Dimensions: listOf(list...)},
 		}}
 	}
 	// With no task there is nothing to divide by. Any message then reads as over the target, which starts one.
@@ -84,13 +84,13 @@ func (s *DecoupledService) scaleOnQueue(id string, queue *string, messagesPerTas
 		ScalingTargetId: s.TaskCount.Node().FindChild(jsii.String("Target")).(scale.ScalableTarget).ScalableTargetId(),
 		TargetTrackingScalingPolicyConfiguration: &scale.CfnScalingPolicy_TargetTrackingScalingPolicyConfigurationProperty{
 			TargetValue: jsii.Number(messagesPerTask), ScaleInCooldown: jsii.Number(scaleInCooldown.Seconds()), ScaleOutCooldown: jsii.Number(scaleOutCooldown.Seconds()),
-			CustomizedMetricSpecification: &scale.CfnScalingPolicy_CustomizedMetricSpecificationProperty{Metrics: &[]*query{
+			CustomizedMetricSpecification: &scale.CfnScalingPolicy_CustomizedMetricSpecificationProperty{Metrics: listOf(
 				metric("waiting", "AWS/SQS", "ApproximateNumberOfMessagesVisible", "Maximum", inQueue),
 				metric("working", "AWS/SQS", "ApproximateNumberOfMessagesNotVisible", "Maximum", inQueue),
 				// Each task reports its CPU once a minute, which counts the tasks without Container Insights.
 				metric("tasks", "AWS/ECS", "CPUUtilization", "SampleCount", map[string]*string{"ClusterName": s.props.Cluster.ClusterName(), "ServiceName": s.Service.ServiceName()}),
-				{Id: jsii.String("backlog"), Expression: &backlog, ReturnData: true},
-			}},
+				&query{Id: jsii.String("backlog"), Expression: &backlog, ReturnData: true},
+			)},
 		},
 	})
 }

@@ -56,6 +56,15 @@ func stringMap(m map[string]string) *map[string]*string {
 	return &pointers
 }
 
+// listOf returns a list as CloudFormation's own property types take it.
+func listOf[T any](items ...T) *[]any {
+	list := make([]any, len(items))
+	for i, item := range items {
+		list[i] = item
+	}
+	return &list
+}
+
 func plainStrings(pointers *[]*string) []string {
 	values := make([]string, len(*pointers))
 	for i, p := range *pointers {
