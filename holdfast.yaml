@@ -1,4 +1,4 @@
-# An example to deploy as it is, or to edit. docs/configuration.md lists every key.
+# yaml-language-server: $schema=holdfast.schema.json
 app: shop
 
 registry:

@@ -11,8 +11,6 @@ type Service struct {
 	// Secrets are variables whose values ECS reads when a task starts.
 	Secrets map[string]Secret `config:"whole"`
 
-	// Sidecars are the task's other containers, by name.
-	Sidecars map[string]Sidecar
 	// AllowFrom names the services that may call this one's ports. By default none may.
 	AllowFrom []string
 	// SecurityGroups are the ids of existing groups that the tasks join, such as one that a database lets in.
@@ -26,6 +24,8 @@ type Service struct {
 
 	Exposure
 	workload.Settings
+	// Sidecars are the task's other containers, by name.
+	Sidecars map[string]Sidecar
 }
 
 // A Sidecar is another container in each task.
