@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,10 +84,8 @@ func checkTags(p place, tags map[string]string) {
 func (c *Config) checkEnvironment(p place, e *Environment) {
 	checkLocation(p, e.Account, e.Region)
 	checkTags(p.at("tags"), e.Tags)
-	e.Network.check(p.at("network"))
-	if arn := e.LoadBalancer.Certificate; arn != "" {
-		e.checkARN(p.at("loadBalancer", "certificate"), arn, "acm", "certificate/")
-	}
+	e.checkNetwork(p.at("network"))
+	e.checkCluster(p)
 	for _, name := range sortedKeys(e.Services) {
 		at, s := p.at("services", name), e.Services[name]
 		at.add(record.CheckName(name))
@@ -97,6 +94,7 @@ func (c *Config) checkEnvironment(p place, e *Environment) {
 			continue
 		}
 		s.check(at, e)
+		c.checkReach(at, e, s)
 	}
 	for _, entry := range childrenOf(p.at("services").node) {
 		// A slip here would leave a service running that was meant to be off.
@@ -104,26 +102,11 @@ func (c *Config) checkEnvironment(p place, e *Environment) {
 			p.at("services", entry.name).addf("there is no shared service of this name to turn off; use one of %s", strings.Join(sortedKeys(c.Services), ", "))
 		}
 	}
-	e.checkRoutes(p.at("services"))
+	e.checkBalancer(p, Public)
+	e.checkBalancer(p, Internal)
+	c.checkDomain(p, e)
+	e.checkEdge(p)
 }
-
-func (n Network) check(p place) {
-	if n.Zones != 0 && (n.Zones < 2 || n.Zones > MaxZones) {
-		p.at("zones").addf("%d is out of range; use 2 to %d, since a load balancer needs two", n.Zones, MaxZones)
-	}
-	if n.CIDR == "" {
-		return
-	}
-	prefix, err := netip.ParsePrefix(n.CIDR)
-	if err != nil || !prefix.Addr().Is4() || prefix.Bits() < 16 || prefix.Bits() > 20 {
-		p.at("cidr").addf("%q is not a usable range; use an IPv4 range from /16 to /20, as in 10.1.0.0/16", n.CIDR)
-	} else if prefix != prefix.Masked() {
-		p.at("cidr").addf("%s does not start at the beginning of its range; use %s", n.CIDR, prefix.Masked())
-	}
-}
-
-// MaxZones is the number of availability zones for which a network keeps address space.
-const MaxZones = 4
 
 // checkARN wants the ARN of one kind of resource, in the environment's region.
 func (e *Environment) checkARN(p place, arn, service, resource string) {

@@ -60,6 +60,12 @@ type Environment struct {
 	Namespace string
 	// LoadBalancer is the public load balancer that the services share.
 	LoadBalancer LoadBalancer
+	// InternalLoadBalancer is a second one, which only the VPC can reach; {} will do. By default there is none.
+	InternalLoadBalancer *LoadBalancer
+	// Domain gives the routes' hosts DNS records, and the load balancers a certificate. By default there are none.
+	Domain *Domain
+	// Edge puts CloudFront in front of the public load balancer, which then accepts nothing else; {} will do. By default there is none.
+	Edge *Edge
 	// Pipelines are roles for release pipelines, by name.
 	Pipelines map[string]Pipeline
 	// Infrastructure holds roles for the pipelines that review and deploy the stacks.
@@ -72,20 +78,6 @@ type Environment struct {
 	Services map[string]*Service
 
 	promotesTo []Location
-}
-
-// Network is an environment's VPC.
-type Network struct {
-	// CIDR is the VPC's IPv4 range, from /16 to /20. By default 10.0.0.0/16.
-	CIDR string
-	// Zones is the number of availability zones, from 2 to 4. By default 2. Raising it moves no subnet.
-	Zones int
-}
-
-// LoadBalancer is an application load balancer.
-type LoadBalancer struct {
-	// Certificate is the ARN of an ACM certificate. With one, HTTP redirects to HTTPS. By default, HTTP only.
-	Certificate string
 }
 
 // Repositories returns the ECR repositories that any environment uses, selected or not.

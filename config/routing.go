@@ -1,25 +1,167 @@
 package config
 
 import (
+	"cmp"
+	"regexp"
 	"strconv"
 
 	"github.com/holdfast/holdfast/workload"
 )
 
 // Exposure says where a service's routes are served.
-type Exposure struct{}
+type Exposure struct {
+	// LoadBalancer is the one that takes the routes, public or internal. By default public.
+	LoadBalancer Side
+}
 
-// checkRoutes looks at all the routes that share the load balancer.
-func (e *Environment) checkRoutes(p place) {
-	var claims []workload.Claim
-	var places []place
+// A Side names one of an environment's two load balancers.
+type Side string
+
+// The load balancers.
+const (
+	Public   Side = "public"
+	Internal Side = "internal"
+)
+
+// Values lists the load balancers.
+func (Side) Values() []string { return []string{string(Public), string(Internal)} }
+
+// Side returns the load balancer that takes the routes.
+func (x Exposure) Side() Side { return cmp.Or(x.LoadBalancer, Public) }
+
+func (s Side) key() string {
+	if s == Internal {
+		return "internalLoadBalancer"
+	}
+	return "loadBalancer"
+}
+
+// LoadBalancer is an application load balancer.
+type LoadBalancer struct {
+	// Enabled is false to do without this load balancer. By default true.
+	Enabled *bool
+	// Certificate is the ARN of an ACM certificate. With one, HTTP redirects to HTTPS. By default the domain's, or else HTTP only.
+	Certificate string
+	// Existing names a listener to put the routes on. By default a load balancer is created.
+	Existing *ExistingListener
+}
+
+// An ExistingListener belongs to an application load balancer that something else manages.
+type ExistingListener struct {
+	// Listener is the listener's ARN. Required.
+	Listener string
+	// SecurityGroup is the id of the load balancer's security group, which must let traffic out to the tasks. Required.
+	SecurityGroup string
+	// URL is the listener's scheme and host, such as https://shop.example.com, for the services' Url outputs. By default only a route with a host has one.
+	URL string
+}
+
+// Balancer returns one of the load balancers, or nil if the environment does without it.
+func (e *Environment) Balancer(side Side) *LoadBalancer {
+	l := &e.LoadBalancer
+	if side == Internal {
+		l = e.InternalLoadBalancer
+	}
+	if l == nil || l.Enabled != nil && !*l.Enabled {
+		return nil
+	}
+	return l
+}
+
+// Created reports whether there is a load balancer, and the cluster stack holds it.
+func (l *LoadBalancer) Created() bool { return l != nil && l.Existing == nil }
+
+// A claim is a route with its service and its place in the file.
+type claim struct {
+	workload.Claim
+	path []string
+}
+
+func (e *Environment) claims(side Side) []claim {
+	var all []claim
 	for _, name := range sortedKeys(e.Services) {
-		for i, route := range e.Services[name].Routes {
-			claims = append(claims, workload.Claim{Service: name, Route: route})
-			places = append(places, p.at(name, "routes", strconv.Itoa(i)))
+		if s := e.Services[name]; s.Side() == side {
+			for i, route := range s.Routes {
+				all = append(all, claim{workload.Claim{Service: name, Route: route}, []string{"services", name, "routes", strconv.Itoa(i)}})
+			}
 		}
 	}
-	for _, clash := range workload.Clashes(claims) {
-		places[clash.Claim].addf("%s", clash.Message)
+	return all
+}
+
+// What one load balancer takes.
+const (
+	maxRules        = 100
+	maxTargetGroups = 100
+)
+
+var baseURL = regexp.MustCompile(`^https?://[A-Za-z0-9.-]+(:\d+)?$`)
+
+func (e *Environment) checkBalancer(p place, side Side) {
+	l, at := e.Balancer(side), p.at(side.key())
+	switch {
+	case l == nil:
+	case l.Existing != nil:
+		e.checkListener(at, l)
+	case l.Certificate != "":
+		e.checkARN(at.at("certificate"), l.Certificate, "acm", "certificate/")
+	}
+	e.checkTargets(p, side)
+
+	claims := e.claims(side)
+	plain := make([]workload.Claim, len(claims))
+	for i, c := range claims {
+		plain[i] = c.Claim
+	}
+	for _, clash := range workload.Clashes(plain) {
+		p.at(claims[clash.Claim].path...).addf("%s", clash.Message)
+	}
+	if len(claims) > maxRules {
+		p.at(claims[maxRules].path...).addf("the %s load balancer would have %d rules, and takes %d; join routes with a wildcard, or move services to another load balancer",
+			side, len(claims), maxRules)
+	}
+}
+
+func (e *Environment) checkListener(p place, l *LoadBalancer) {
+	at := p.at("existing")
+	if l.Existing.Listener == "" {
+		at.at("listener").addf("missing; give the ARN of the listener that takes the routes")
+	} else {
+		e.checkARN(at.at("listener"), l.Existing.Listener, "elasticloadbalancing", "listener/app/")
+	}
+	checkID(at.at("securityGroup"), l.Existing.SecurityGroup, "sg")
+	if url := l.Existing.URL; url != "" && !baseURL.MatchString(url) {
+		at.at("url").addf("%q is not a scheme and a host; use one like https://shop.example.com, with no path", url)
+	}
+	if l.Certificate != "" {
+		p.at("certificate").addf("an existing listener keeps its own certificates; remove this one")
+	}
+	if e.Network.Existing == nil {
+		at.addf("a load balancer reaches only the tasks in its own VPC; name that VPC under network.existing")
+	}
+}
+
+// checkTargets looks at the services that ask for one load balancer.
+func (e *Environment) checkTargets(p place, side Side) {
+	groups := 0
+	for _, name := range sortedKeys(e.Services) {
+		s, at := e.Services[name], p.at("services", name)
+		switch {
+		case s.Side() != side:
+		case len(s.Routes) == 0 && s.LoadBalancer != "":
+			at.at("loadBalancer").addf("the service has no routes to put there; add routes, or remove this")
+		case len(s.Routes) == 0:
+		case e.Balancer(side) == nil:
+			at.at("routes").addf("the environment has no %s load balancer; give it %s: {enabled: true}, or set the service's loadBalancer to the other one", side, side.key())
+		default:
+			before := groups
+			if groups++; s.Deployment.Shifts() {
+				groups++
+			}
+			if before <= maxTargetGroups && groups > maxTargetGroups {
+				at.at("routes").addf("this takes the %s load balancer past its %d target groups (a service uses one, or two if it shifts traffic); move services to another load balancer",
+					side, maxTargetGroups)
+			}
+		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package stacks builds an app's stacks from its config: a registry, and for each
-// environment a stage with a network, a cluster, a release controller and one
-// stack per service.
+// environment a stage with a network, a cluster, a release controller, one
+// stack per service and, if configured, an edge and DNS records.
 //
 // It returns what it built, so that app.go can add to it with ordinary CDK code.
 package stacks
@@ -32,6 +32,10 @@ type Environment struct {
 	Cluster  *Cluster
 	Release  *Release
 	Services map[string]*Service
+	// Edge is nil unless configured.
+	Edge *Edge
+	// DNS is the stack of the hosts' records. It is nil without a domain.
+	DNS awscdk.Stack
 
 	id  record.Environment
 	app *config.Config
@@ -57,25 +61,59 @@ func newEnvironment(scope base.Construct, cfg *config.Config, name string) *Envi
 		app:      cfg,
 	}
 	e.Stage = awscdk.NewStage(scope, &name, &awscdk.StageProps{Env: location(e.Config.Account, e.Config.Region)})
-	e.Network = newNetwork(e)
-	e.Cluster = newCluster(e)
+	cluster := e.NewStack("cluster", "Holdfast: the ECS cluster and the shared load balancer")
+	if vpc := e.Config.Network.Existing; vpc != nil {
+		e.Network = existingNetwork(cluster, vpc)
+	} else {
+		e.Network = newNetwork(e)
+	}
+	e.Cluster = newCluster(e, cluster)
 	e.Release = newRelease(e)
 	for _, service := range sortedKeys(e.Config.Services) {
 		e.Services[service] = newService(e, service)
 	}
 	e.allowCalls()
 	e.Release.addRoles(e)
+	if e.Config.Edge != nil {
+		e.Edge = newEdge(e)
+	}
+	if e.Config.Domain != nil {
+		e.DNS = newDNS(e)
+	}
 	return e
 }
 
-// NewStack adds a stack to the environment, named APP-ENVIRONMENT-ID and tagged like the others.
+// NewStack adds a stack to the environment, named APP-ENVIRONMENT-ID and tagged and protected like the others.
 func (e *Environment) NewStack(id, description string) awscdk.Stack {
 	stack := awscdk.NewStack(e.Stage, &id, &awscdk.StackProps{
-		StackName:   jsii.String(e.id.StackName(id)),
-		Description: &description,
+		StackName:             jsii.String(e.id.StackName(id)),
+		Description:           &description,
+		TerminationProtection: &e.Config.Protected,
 	})
 	tag(stack, e.Config.Tags)
 	return stack
+}
+
+// RemovalPolicy returns what becomes of data when its stack goes: a protected environment keeps it.
+func (e *Environment) RemovalPolicy() awscdk.RemovalPolicy {
+	if e.Config.Protected {
+		return awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE
+	}
+	return awscdk.RemovalPolicy_DESTROY
+}
+
+// keepDeployable gives an empty stack a resource that does nothing, since CloudFormation
+// wants one. Leaving the stack out would strand whatever it held at the last deploy.
+func keepDeployable(stack awscdk.Stack) {
+	isResource := func(c base.IConstruct) bool { return *awscdk.CfnResource_IsCfnResource(c) }
+	if !slices.ContainsFunc(*stack.Node().FindAll(base.ConstructOrder_PREORDER), isResource) {
+		awscdk.NewCfnWaitConditionHandle(stack, jsii.String("Nothing"), nil)
+	}
+}
+
+// acknowledge silences one rule of the CDK's template validator within a scope.
+func acknowledge(scope base.Construct, rule, reason string) {
+	awscdk.Validations_Of(scope).Acknowledge(&awscdk.Acknowledgment{Id: jsii.String("CloudFormation-Validate::" + rule), Reason: &reason})
 }
 
 func location(account, region string) *awscdk.Environment {

@@ -19,6 +19,7 @@ import (
 // It is written in plain CloudFormation resources because the CDK's Vpc asks AWS for
 // the account's zones during synthesis, and renumbers its subnets when one is added.
 type Network struct {
+	// Stack is nil if the config names an existing VPC.
 	Stack awscdk.Stack
 	Vpc   awsec2.IVpc
 
@@ -51,8 +52,8 @@ func newNetwork(e *Environment) *Network {
 	var zones []*string
 	var public, private tier
 	var nat *string
-	for zone := range cmp.Or(settings.Zones, 2) {
-		zones = append(zones, awscdk.Fn_Select(jsii.Number(zone), awscdk.Fn_GetAzs(nil)))
+	for zone := range settings.ZoneCount() {
+		zones = append(zones, zoneName(settings, zone))
 		// Each zone's ranges are fixed in advance: sixteenths of the VPC for the public
 		// subnets in its first quarter, eighths for the private ones in its second half.
 		outer := n.addSubnet(&public, fmt.Sprint("Public", zone+1), zones[zone], n.slice(4, zone))
@@ -60,13 +61,15 @@ func newNetwork(e *Environment) *Network {
 			RouteTableId: public.routeTables[zone], DestinationCidrBlock: jsii.String(everywhere), GatewayId: gateway.Ref(),
 		})
 		wayOut.AddResourceDependency(attachment, nil)
-		if zone == 0 {
+		if settings.NAT == config.NATPerZone || zone == 0 && settings.NAT != config.NoNAT {
 			nat = addNAT(outer, public.subnets[zone], wayOut)
 		}
 		inner := n.addSubnet(&private, fmt.Sprint("Private", zone+1), zones[zone], n.slice(3, config.MaxZones+zone))
-		awsec2.NewCfnRoute(inner, jsii.String("WayOut"), &awsec2.CfnRouteProps{
-			RouteTableId: private.routeTables[zone], DestinationCidrBlock: jsii.String(everywhere), NatGatewayId: nat,
-		})
+		if nat != nil {
+			awsec2.NewCfnRoute(inner, jsii.String("WayOut"), &awsec2.CfnRouteProps{
+				RouteTableId: private.routeTables[zone], DestinationCidrBlock: jsii.String(everywhere), NatGatewayId: nat,
+			})
+		}
 	}
 	// Image layers come from S3. This endpoint is free, and keeps them off the NAT gateway's bill.
 	awsec2.NewCfnVPCEndpoint(n.Stack, jsii.String("S3Endpoint"), &awsec2.CfnVPCEndpointProps{
@@ -81,7 +84,21 @@ func newNetwork(e *Environment) *Network {
 		PublicSubnetIds: &public.subnets, PublicSubnetRouteTableIds: &public.routeTables,
 		PrivateSubnetIds: &private.subnets, PrivateSubnetRouteTableIds: &private.routeTables,
 	})
+	if len(settings.ZoneNames) > 0 {
+		acknowledge(n.Stack, "W3010", "The config names these zones on purpose.")
+	}
+	n.addEndpoints(e.Config, private.subnets)
+	if settings.FlowLogs {
+		n.addFlowLogs(e.RemovalPolicy())
+	}
 	return n
+}
+
+func zoneName(settings config.Network, zone int) *string {
+	if len(settings.ZoneNames) > 0 {
+		return &settings.ZoneNames[zone]
+	}
+	return awscdk.Fn_Select(jsii.Number(zone), awscdk.Fn_GetAzs(nil))
 }
 
 func (n *Network) addSubnet(t *tier, id string, zone *string, cidr netip.Prefix) base.Construct {

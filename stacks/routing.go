@@ -1,6 +1,7 @@
 package stacks
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -9,24 +10,16 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/workload"
 )
 
-// expose returns the listener for a service's routes, and adds to its stack what leads there.
+// expose returns the listener for a service's routes, and gives its stack an address
+// that the first route matches. Nothing here may depend on the edge, which has to be
+// free to change without touching a service.
 func (e *Environment) expose(stack awscdk.Stack, cfg *config.Service) elb.IApplicationListener {
-	awscdk.NewCfnOutput(stack, jsii.String(record.OutputURL), &awscdk.CfnOutputProps{Value: e.Cluster.LoadBalancer.url(cfg.Routes[0])})
-	return e.Cluster.LoadBalancer.Listener(stack, "Listener")
-}
-
-// url returns an address that a route matches, as far as the route fixes one.
-func (l *LoadBalancer) url(route workload.Route) *string {
-	host := route.Host
-	if host == "" {
-		host = *l.LoadBalancer.LoadBalancerDnsName()
+	l, route := e.Cluster.balancer(cfg.Side()), cfg.Routes[0]
+	if host := cmp.Or(e.Config.Host(cfg.Side(), route), l.host); host != "" {
+		path := route.Path[:strings.IndexAny(route.Path+"*", "*?")]
+		awscdk.NewCfnOutput(stack, jsii.String(record.OutputURL), &awscdk.CfnOutputProps{Value: jsii.String(l.scheme + "://" + host + path)})
 	}
-	path := route.Path
-	if wildcard := strings.IndexAny(path, "*?"); wildcard >= 0 {
-		path = path[:wildcard]
-	}
-	return jsii.String(l.scheme + "://" + host + path)
+	return l.Listener(stack, "Listener")
 }

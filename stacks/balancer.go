@@ -1,0 +1,102 @@
+package stacks
+
+import (
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
+	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
+	base "github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/config"
+)
+
+// A LoadBalancer is an application load balancer with one listener for the services' rules.
+type LoadBalancer struct {
+	// LoadBalancer is nil if the config names an existing listener.
+	LoadBalancer elb.ApplicationLoadBalancer
+
+	listenerARN, securityGroupID *string
+	certificateARN               string // empty for HTTP
+	scheme, host                 string // the host may be unknown
+}
+
+func (c *Cluster) newLoadBalancer(e *Environment, side config.Side) *LoadBalancer {
+	cfg := e.Config.Balancer(side)
+	if cfg == nil {
+		return nil
+	}
+	if existing := cfg.Existing; existing != nil {
+		l := &LoadBalancer{listenerARN: &existing.Listener, securityGroupID: &existing.SecurityGroup, scheme: "https"}
+		if existing.URL != "" {
+			l.scheme, l.host, _ = strings.Cut(existing.URL, "://")
+		}
+		return l
+	}
+
+	scope, vpc := base.NewConstruct(c.Stack, jsii.String(pascal(string(side)))), e.Network.Vpc
+	l := &LoadBalancer{scheme: "http", certificateARN: cfg.Certificate}
+	if cfg.Certificate == "" && e.Config.Domain != nil {
+		if c.certificate == nil {
+			c.certificate = newCertificate(c.Stack, e.Config.Domain)
+		}
+		l.certificateARN = *c.certificate.CertificateArn()
+	}
+	// One fixed way out, to the whole VPC. Each service decides in its own group what
+	// may come in; rules that services added here would overwrite one another.
+	group := awsec2.NewSecurityGroup(scope, jsii.String("SecurityGroup"), &awsec2.SecurityGroupProps{Vpc: vpc, AllowAllOutbound: jsii.Bool(false)})
+	group.AddEgressRule(awsec2.Peer_Ipv4(vpc.VpcCidrBlock()), awsec2.Port_AllTcp(), jsii.String("To the services"), nil)
+	l.LoadBalancer = elb.NewApplicationLoadBalancer(scope, jsii.String("LoadBalancer"), &elb.ApplicationLoadBalancerProps{
+		Vpc: vpc, InternetFacing: jsii.Bool(side == config.Public), SecurityGroup: group,
+		DropInvalidHeaderFields: jsii.Bool(true), DeletionProtection: &e.Config.Protected,
+	})
+	l.securityGroupID, l.host = group.SecurityGroupId(), *l.LoadBalancer.LoadBalancerDnsName()
+
+	switch {
+	case side == config.Internal:
+		l.listen(awsec2.Peer_Ipv4(vpc.VpcCidrBlock()), "From the VPC", true)
+	case e.Config.Edge != nil:
+		// The list counts as 55 of a group's 60 rules, so it gets one port. CloudFront does the redirecting.
+		l.listen(awsec2.Peer_PrefixList(jsii.String(e.Config.EdgePrefixList())), "From CloudFront", false)
+	default:
+		l.listen(awsec2.Peer_AnyIpv4(), "From anyone", true)
+	}
+	export(c.Stack, l.listenerARN, l.securityGroupID, &l.host, l.LoadBalancer.LoadBalancerArn(), l.LoadBalancer.LoadBalancerCanonicalHostedZoneId())
+	return l
+}
+
+// listen adds the listener and opens it to callers. With a certificate, it can also redirect HTTP.
+func (l *LoadBalancer) listen(callers awsec2.IPeer, description string, redirect bool) {
+	// The same resource serves HTTP or HTTPS, so a certificate can be added without
+	// changing the ARN that every service imports.
+	props := &elb.BaseApplicationListenerProps{
+		Protocol: elb.ApplicationProtocol_HTTP,
+		Open:     jsii.Bool(false),
+		DefaultAction: elb.ListenerAction_FixedResponse(jsii.Number(404), &elb.FixedResponseOptions{
+			ContentType: jsii.String("text/plain"), MessageBody: jsii.String("No service takes this request.\n"),
+		}),
+	}
+	if l.certificateARN != "" {
+		l.scheme = "https"
+		props.Protocol, props.SslPolicy = elb.ApplicationProtocol_HTTPS, elb.SslPolicy_RECOMMENDED_TLS
+		props.Certificates = &[]elb.IListenerCertificate{elb.ListenerCertificate_FromArn(&l.certificateARN)}
+	}
+	listener := l.LoadBalancer.AddListener(jsii.String("Listener"), props)
+	listener.Connections().AllowDefaultPortFrom(callers, &description)
+	l.listenerARN = listener.ListenerArn()
+	if l.certificateARN != "" && redirect {
+		plain := l.LoadBalancer.AddRedirect(&elb.ApplicationLoadBalancerRedirectConfig{Open: jsii.Bool(false)})
+		plain.Connections().AllowDefaultPortFrom(callers, &description)
+		plain.Node().AddDependency(listener) // which may first have to leave port 80
+	}
+}
+
+// Listener returns the listener for use in another stack. What is added through it
+// lands in that stack, never in the cluster's.
+func (l *LoadBalancer) Listener(scope base.Construct, id string) elb.IApplicationListener {
+	return elb.ApplicationListener_FromApplicationListenerAttributes(scope, &id, &elb.ApplicationListenerAttributes{
+		ListenerArn: l.listenerARN,
+		SecurityGroup: awsec2.SecurityGroup_FromSecurityGroupId(scope, jsii.String(id+"SecurityGroup"), l.securityGroupID,
+			&awsec2.SecurityGroupImportOptions{Mutable: jsii.Bool(false)}),
+	})
+}

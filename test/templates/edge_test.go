@@ -1,0 +1,62 @@
+package templates
+
+import (
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+// The ids of CloudFront's managed policies.
+const (
+	cachingDisabled = "4135ea2d-6df8-44a3-9df3-4b5a84be39ad"
+	allViewer       = "216adef6-5c7f-47e4-b989-5492eafa07d3"
+)
+
+func distribution(t *testing.T, settings, services string) *template.Value {
+	t.Helper()
+	return environment(t, settings, services).Stacks["shop-dev-edge"].Props(t, "AWS::CloudFront::Distribution").Get("DistributionConfig")
+}
+
+func TestOriginsCertificateCoversEveryHostThatCloudFrontSendsIt(t *testing.T) {
+	d := distribution(t, everything, tenants)
+	rig.Contains(t, d.Get("Origins").At(0).Compact(), "OriginProtocolPolicy: https-only")
+	rig.Equal(t, d.Get("DefaultCacheBehavior", "OriginRequestPolicyId").String(), allViewer) // with Host
+	rig.Equal(t, d.Get("Aliases").Compact(), "[*.example.com, www.example.com]")
+	rig.Contains(t, environment(t, everything, tenants).Stacks["shop-dev-cluster"].Props(t, "AWS::CertificateManager::Certificate").Compact(),
+		"DomainName: example.com", "SubjectAlternativeNames: [*.example.com]", "HostedZoneId: Z0123456789ABC")
+}
+
+func TestLoadBalancerAdmitsCloudFrontByOneRule(t *testing.T) {
+	cluster := environment(t, everything, tenants).Stacks["shop-dev-cluster"]
+	group := resource(t, cluster, "Public", "::SecurityGroup")
+	rig.Equal(t, group.Get("Properties", "SecurityGroupIngress"), nil)
+	rig.Contains(t, cluster.Props(t, "AWS::EC2::SecurityGroupIngress").Compact(), group.Key, "SourcePrefixListId: pl-3b927c52", "FromPort: 443", "ToPort: 443")
+}
+
+func TestLoadBalancerRefusesOtherPeoplesDistributions(t *testing.T) {
+	edge := environment(t, everything, tenants).Stacks["shop-dev-edge"]
+	header, acl := distribution(t, everything, tenants).Get("Origins").At(0).Get("OriginCustomHeaders").At(0), edge.Props(t, "AWS::WAFv2::WebACL")
+	match := acl.Get("Rules").At(0).Get("Statement", "ByteMatchStatement")
+	rig.Equal(t, acl.Get("DefaultAction").Compact(), "{Block: {}}")
+	rig.Equal(t, match.Get("FieldToMatch", "SingleHeader", "Name").String(), header.Get("HeaderName").String())
+	rig.Equal(t, match.Get("SearchString").Compact(), header.Get("HeaderValue").Compact())
+	rig.Contains(t, header.Compact(), "{{resolve:secretsmanager:")
+	rig.Contains(t, edge.Props(t, "AWS::WAFv2::WebACLAssociation").Get("ResourceArn").Compact(), "PublicLoadBalancer")
+}
+
+func TestServiceRoutesTakeEveryMethodAndHeaderAndAreNotCached(t *testing.T) {
+	site := distribution(t, "edge: {staticPaths: [/*]}", web)
+	rig.Equal(t, site.Get("CacheBehaviors").At(0).Get("PathPattern").String(), "/api/*")
+	for _, behavior := range []*template.Value{distribution(t, everything, tenants).Get("DefaultCacheBehavior"), site.Get("CacheBehaviors").At(0)} {
+		rig.Contains(t, behavior.Compact(), "POST", "PUT", "PATCH", "DELETE", cachingDisabled, allViewer)
+	}
+	rig.Lacks(t, site.Get("DefaultCacheBehavior").Compact(), cachingDisabled)
+}
+
+func TestStaticFilesAreReadOnlyThroughTheDistribution(t *testing.T) {
+	edge, d := environment(t, everything, tenants).Stacks["shop-dev-edge"], distribution(t, everything, tenants)
+	rig.Contains(t, d.Get("CacheBehaviors").Compact(), "PathPattern: /assets/*", d.Get("Origins").At(1).Get("Id").String())
+	rig.Contains(t, edge.Props(t, "AWS::S3::Bucket").Compact(), "BlockPublicPolicy: true", "RestrictPublicBuckets: true")
+	rig.Contains(t, edge.Props(t, "AWS::S3::BucketPolicy").Compact(), "cloudfront.amazonaws.com", "AWS:SourceArn")
+}
