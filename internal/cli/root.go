@@ -24,6 +24,9 @@ var verbs = []func(*Process) *cobra.Command{
 	restartCommand,
 	logsCommand,
 	execCommand,
+	checkCommand,
+	validateCommand,
+	initCommand,
 }
 
 func init() { cobra.EnableCommandSorting = false }

@@ -66,37 +66,11 @@ func (t Template) imageLeavesParameter(task *Value, mark Mark) []Finding {
 	}}
 }
 
+// transforms refuses every transform, since what a macro does to a parameter cannot be known.
 func (t Template) transforms() []Finding {
 	for v := range t.Walk() {
 		if v == t.Get("Transform") || v.Key == "Fn::Transform" {
-			return []Finding{{
-				"transform", v.Line, "",
-				"the template has a transform, and a transformed template can keep the image that the parameter held earlier",
-				"move what needs it to another stack; the CDK adds AWS::LanguageExtensions by itself for Fn.toJsonString, Fn.len and findInMap with a default",
-			}}
-		}
-	}
-	return nil
-}
-
-func (t Template) countOnScaledService(service *Value) []Finding {
-	count := service.Get("Properties", "DesiredCount")
-	if count == nil || count.Get("Ref").String() == "AWS::NoValue" {
-		return nil
-	}
-	name := service.Get("Properties", "ServiceName").String()
-	for _, target := range t.Resources(ScalableTargetType) {
-		id := target.Get("Properties", "ResourceId")
-		scales := RefersTo(id, service.Key)
-		for part := range id.Walk() {
-			scales = scales || name != "" && strings.HasSuffix("/"+part.Text, "/"+name)
-		}
-		if scales {
-			return []Finding{{
-				"count-on-scaled-service", count.Line, service.Key,
-				"the service sets DesiredCount and " + target.Key + " scales it, so any change to the service resets the number of tasks",
-				"remove DesiredCount and let the scalable target's minimum hold; on a DecoupledService, set Scaling and no Count",
-			}}
+			return []Finding{staleTransform(v.Line, "", "a transform")}
 		}
 	}
 	return nil
@@ -140,11 +114,7 @@ func (t Template) OwnedParameters(imageParameters []string) []Finding {
 		name := r.Get("Properties", "Name").String()
 		base, isRequest := strings.CutSuffix(name, "/desired-image")
 		if slices.Contains(imageParameters, name) || isRequest && slices.Contains(imageParameters, base+"/admitted-image") {
-			findings = append(findings, Finding{
-				"stack-owned-image-parameter", r.Line, r.Key,
-				"this resource owns " + name + ", and any change to it, even a tag, writes the template's value over the released image",
-				"remove the resource (retain it first if it is deployed); let a controller seed the parameter, or create it once with `aws ssm put-parameter`",
-			})
+			findings = append(findings, ownedParameter(r, name))
 		}
 	}
 	return findings
@@ -155,7 +125,7 @@ func (t Template) unconditionalReferences(service *Value, mark Mark) []Finding {
 		return nil
 	}
 	var findings []Finding
-	if !t.implies(service.Get("Condition").String(), mark.Condition, 0) {
+	if !t.implies(service.Get("Condition").String(), mark.Condition) {
 		return []Finding{{
 			"unconditional-service", service.Line, service.Key,
 			"the service has lost the condition that waits for its first release, so the first deploy would hang with no image",
@@ -163,7 +133,7 @@ func (t Template) unconditionalReferences(service *Value, mark Mark) []Finding {
 		}}
 	}
 	for _, element := range slices.Concat(t.Get("Resources").All(), t.Get("Outputs").All()) {
-		if t.implies(element.Get("Condition").String(), mark.Condition, 0) {
+		if t.implies(element.Get("Condition").String(), mark.Condition) {
 			continue
 		}
 		if slices.Contains(element.Get("DependsOn").Strings(), service.Key) || t.alwaysRefersTo(element, service.Key, mark.Condition) {
@@ -179,17 +149,9 @@ func (t Template) unconditionalReferences(service *Value, mark Mark) []Finding {
 
 // alwaysRefersTo is RefersTo, less the branches that are taken only when the condition holds.
 func (t Template) alwaysRefersTo(v *Value, id, condition string) bool {
-	if function, arg := v.Function(); function == "Fn::If" && t.implies(arg.At(0).String(), condition, 0) {
+	if function, arg := v.Function(); function == "Fn::If" && t.implies(arg.At(0).String(), condition) {
 		return t.alwaysRefersTo(arg.At(2), id, condition)
 	}
 	return slices.Contains(targets(v), id) ||
 		slices.ContainsFunc(v.All(), func(c *Value) bool { return t.alwaysRefersTo(c, id, condition) })
-}
-
-// implies reports whether the first condition can hold only when the second does.
-func (t Template) implies(condition, implied string, depth int) bool {
-	const maxDepth = 10
-	return condition == implied || depth < maxDepth && slices.ContainsFunc(t.Get("Conditions", condition, "Fn::And").All(), func(term *Value) bool {
-		return t.implies(term.Get("Condition").String(), implied, depth+1)
-	})
 }

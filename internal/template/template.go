@@ -25,7 +25,7 @@ type Template struct{ *Value }
 // Resources returns the resources of one type. Each one's Key is its logical id.
 func (t Template) Resources(resourceType string) []*Value {
 	var found []*Value
-	for _, r := range t.Get("Resources").All() {
+	for _, r := range declared(t.Get("Resources")) {
 		if r.Get("Type").String() == resourceType {
 			found = append(found, r)
 		}
