@@ -60,6 +60,7 @@ func (p DecoupledServiceProps) checkAttachments(m *mistakes) {
 		{p.ClassicLoadBalancer != nil && awsvpc, "ClassicLoadBalancer", "it cannot reach tasks in awsvpc mode; use bridge or host mode on EC2, or another kind of load balancer"},
 		{p.ClassicLoadBalancer != nil && s.NetworkMode == workload.Bridge && p.HostPort == 0, "HostPort", "missing; a Classic load balancer sends to one fixed port on each instance"},
 		{p.ClassicLoadBalancer != nil && balancers > 1, "ClassicLoadBalancer", "ECS cannot combine it with another load balancer; keep one"},
+		{p.ClassicLoadBalancer != nil && p.Probe != nil, "Probe", "ECS runs no container health check behind a Classic load balancer; remove it"},
 		{p.NetworkPort != 0 && p.NetworkLoadBalancer == nil, "NetworkPort", "there is no NetworkLoadBalancer to listen on it; add one, or remove the port"},
 		{p.ServiceRole != nil && awsvpc, "ServiceRole", "in awsvpc mode ECS must use its service-linked role; remove this one"},
 		{p.ServiceRole != nil && (balancers != 1 || p.Discovery != "" || s.Deployment.Shifts()), "ServiceRole", "ECS takes a role only for a service with one load balancer, no discovery and rolling deployments; remove it"},

@@ -30,17 +30,18 @@ func (s *DecoupledService) addShiftingRoute(route workload.Route) {
 	}))
 
 	d := s.props.Deployment
-	set := func(path string, value any) {
-		s.resource().AddPropertyOverride(jsii.String("DeploymentConfiguration."+path), value)
-	}
-	set("Strategy", strategies[d.Strategy])
-	set("BakeTimeInMinutes", d.BakeTime.Minutes())
+	s.setDeployment("Strategy", strategies[d.Strategy])
+	s.setDeployment("BakeTimeInMinutes", d.BakeTime.Minutes())
 	switch d.Strategy {
 	case workload.Canary:
-		set("CanaryConfiguration", map[string]float64{"CanaryPercent": float64(d.StepPercent), "CanaryBakeTimeInMinutes": d.StepTime.Minutes()})
+		s.setDeployment("CanaryConfiguration", map[string]float64{"CanaryPercent": float64(d.StepPercent), "CanaryBakeTimeInMinutes": d.StepTime.Minutes()})
 	case workload.Linear:
-		set("LinearConfiguration", map[string]float64{"StepPercent": float64(d.StepPercent), "StepBakeTimeInMinutes": d.StepTime.Minutes()})
+		s.setDeployment("LinearConfiguration", map[string]float64{"StepPercent": float64(d.StepPercent), "StepBakeTimeInMinutes": d.StepTime.Minutes()})
 	}
+}
+
+func (s *DecoupledService) setDeployment(property string, value any) {
+	s.resource().AddPropertyOverride(jsii.String("DeploymentConfiguration."+property), value)
 }
 
 // lockRule keeps CloudFormation from writing the rule again. After every other
@@ -69,6 +70,6 @@ func (s *DecoupledService) addRollbackAlarms() {
 		names = append(names, *s.errorAlarm("RollbackErrors", d.RollbackErrorPercent, 2).AlarmName())
 	}
 	if len(names) > 0 {
-		s.resource().AddPropertyOverride(jsii.String("DeploymentConfiguration.Alarms"), map[string]any{"AlarmNames": names, "Enable": true, "Rollback": true})
+		s.setDeployment("Alarms", map[string]any{"AlarmNames": names, "Enable": true, "Rollback": true})
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/holdfast/holdfast/workload"
 )
 
-var tagSources = map[workload.TagSource]string{"service": "SERVICE", "taskDefinition": "TASK_DEFINITION", "none": "NONE"}
+var tagSources = map[workload.TagSource]string{"service": "SERVICE", "taskDefinition": "TASK_DEFINITION"}
 
 // addService makes the ECS service. What the CDK's two service classes have in
 // common is then set on the resource itself, once.
@@ -23,6 +23,10 @@ func (s *DecoupledService) addService() {
 		groups = &[]awsec2.ISecurityGroup{s.SecurityGroup}
 	}
 	breaker := &awsecs.DeploymentCircuitBreaker{Enable: jsii.Bool(true), Rollback: jsii.Bool(true)}
+	if p.ClassicLoadBalancer != nil {
+		breaker = nil
+		awscdk.Annotations_Of(s).AcknowledgeWarning(jsii.String("@aws-cdk/aws-ecs:shouldUseCircuitBreaker"), jsii.String("ECS refuses it behind a Classic load balancer."))
+	}
 	least, most := optionalNumber(p.Deployment.MinPercent), jsii.Number(p.Deployment.MaxPercent)
 	if p.Capacity == workload.Fargate {
 		s.Service = awsecs.NewFargateService(s, jsii.String("Service"), &awsecs.FargateServiceProps{
@@ -42,7 +46,7 @@ func (s *DecoupledService) addService() {
 	resource.SetDesiredCount(optionalNumber(p.Count)) // nil with scaling, which leaves the live count alone
 	resource.SetPlatformVersion(optionalString(p.PlatformVersion))
 	resource.SetEnableEcsManagedTags(p.ManagedTags)
-	resource.SetPropagateTags(jsii.String(tagSources[p.PropagateTags]))
+	resource.SetPropagateTags(optionalString(tagSources[p.PropagateTags]))
 	if p.checksHealth() {
 		resource.SetHealthCheckGracePeriodSeconds(jsii.Number(p.HealthCheck.GracePeriod.Seconds()))
 	}

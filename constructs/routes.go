@@ -1,6 +1,8 @@
 package constructs
 
 import (
+	"fmt"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
 	"github.com/aws/jsii-runtime-go"
@@ -20,6 +22,7 @@ func (s *DecoupledService) addRoutes() {
 		s.addShiftingRoute(p.Routes[0])
 		return
 	}
+	s.setDeployment("Strategy", "ROLLING") // left out, an earlier strategy might stay
 	for _, route := range p.Routes {
 		s.addRule(route, elb.ListenerAction_Forward(&[]elb.IApplicationTargetGroup{s.TargetGroup}, nil))
 	}
@@ -61,7 +64,12 @@ func (s *DecoupledService) addRule(route workload.Route, action elb.ListenerActi
 	if route.Path != "" {
 		conditions = append(conditions, elb.ListenerCondition_PathPatterns(jsii.Strings(route.Path)))
 	}
-	return elb.NewApplicationListenerRule(s, jsii.String("Route"+route.ID()), &elb.ApplicationListenerRuleProps{
+	// The id follows what gives the priority. A new rule is made before the old one goes, and two cannot share a number.
+	id := "Route" + route.ID()
+	if route.Priority != 0 {
+		id = fmt.Sprint("RouteAt", route.Priority)
+	}
+	return elb.NewApplicationListenerRule(s, &id, &elb.ApplicationListenerRuleProps{
 		Listener: s.props.Listener, Priority: jsii.Number(route.Order()), Conditions: &conditions, Action: action,
 	})
 }

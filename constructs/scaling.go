@@ -76,7 +76,8 @@ func (s *DecoupledService) scaleOnQueue(id string, queue *string, messagesPerTas
 		}}
 	}
 	// With no task there is nothing to divide by. Any message then reads as over the target, which starts one.
-	backlog := fmt.Sprintf("IF(FILL(tasks, 0) > 0, (waiting + working) / FILL(tasks, 1), IF(waiting + working > 0, %d, 0))", 2*messagesPerTask)
+	// REPEAT covers a minute in which SQS has reported and ECS has yet to.
+	backlog := fmt.Sprintf("IF(FILL(FILL(tasks, REPEAT), 0) > 0, (waiting + working) / FILL(FILL(tasks, REPEAT), 1), IF(waiting + working > 0, %d, 0))", 2*messagesPerTask)
 	inQueue := map[string]*string{"QueueName": queue}
 	scale.NewCfnScalingPolicy(s.TaskCount, &id, &scale.CfnScalingPolicyProps{
 		PolicyName:      &id,

@@ -56,6 +56,10 @@ func newService(e *Environment, name string) *Service {
 		props.Listener = e.expose(stack, cfg)
 	}
 	service := constructs.NewDecoupledService(stack, "Service", props)
+	allowDecrypting(service.TaskDefinition, cfg.Secrets)
+	for _, sidecar := range sortedKeys(cfg.Sidecars) {
+		allowDecrypting(service.TaskDefinition, cfg.Sidecars[sidecar].Secrets)
+	}
 	controller.Manage(service)
 	if cfg.Alarms {
 		service.AddAlarms(controller.Alerts)
@@ -79,7 +83,7 @@ func (e *Environment) repository(scope base.Construct, id string, source config.
 	if source.ECR == "" {
 		repository := constructs.Repository{URI: source.Repository}
 		if source.Credentials != "" {
-			repository.Credentials = secret(scope, id+"Credentials", source.Credentials, nil)
+			repository.Credentials = secret(scope, id+"Credentials", source.Credentials)
 		}
 		return repository
 	}

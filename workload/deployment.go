@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// Deployment is how new tasks replace old ones. The circuit breaker is always on, and rolls back.
+// Deployment is how new tasks replace old ones. The circuit breaker is on, and rolls back,
+// except behind a Classic load balancer, where ECS has none.
 type Deployment struct {
 	// Strategy is rolling, the default, or one that shifts traffic to a second set of tasks: blueGreen, canary or linear.
 	Strategy Rollout

@@ -98,6 +98,9 @@ func (p *pass) take(ctx context.Context, step release.Step) error {
 		}
 		p.world.Admitted = release.Admitted{Image: status.Admitted(), Modified: p.Now().Truncate(time.Millisecond)}
 	}
+	if !status.Active.Is(before.Active.ID) {
+		p.world.Refusal = "" // it was about another release
+	}
 	if err := p.act(ctx, step); err != nil {
 		return err
 	}
@@ -128,7 +131,7 @@ func (p *pass) act(ctx context.Context, step release.Step) error {
 			active.Reason = "ECS could not start the task: " + string(reason)
 			active.Sent++
 		} else if err == nil {
-			active.Reason = ""
+			active.Reason, active.Since = "", w.Now
 		}
 	case release.StopTask:
 		err = p.tasks.stop(ctx, w.Spec, active.PreReleaseTask, active.Reason)

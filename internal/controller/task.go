@@ -39,6 +39,8 @@ func (r taskRunner) register(ctx context.Context, service record.Service, spec *
 	for i := range source.ContainerDefinitions {
 		c := &source.ContainerDefinitions[i]
 		c.PortMappings = nil // it serves nobody, and on EC2 a host port may be taken
+		// Were a sidecar to end the task, the command might exit with 0 on being stopped, and pass for finished.
+		c.Essential = aws.Bool(aws.ToString(c.Name) == spec.Container || c.FirelensConfiguration != nil)
 		if aws.ToString(c.Image) == released {
 			c.Image = &image
 		}

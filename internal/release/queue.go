@@ -31,7 +31,7 @@ func (d *decision) checkRequest() bool {
 		d.step.Request = r
 		return d.act(Inspect, "")
 	case verdict.Outage != "":
-		return false
+		return d.yieldToRollback(r, waiting[1:])
 	case verdict.Rejection != "":
 		d.end(r, record.Rejected, verdict.Rejection)
 	default:
@@ -43,6 +43,22 @@ func (d *decision) checkRequest() bool {
 	}
 	d.s.Checked = r.ID
 	return true
+}
+
+// yieldToRollback keeps a request that cannot be checked from holding up an admissible rollback behind it.
+func (d *decision) yieldToRollback(stuck record.Release, behind []record.Release) bool {
+	for _, r := range behind {
+		switch verdict, inspected := d.Verdicts[r.Version]; {
+		case r.Intent != record.Rollback:
+		case !inspected:
+			d.step.Request = r
+			return d.act(Inspect, "")
+		case verdict.Image != "":
+			d.s.Checked = stuck.ID
+			return d.end(stuck, record.Superseded, fmt.Sprintf("release %d, a rollback, came before this one could be checked", r.Version))
+		}
+	}
+	return false
 }
 
 // frozenOut reports whether a freeze stops a request. A rollback is what a freeze is there to protect.
@@ -75,7 +91,7 @@ func (d *decision) outage() string {
 func (d *decision) commit() bool {
 	next := d.s.Next
 	newest := len(d.unchecked()) == 0 || next.Intent == record.Rollback && d.outage() != ""
-	if !next.Exists() || !newest || d.s.Active.Exists() || !d.Stack.Idle() || d.Acted || d.frozenOut(next) {
+	if !next.Exists() || !newest || d.s.Active.Exists() || !d.Stack.Idle() || d.Acted || d.Refusal != "" || d.frozenOut(next) {
 		return false
 	}
 	next.Reason = ""

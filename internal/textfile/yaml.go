@@ -43,7 +43,7 @@ func ParseYAML(text []byte) (*yaml.Node, []*SyntaxError) {
 			break
 		}
 		if err != nil {
-			return nil, []*SyntaxError{located(err)}
+			return nil, []*SyntaxError{located(err, text)}
 		}
 		switch content := document.Content[0]; {
 		case IsNull(content):
@@ -78,7 +78,7 @@ func firstBadLine(text []byte) int {
 
 var parserMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
-func located(err error) *SyntaxError {
+func located(err error, text []byte) *SyntaxError {
 	line, message := 1, err.Error()
 	if m := parserMessage.FindStringSubmatch(message); m != nil {
 		if n, err := strconv.Atoi(m[1]); err == nil {
@@ -89,6 +89,12 @@ func located(err error) *SyntaxError {
 	advice := "check the indentation, and quote a value that holds ': ' or starts with one of * & ! { [ % @"
 	if strings.Contains(message, "cannot start any token") || strings.Contains(message, "tab character") {
 		advice = "indent with spaces, not tabs, and quote a value that starts with @, % or `"
+	}
+	if i := bytes.Index(text, []byte(":\u00a0")); i >= 0 {
+		line, advice = 1+bytes.Count(text[:i], []byte("\n")), "a no-break space follows a colon here, as in text pasted from the web; type a plain space"
+	}
+	if bytes.HasPrefix(text, []byte("```")) {
+		line, advice = 1, "remove the Markdown fence around the text"
 	}
 	return &SyntaxError{line, 1, "not valid YAML: " + message + "; " + advice}
 }

@@ -72,6 +72,10 @@ func (s *Sandbox) regionAt(l location) *region {
 	s.buckets[fmt.Sprintf("%sassets-%s-%s", bootstrapPrefix, l.account, l.regionName)] = map[string][]byte{}
 	r.appendVersion(&ssm.PutParameterInput{Name: new(bootstrapParameter), Value: new(bootstrapVersion), Type: "String"},
 		administrator(l.account), s.now.Add(-time.Hour))
+	for _, flavour := range []string{"", "arm64/"} { // AWS publishes these in every region
+		name := "/aws/service/ecs/optimized-ami/amazon-linux-2023/" + flavour + "recommended/image_id"
+		r.appendVersion(&ssm.PutParameterInput{Name: &name, Value: new("ami-0123456789abcdef0"), Type: "String"}, administrator(l.account), s.now.Add(-time.Hour))
+	}
 	return r
 }
 

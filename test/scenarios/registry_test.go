@@ -48,6 +48,12 @@ func TestReleaseFromAnotherRegistryOutlastsItsOutage(t *testing.T) {
 	down.Store(false)
 	w.ends(api, request, record.Succeeded)
 	w.holds(api, repository+"@"+rig.Must(empty.Image.Digest())(t).String(), 2)
+
+	t.Log("nor does it hold up a rollback to the image that runs")
+	down.Store(true)
+	stuck := w.Request(api, "v2")
+	w.ends(api, w.Request(api, rollbackTo(w.Status(api).Good)), record.Succeeded)
+	w.ends(api, stuck, record.Superseded, "before this one could be checked")
 }
 
 func TestSingleImageInECRForAnotherCPUIsRejected(t *testing.T) {

@@ -63,7 +63,7 @@ services:
     routes: [{path: /bridge/*}]
     discovery: cloudMap
     placement: {strategies: [{spread: zone}, {random: true}]}
-  daemon: {<<: *image, capacity: ec2, daemon: true, networkMode: host, port: 9100}
+  daemon: {<<: *image, capacity: ec2, daemon: true, propagateTags: none, networkMode: host, port: 9100}
   canary:
     <<: *image
     port: 80
@@ -129,7 +129,7 @@ func TestServicesOnEC2(t *testing.T) {
 	daemon := kind(t, "daemon")
 	service := daemon.Props(t, serviceType).Compact()
 	rig.Contains(t, service, "SchedulingStrategy: DAEMON", "LaunchType: EC2", "MaximumPercent: 100")
-	rig.Lacks(t, service, "DesiredCount", "CapacityProviderStrategy", "NetworkConfiguration")
+	rig.Lacks(t, service, "DesiredCount", "CapacityProviderStrategy", "NetworkConfiguration", "PropagateTags")
 	rig.Equal(t, daemon.Props(t, taskType).Get("NetworkMode").String(), "host")
 }
 
@@ -205,6 +205,7 @@ func TestEC2ServiceBehindAClassicLoadBalancer(t *testing.T) {
 		"LoadBalancers: [{ContainerName: app, ContainerPort: 80, LoadBalancerName: {Ref: Classic",
 		"PlacementStrategies: [{Field: memory, Type: binpack}, {Field: instanceId, Type: spread}]",
 		"PlacementConstraints: [{Expression: attribute:ecs.instance-type =~ m7i.*, Type: memberOf}, {Type: distinctInstance}]")
+	rig.Lacks(t, stack.Props(t, serviceType).Compact(), "DeploymentCircuitBreaker") // which ECS would refuse
 	task := stack.One(t, taskType)
 	rig.Contains(t, task.Compact(), "Volumes: [{Host: {SourcePath: /srv/pages}, Name: pages}]")
 	rig.Contains(t, template.Container(task, "writer").Compact(), "Essential: false", "SourceVolume: pages")

@@ -78,6 +78,13 @@ func TestServiceWaitsForItsRules(t *testing.T) {
 	rig.Contains(t, admin.One(t, serviceType).Get("DependsOn").Compact(), rules[0].Key, rules[1].Key)
 }
 
+func TestRouteWithItsOwnPriorityIsEditedInPlace(t *testing.T) {
+	rule := func(path string) string {
+		return synth.Config(t, rig.Edit(t, dev(web), "/api/*", path+", priority: 7")).Stacks["shop-dev-service-api"].One(t, ruleType).Key
+	}
+	rig.Equal(t, rule("/v2/*"), rule("/v1/*")) // a second rule at 7 would be refused
+}
+
 func TestSharedStacksAreTheSameForAnyNumberOfServices(t *testing.T) {
 	none, one, two := synth.Config(t, dev("")), synth.Config(t, dev(web)), synth.Config(t, dev(web+another))
 	for _, name := range []string{"shop-dev-network", "shop-dev-cluster"} {
