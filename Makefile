@@ -1,19 +1,47 @@
-# Each target installs what it needs. Go, Node.js and make are the only prerequisites.
+# Each target installs what it needs. Go, Node.js and make are the only prerequisites,
+# except that test-outside and bench also need micromamba.
 
-.PHONY: test demo soak generate
+VERSION   ?= $(shell git describe --tags --always --dirty)
+DIST      ?= dist
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+OUTSIDE   := $(CURDIR)/.tools/outside
 
-test: node_modules ## every test, against the sandbox
+.PHONY: test demo test-outside test-aws soak bench dist generate
+
+test: node_modules ## every test that needs only the sandbox
 	go test -timeout 30m ./...
 
 demo: node_modules ## the main story, narrated
 	@go run ./test/cmd/demo
 
+test-outside: node_modules $(OUTSIDE)/bin/aws ## with the real aws, moto and actionlint, and from outside the checkout
+	PATH="$(OUTSIDE)/bin:$$PATH" go test -timeout 30m -tags outside ./test/outside/...
+
+test-aws: node_modules ## the main story on a real account, which costs money: make test-aws ACCOUNT=… REGION=…
+	go run ./test/cmd/onaws --account "$(ACCOUNT)" --region "$(REGION)"
+
 soak: ## 20,000 random histories against the controller, with a new seed
 	go test -count 1 -timeout 4h -v -run TestPromisesHold ./test/model -rapid.checks 10000 -rapid.seed 0
 
-generate: ## holdfast.schema.json and docs/keys.md, from the config types
+bench: node_modules $(OUTSIDE)/bin/aws ## each figure beside its baseline
+	PATH="$(OUTSIDE)/bin:$$PATH" go test -timeout 1h -run '^$$' -bench . -benchtime 1x ./test/bench
+	go test -count 1 -v -run TestHundredServices ./test/scenarios
+
+dist: ## static builds of the CLI, with checksums
+	mkdir -p $(DIST)
+	for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0; \
+		go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o $(DIST)/holdfast-$$platform$$(go env GOEXE) ./cmd/holdfast || exit; \
+	done
+	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) holdfast-* > SHA256SUMS
+
+generate: ## the schema, the key reference, and the copies that `holdfast init` writes
 	go test ./config -run TestSchemaAndReferenceAreCurrent -update
+	for file in app.go cdk.json holdfast.schema.json; do cp $$file internal/scaffold/files/$$file.txt; done
 
 node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund
 	@touch $@
+
+$(OUTSIDE)/bin/aws:
+	micromamba create --quiet --yes --prefix $(OUTSIDE) --channel conda-forge actionlint awscli moto flask flask-cors

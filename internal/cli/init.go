@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/scaffold"
+)
+
+type initVerb struct {
+	*Process
+	app string
+}
+
+func initCommand(p *Process) *cobra.Command {
+	v := &initVerb{Process: p}
+	cmd := &cobra.Command{
+		Use:   "init DIR",
+		Short: "Start an infrastructure repository that imports Holdfast",
+		Example: `  holdfast init shop
+  holdfast init . --app shop`,
+		Args: cobra.ExactArgs(1),
+		RunE: runs(v.run),
+	}
+	cmd.Flags().StringVar(&v.app, "app", "", "the app's name; by default, the folder's")
+	return cmd
+}
+
+func (v *initVerb) run(ctx context.Context, args []string) error {
+	dir := args[0]
+	if v.app == "" {
+		absolute, err := filepath.Abs(dir)
+		if err != nil {
+			return err
+		}
+		v.app = filepath.Base(absolute)
+	}
+	if err := record.CheckName(v.app); err != nil {
+		return cannot("%w", err).then("Name the app with --app.")
+	}
+	names, err := scaffold.Write(dir, v.app, v.Version)
+	if err != nil {
+		return err
+	}
+	v.note("Wrote %s in %s. Fetching the Go modules…", strings.Join(names, ", "), dir)
+
+	tidy := exec.CommandContext(ctx, "go", "mod", "tidy")
+	tidy.Dir = dir
+	if output, err := tidy.CombinedOutput(); err != nil {
+		return cannot("go mod tidy failed: %w\n%s", err, output).then("The files are in place. With Go 1.26 or later installed, run `go mod tidy` in " + dir + ".")
+	}
+	v.note("Next, in %s: npm install && npx cdk synth", dir)
+	return nil
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/config"
+)
+
+type validateVerb struct {
+	*Process
+	json bool
+}
+
+func validateCommand(p *Process) *cobra.Command {
+	v := &validateVerb{Process: p}
+	cmd := &cobra.Command{
+		Use:   "validate [FILE]",
+		Short: "Check a config file, with no Node.js and no AWS",
+		Example: `  holdfast validate
+  holdfast validate infra/holdfast.yaml --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: runs(v.run),
+	}
+	cmd.Flags().BoolVar(&v.json, "json", false, "print the problems as JSON")
+	return cmd
+}
+
+func (v *validateVerb) run(_ context.Context, args []string) error {
+	file := append(args, config.DefaultFile)[0]
+	_, err := config.Load(file)
+	problems, wrong := errors.AsType[config.Problems](err)
+	if err != nil && !wrong {
+		return err
+	}
+	err = show(v.Process, v.json, append(config.Problems{}, problems...), func(problems config.Problems) {
+		for _, problem := range problems {
+			v.say("%s", problem.String())
+		}
+		if !wrong {
+			v.say("%s is valid.", file)
+		}
+	})
+	if err == nil && wrong {
+		return no("%s is not valid (problems: %d)", file, len(problems))
+	}
+	return err
+}

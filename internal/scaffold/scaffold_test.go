@@ -1,0 +1,45 @@
+package scaffold_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/scaffold"
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+func read(t *testing.T, path ...string) string {
+	return string(rig.Must(os.ReadFile(filepath.Join(path...)))(t))
+}
+
+func TestNewRepositoryMatchesTheCheckout(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	rig.Must(scaffold.Write(dir, "store", "v1.2.3"))(t)
+	for _, name := range []string{"app.go", "cdk.json", "holdfast.schema.json"} {
+		if read(t, dir, name) != read(t, rig.Root(), name) {
+			t.Errorf("the copy of %s is out of date; run `make generate`", name)
+		}
+	}
+	rig.Contains(t, read(t, dir, "package.json"), regexp.MustCompile(`"aws-cdk": "[\d.]+"`).FindStringSubmatch(read(t, rig.Root(), "package.json"))[0])
+	rig.Contains(t, read(t, dir, "go.mod"), "require "+scaffold.Module+" v1.2.3\n")
+	rig.Equal(t, rig.Must(config.Load(filepath.Join(dir, "holdfast.yaml")))(t).App, "store")
+}
+
+func TestBuildThatGoCannotFetchIsNotRequired(t *testing.T) {
+	for _, version := range []string{"(devel)", "v0.0.0-20260101000000-0123456789ab+dirty"} {
+		dir := t.TempDir()
+		rig.Must(scaffold.Write(dir, "store", version))(t)
+		rig.Lacks(t, read(t, dir, "go.mod"), "require")
+	}
+}
+
+func TestNothingIsOverwritten(t *testing.T) {
+	dir := filepath.Dir(rig.WriteFile(t, "holdfast.yaml", "mine"))
+	_, err := scaffold.Write(dir, "store", "")
+	rig.Refused(t, err, "already has holdfast.yaml")
+	rig.Equal(t, read(t, dir, "holdfast.yaml"), "mine")
+	rig.Equal(t, len(rig.Must(os.ReadDir(dir))(t)), 1)
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+func TestValidateNeedsNoNode(t *testing.T) {
+	w, example := released(t), rig.Example(t)
+	t.Setenv("PATH", "")
+	t.Chdir(filepath.Dir(rig.WriteFile(t, "holdfast.yaml", example)))
+	rig.Equal(t, w.holdfast(0, "validate").Stdout, "holdfast.yaml is valid.\n")
+	rig.Contains(t, w.holdfast(2, "validate absent.yaml").Stderr, "absent.yaml: no such file")
+
+	bad := rig.WriteFile(t, "bad.yaml", rig.Edit(t, example, "cpu: 512", "cpus: 512"))
+	rig.Contains(t, w.holdfast(1, "validate", bad).Stdout, `services.api.cpus: unknown key; did you mean "cpu"?`)
+	rig.Equal(t, decode[config.Problems](t, w.holdfast(1, "validate --json", bad))[0].Line, 11)
+}
+
+func TestInitSaysWhatIsMissing(t *testing.T) {
+	w, dir := released(t), filepath.Join(t.TempDir(), "My Shop")
+	t.Setenv("PATH", "")
+	rig.Contains(t, w.holdfast(2, "init", dir).Stderr, "is not a usable name", "--app")
+	rig.Contains(t, w.holdfast(2, "init --app shop", dir).Stderr, "The files are in place", "go mod tidy")
+	rig.Must(os.Stat(filepath.Join(dir, "app.go")))(t)
+}
