@@ -38,7 +38,9 @@ var originFacing = map[string]string{
 }
 
 // EdgePrefixList returns the id of the list of addresses from which CloudFront calls. The environment must have an edge.
-func (e *Environment) EdgePrefixList() string { return cmp.Or(e.Edge.PrefixList, originFacing[e.Region]) }
+func (e *Environment) EdgePrefixList() string {
+	return cmp.Or(e.Edge.PrefixList, originFacing[e.Region])
+}
 
 // AnyPath is the pattern that every request matches.
 const AnyPath = "/*"

@@ -1,0 +1,89 @@
+package examples
+
+import (
+	"path"
+	"strings"
+)
+
+// A suppression accepts one rule of cdk-nag's AwsSolutions pack on some resources.
+type suppression struct {
+	rule string
+	// appliesTo is the finding's detail, for the rules that give one. ACCOUNT, REGION and APP stand for the example's own.
+	appliesTo string
+	// paths start with the example's folder. A * stands for one name.
+	paths  []string
+	reason string
+}
+
+func (s suppression) key(pattern string) string {
+	return s.rule + "[" + s.appliesTo + "] on " + pattern
+}
+
+// excuse returns the key of the suppression that accepts a finding, or "".
+func excuse(f finding) string {
+	for _, s := range suppressions {
+		for _, pattern := range s.paths {
+			if matched, _ := path.Match(pattern, f.path); matched && s.rule == f.rule && s.appliesTo == general.Replace(f.appliesTo) && s.reason != "" {
+				return s.key(pattern)
+			}
+		}
+	}
+	return ""
+}
+
+var general = strings.NewReplacer(
+	"<AWS::AccountId>", "ACCOUNT", "us-east-1", "REGION", "eu-west-1", "REGION",
+	"/shop/", "/APP/", "/search/", "/APP/", "/orders/", "/APP/", "/shop-", "/APP-", "/search-", "/APP-", "/orders-", "/APP-",
+)
+
+func on(paths ...string) []string { return paths }
+
+// controllerMay accepts one wildcard in the policy of the release controller.
+func controllerMay(resource, reason string) suppression {
+	return suppression{"IAM5", "Resource::" + resource, on("*/prod/release/Controller/Role/DefaultPolicy/Resource"), reason}
+}
+
+const (
+	everyService = "One controller serves every service of its environment; a list of them would outgrow IAM's limit on a policy."
+	parameters   = "arn:aws:ssm:REGION:ACCOUNT:parameter/"
+	ecs          = "arn:aws:ecs:REGION:ACCOUNT:"
+)
+
+var suppressions = []suppression{
+	controllerMay(parameters+"holdfast/APP/prod/*", everyService),
+	controllerMay(parameters+"holdfast/APP/prod/*/admitted-image", everyService),
+	controllerMay(parameters+"holdfast/APP/prod/*/history", everyService),
+	controllerMay(parameters+"holdfast/APP/prod/*/status", everyService),
+	controllerMay("arn:aws:cloudformation:REGION:ACCOUNT:stack/APP-prod-service-*/*", everyService),
+	controllerMay(ecs+"service/<ClusterEB0386A7>/*", everyService),
+	controllerMay(ecs+"task-definition/APP-prod-service-*-pre-release:*", everyService),
+	controllerMay(ecs+"task/<ClusterEB0386A7>/*", "ECS picks a task's id when it starts."),
+	controllerMay("arn:aws:iam::ACCOUNT:role/holdfast/APP/prod/task/*", "The tasks' roles are created after the controller, which can know only their path. It may pass them to ECS tasks alone."),
+	controllerMay(parameters+"cdk-bootstrap/*/version", "A stack may use any bootstrap qualifier, and the value is a version number."),
+	controllerMay("arn:aws:ecr:REGION:ACCOUNT:repository/*", "It only reads images, also for a service that has left the config but still runs."),
+	controllerMay("*", "ssm:DescribeParameters and ecs:DescribeTaskDefinition take no resource, and a condition holds ecs:ListTasks to the cluster."),
+
+	{"IAM5", "Resource::*", on("*/prod/service-*/Service/Task/ExecutionRole/DefaultPolicy/Resource", "own-stack/mailer/Mailer/Task/ExecutionRole/DefaultPolicy/Resource"),
+		"ecr:GetAuthorizationToken takes no resource."},
+	{"IAM5", "Resource::" + ecs + "task-definition/prodservicewebServiceTaskEA1FD5FC:*", on("web/prod/service-web/Service/Jobs/Role/DefaultPolicy/Resource"),
+		"Each release makes a new revision of the service's own task definition."},
+
+	{"IAM5", "Action::ecs:Submit*", on("fleet/prod/cluster/Fleet/Role/DefaultPolicy/Resource"), "These are the agent's reports of state changes, on its own cluster."},
+	{"IAM5", "Resource::*", on("fleet/prod/cluster/Fleet/Role/DefaultPolicy/Resource"),
+		"The CDK's policy for the agent: polling is held to the cluster by a condition, two actions take no resource, and the last two only append to log groups that the cluster's stack cannot know."},
+	{"AS3", "", on("fleet/prod/cluster/Fleet/Group/ASG"), "ECS starts and ends instances as a matter of course; nobody would act on a notice of each."},
+
+	{"EC23", "", on("database/prod/cluster/Public/SecurityGroup/Resource"), "It is the group of a public load balancer, open on the listener's port alone."},
+	{"ELB2", "", on("web/prod/cluster/Public/LoadBalancer/Resource", "database/prod/cluster/Public/LoadBalancer/Resource", "fleet/prod/cluster/Internal/LoadBalancer/Resource"),
+		"Access logs hold clients' addresses, so where and how long to keep them is the team's decision; app.go can call LogAccessLogs."},
+
+	{"CFR1", "", on("web/prod/edge/Distribution/Resource"), "The example serves every country."},
+	{"CFR2", "", on("web/prod/edge/Distribution/Resource"), "Rules that filter requests depend on the application; app.go can call AttachWebAclId."},
+	{"CFR3", "", on("web/prod/edge/Distribution/Resource"), "Access logs hold clients' addresses, so where and how long to keep them is the team's decision."},
+	{"S1", "", on("web/prod/edge/Static/Resource"), "The bucket holds files that anyone may fetch, and its log would show little but CloudFront's cache misses."},
+	{"SMG4", "", on("web/prod/edge/Pass/Resource"), "CloudFormation copies the value into the distribution and the web ACL; rotating the secret would change neither."},
+
+	{"ECS2", "", on("database/prod/service-api/Service/Task/Resource", "database/prod/service-worker/Service/Task/Resource"), "The one variable is the queue's URL, which is no secret."},
+	{"RDS11", "", on("database/prod/data/Database/Resource"), "The database is private and admits two security groups; another port would hide it from nobody."},
+	{"SMG4", "", on("database/prod/data/Database/Secret/Resource"), "ECS reads the secret only when a task starts, so rotation would lock running tasks out."},
+}
