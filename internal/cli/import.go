@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/importer"
+	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/textfile"
+)
+
+type importVerb struct {
+	*Process
+	importer.Options
+}
+
+func importCommand(p *Process) *cobra.Command {
+	v := &importVerb{Process: p}
+	cmd := &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Turn ECS task definitions into a holdfast.yaml",
+		Example: `  aws ecs describe-task-definition --task-definition api > api.json
+  holdfast import api.json worker.json --app shop --env prod > holdfast.yaml`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: runs(v.run),
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&v.Containers, "container", nil, "the main container, where that is ambiguous; repeat it for several files")
+	flags.StringVar(&v.Image, "image", "", "the image that runs today, if the file has a placeholder")
+	flags.StringVar(&v.App, "app", "", "the app's name (default: HOLDFAST_APP, then the first service's name)")
+	flags.StringVar(&v.Environment, "env", "", "the environment's name (default: dev)")
+	flags.StringVar(&v.Region, "region", "", "the environment's region (default: one that the files name)")
+	return cmd
+}
+
+func (v *importVerb) run(_ context.Context, paths []string) error {
+	files := make([]importer.File, len(paths))
+	for i, path := range paths {
+		text, err := textfile.Read(path)
+		if err != nil {
+			return err
+		}
+		files[i] = importer.File{Name: path, Text: text}
+	}
+	v.App = cmp.Or(v.App, v.Getenv("HOLDFAST_APP"))
+	result, err := importer.Import(files, v.Options)
+	if err != nil {
+		return err
+	}
+	if _, err := v.Stdout.Write(result.YAML); err != nil {
+		return err
+	}
+	for _, note := range result.Notes {
+		v.note("%s", note)
+	}
+	v.note("After the first `cdk deploy`, release what runs today:")
+	for _, s := range result.Services {
+		v.note("  %s", term.Command("holdfast", "release", s.Name, "--app", result.App, "--env", result.Environment, "--image", s.Image))
+	}
+	return nil
+}

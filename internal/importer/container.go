@@ -1,0 +1,116 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/workload"
+)
+
+func (t *task) sidecars(limitsFit bool) *entry {
+	sidecars := mapping("sidecars")
+	for _, c := range t.containers {
+		if c == t.main || c == t.router {
+			continue
+		}
+		if !c.get("firelensConfiguration").empty() {
+			c.drop("Holdfast runs a log router only as Fluent Bit, for the main container's output")
+			continue
+		}
+		name, reference := c.get("name"), c.get("image")
+		s := mapping(t.newName(name.text())).of(c).keptEmpty()
+		if s.key != name.peek() {
+			name.note(Changed, "the sidecar is called %s, since Holdfast uses its name", s.key)
+		}
+		if reference.text() == t.main.get("image").peek() {
+			reference.note(Changed, "the sidecar has the main container's image, so it follows each release")
+		} else {
+			s.add(quoted("image", cmp.Or(tagged(reference, reference.peek()), "(none)")).needed())
+		}
+		s.add(only(!c.get("essential").flag(true), bare("essential", "false").needed()))
+		if cpu, memory := c.get("cpu"), c.get("memory"); limitsFit {
+			s.add(number("cpu", cpu.number()).of(cpu), number("memory", memory.number()).of(memory))
+		} else {
+			dropLimits(c, "the sidecars' limits leave nothing for the main container")
+		}
+		sidecars.put(s.add(t.ports(c)).add(t.container(c)...))
+	}
+	return sidecars
+}
+
+// newName returns what a container is called in the config.
+func (t *task) newName(name string) string {
+	switch {
+	case name == nameOf(t.main):
+		return workload.MainContainer
+	case t.router.value != nil && name == nameOf(t.router):
+		return workload.LogRouter
+	case name == workload.MainContainer, name == workload.LogRouter:
+		return name + "-sidecar"
+	}
+	return name
+}
+
+// container returns the keys that the main container and a sidecar share.
+func (t *task) container(c field) []*entry {
+	env, secrets, mounts, after := mapping("env"), mapping("secrets"), list("mounts"), mapping("after")
+	for _, v := range c.get("environment").items() {
+		env.put(quoted(v.get("name").text(), v.get("value").text()).of(v))
+	}
+	for _, s := range c.get("secrets").items() {
+		secrets.put(t.secret(s))
+	}
+	for _, m := range c.get("mountPoints").items() {
+		mounts.add(mapping("", quoted("volume", m.get("sourceVolume").text()), quoted("path", m.get("containerPath").text()),
+			flag("readOnly", m.get("readOnly").flag(false))).of(m).whole())
+	}
+	for _, d := range c.get("dependsOn").items() {
+		after.put(quoted(t.newName(d.get("containerName").text()), strings.ToLower(d.get("condition").text())).of(d))
+	}
+	entryPoint, command, stop, readOnly := c.get("entryPoint"), c.get("command"), c.get("stopTimeout"), c.get("readonlyRootFilesystem")
+	return []*entry{
+		words("entryPoint", entryPoint, entryPoint.items()), words("command", command, command.items()),
+		copied("user", c.get("user")), copied("workingDirectory", c.get("workingDirectory")),
+		env, secrets, mounts, after, probe(c.get("healthCheck")),
+		seconds("stopTimeout", stop.number()).of(stop), flag("readOnlyRoot", readOnly.flag(false)).of(readOnly),
+	}
+}
+
+func (t *task) ports(c field) *entry {
+	ports := list("ports")
+	for _, p := range c.get("portMappings").items() {
+		if p.get("containerPort").empty() {
+			continue // a range, which is named with the rest that is unread
+		}
+		port, host, protocol := p.get("containerPort").number(), p.get("hostPort").number(), p.get("protocol")
+		udp := strings.EqualFold(protocol.text(), "udp")
+		if !udp && !strings.EqualFold(cmp.Or(protocol.peek(), "tcp"), "tcp") {
+			protocol.fail("%q is not a protocol; use tcp or udp", protocol.peek())
+		}
+		if t.networkMode != workload.Bridge && host == port {
+			host = 0
+		}
+		ports.add(mapping("", bare("port", fmt.Sprint(port)), number("hostPort", host), flag("udp", udp)).of(p).whole())
+	}
+	return ports
+}
+
+// probe spells out ECS's default interval, since Holdfast's is shorter.
+func probe(f field) *entry {
+	command := f.get("command").items()
+	if len(command) == 0 || command[0].peek() == "NONE" {
+		return nil
+	}
+	if command[0].text() == "CMD" {
+		command = slices.Delete(command, 0, 1)
+	}
+	interval, timeout, retries, start := f.get("interval"), f.get("timeout"), f.get("retries"), f.get("startPeriod")
+	if start.number() == 0 {
+		f.source.chose("probe.startPeriod", "%.0fs, for %s", workload.Probe{}.WithDefaults().StartPeriod.Seconds(), f.path)
+	}
+	return mapping("probe", words("command", f, command).needed(),
+		seconds("interval", cmp.Or(interval.number(), 30)).of(interval), seconds("timeout", timeout.number()).of(timeout),
+		number("retries", retries.number()).of(retries), seconds("startPeriod", start.number()).of(start)).of(f)
+}

@@ -1,0 +1,147 @@
+package importer
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// An entry is a value of the config, which remembers the field that it came from.
+// A nil entry is one with nothing to say, and is left out wherever it is added.
+type entry struct {
+	key      string
+	node     yaml.Node // without its content
+	children []*entry
+	parent   *entry
+	from     field
+	// vital marks an entry without which its parent would mean something else.
+	vital bool
+	// meaningful marks a mapping that says something even when it is empty.
+	meaningful bool
+}
+
+func mapping(key string, children ...*entry) *entry {
+	return (&entry{key: key, node: yaml.Node{Kind: yaml.MappingNode}}).add(children...)
+}
+
+func list(key string, children ...*entry) *entry {
+	return (&entry{key: key, node: yaml.Node{Kind: yaml.SequenceNode}}).add(children...)
+}
+
+var (
+	plainText = regexp.MustCompile(`^[A-Za-z_/][\w./-]*$`)
+	keyword   = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
+)
+
+// textNode quotes whatever any reader of YAML might take for something other than text.
+func textNode(text string) yaml.Node {
+	n := yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if !plainText.MatchString(text) || keyword.MatchString(text) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	return n
+}
+
+func quoted(key, text string) *entry { return &entry{key: key, node: textNode(text)} }
+
+func bare(key, text string) *entry {
+	return &entry{key: key, node: yaml.Node{Kind: yaml.ScalarNode, Value: text}}
+}
+
+func number(key string, n int) *entry { return only(n != 0, bare(key, strconv.Itoa(n))) }
+
+func seconds(key string, n int) *entry { return only(n != 0, bare(key, strconv.Itoa(n)+"s")) }
+
+func flag(key string, set bool) *entry { return only(set, bare(key, "true")) }
+
+func copied(key string, f field) *entry { return only(f.text() != "", quoted(key, f.peek()).of(f)) }
+
+// words copies a command, which is carried whole or not at all.
+func words(key string, from field, items []field) *entry {
+	command := list(key).of(from)
+	for _, item := range items {
+		command.add(quoted("", item.text()))
+	}
+	return command.whole()
+}
+
+func only(wanted bool, e *entry) *entry {
+	if !wanted {
+		return nil
+	}
+	return e
+}
+
+func (e *entry) add(children ...*entry) *entry {
+	for _, child := range children {
+		if child != nil {
+			child.parent, e.children = e, append(e.children, child)
+		}
+	}
+	return e
+}
+
+func (e *entry) of(f field) *entry {
+	if e != nil {
+		e.from = f
+	}
+	return e
+}
+
+func (e *entry) needed() *entry {
+	if e != nil {
+		e.vital = true
+	}
+	return e
+}
+
+// whole makes everything in an entry vital, and writes it on one line.
+func (e *entry) whole() *entry {
+	e.node.Style |= yaml.FlowStyle
+	for _, child := range e.children {
+		child.needed().whole()
+	}
+	return e
+}
+
+func (e *entry) keptEmpty() *entry {
+	e.meaningful = true
+	return e
+}
+
+func (e *entry) has(key string) bool {
+	return slices.ContainsFunc(e.children, func(c *entry) bool { return c.key == key })
+}
+
+// put adds an entry in place of any earlier one with its key.
+func (e *entry) put(child *entry) {
+	if child == nil {
+		return
+	}
+	if i := slices.IndexFunc(e.children, func(c *entry) bool { return c.key == child.key }); i >= 0 {
+		e.children[i].from.drop("%s is set again further on, and the later one is kept", child.key)
+		e.children = slices.Delete(e.children, i, i+1)
+	}
+	e.add(child)
+}
+
+// build returns the entry as YAML, or nil if it is empty. It files each entry under the key by which config reports it.
+func (e *entry) build(key string, index map[string]*entry) *yaml.Node {
+	n := e.node
+	for _, child := range e.children {
+		if n.Kind == yaml.SequenceNode {
+			n.Content = append(n.Content, child.build(fmt.Sprintf("%s[%d]", key, len(n.Content)), index))
+		} else if value := child.build(strings.TrimPrefix(key+"."+child.key, "."), index); value != nil {
+			n.Content = append(n.Content, new(textNode(child.key)), value)
+		}
+	}
+	if n.Kind != yaml.ScalarNode && len(n.Content) == 0 && !e.meaningful && (e.parent == nil || e.parent.node.Kind != yaml.SequenceNode) {
+		return nil
+	}
+	index[key] = e
+	return &n
+}

@@ -1,0 +1,188 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/internal/sidecar"
+	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/workload"
+)
+
+const (
+	// MaxValues is well above what fits in the 64 KiB that ECS allows a task definition.
+	MaxValues     = 10_000
+	maxContainers = 10
+)
+
+// A task is a task definition on its way to being a service.
+type task struct {
+	*source
+	document, definition field
+	containers           []field
+	main, router         field // the router is absent unless FireLens is carried
+	name, region         string
+	image                image.Reference
+	onEC2                bool
+	networkMode          workload.NetworkMode
+	architecture         workload.Architecture
+}
+
+func readTask(f File, o Options) (*task, error) {
+	value, fault := template.ParseDocument(f.Text)
+	if fault != nil {
+		return nil, fmt.Errorf("%s:%w", f.Name, fault)
+	}
+	if len(slices.Collect(value.Walk())) > MaxValues {
+		return nil, fmt.Errorf("%s: the file has more than %d values, far more than a task definition can; give the output of describe-task-definition", f.Name, MaxValues)
+	}
+	if value.Get("Resources") != nil {
+		return nil, fmt.Errorf("%s: this is a CloudFormation template; give it to `holdfast check`, and import the output of `aws ecs describe-task-definition`", f.Name)
+	}
+	t := &task{source: &source{file: f.Name, taken: map[*template.Value]bool{}}}
+	t.document = field{source: t.source, value: value}
+	t.definition = cmp.Or(present(t.document.get("taskDefinition")), t.document)
+	t.definition.path = ""
+	if t.fault != nil || t.definition.get("containerDefinitions").empty() {
+		return nil, fmt.Errorf("%s: this is not a task definition, since it has no containerDefinitions; give the output of `aws ecs describe-task-definition --output json`", f.Name)
+	}
+	t.readContainers()
+	if t.fault == nil {
+		t.findMain(o.Containers)
+		t.readImage(o.Image)
+		t.readName()
+	}
+	return t, t.fault
+}
+
+// present returns the zero field for an absent one.
+func present(f field) field {
+	if f.value == nil {
+		return field{}
+	}
+	return f
+}
+
+func nameOf(container field) string { return container.get("name").peek() }
+
+func namesOf(containers []field) string {
+	names := make([]string, len(containers))
+	for i, c := range containers {
+		names[i] = nameOf(c)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (t *task) readContainers() {
+	definitions := t.definition.get("containerDefinitions")
+	if t.containers = definitions.items(); len(t.containers) > maxContainers {
+		definitions.fail("a task holds %d containers, and this one has %d; split it", maxContainers, len(t.containers))
+		return
+	}
+	for i, c := range t.containers {
+		if nameOf(c) == "" || slices.ContainsFunc(t.containers[:i], func(other field) bool { return nameOf(other) == nameOf(c) }) {
+			c.fail("each container needs a name of its own; give this one a name")
+		}
+	}
+}
+
+func (t *task) findMain(asked []string) {
+	for _, name := range asked {
+		if i := slices.IndexFunc(t.containers, func(c field) bool { return nameOf(c) == name }); i >= 0 {
+			t.main = t.containers[i]
+			return
+		}
+	}
+	described := make([]sidecar.Container, len(t.containers))
+	for i, c := range t.containers {
+		described[i] = sidecar.Container{
+			Image:     c.get("image").peek(),
+			Optional:  strings.EqualFold(c.get("essential").peek(), "false"),
+			LogRouter: !c.get("firelensConfiguration").empty(),
+			Listens:   !c.get("portMappings").empty(),
+		}
+	}
+	var candidates []field
+	for _, i := range sidecar.Main(described) {
+		candidates = append(candidates, t.containers[i])
+	}
+	if t.main = candidates[0]; len(candidates) > 1 {
+		t.definition.get("containerDefinitions").fail("any of %s could be the main container; name the one that your pipeline ships with --container", namesOf(candidates))
+	} else if len(t.containers) > 1 {
+		t.chose("main container", "%s; set it with --container", nameOf(t.main))
+	}
+}
+
+func (t *task) readImage(given string) {
+	f := t.main.get("image")
+	text := f.text()
+	if given != "" {
+		f.drop("--image stands for it")
+	}
+	var err error
+	if t.image, err = image.Parse(tagged(f, cmp.Or(given, text))); err != nil {
+		f.fail("%q is not an image; if it is a placeholder, give the image that runs today with --image", cmp.Or(given, text))
+	}
+}
+
+// tagged spells out the tag that Docker assumes.
+func tagged(f field, reference string) string {
+	if _, err := image.Repository(reference); err != nil {
+		return reference
+	}
+	f.note(Changed, "%s has no tag, which means latest; that may have moved since the tasks started", reference)
+	return reference + ":latest"
+}
+
+func (t *task) readName() {
+	family := t.definition.get("family")
+	file := filepath.Base(t.file)
+	t.name = serviceName(cmp.Or(family.text(), strings.TrimSuffix(file, filepath.Ext(file))))
+	if family.empty() {
+		t.chose("service name", "%s, after the file, which names no family", t.name)
+	} else if t.name != family.peek() {
+		family.note(Changed, "the service is called %s, as Holdfast's names are short and in lower case", t.name)
+	}
+}
+
+var regionInText = regexp.MustCompile(`^(?:arn:[\w-]+:\w+:|\d{12}\.dkr\.ecr\.)?([a-z]{2,4}(?:-[a-z]+)+-\d{1,2})(?:$|[:.])`)
+
+// statedRegion looks for the task's region, in the fields most likely to share it first.
+func (t *task) statedRegion() (string, field) {
+	fields := []field{t.definition.get("taskDefinitionArn")}
+	for _, secret := range t.main.get("secrets").items() {
+		fields = append(fields, secret.get("valueFrom"))
+	}
+	for _, c := range append([]field{t.main}, t.containers...) {
+		fields = append(fields, c.get("logConfiguration").get("options").get("awslogs-region"))
+	}
+	for _, f := range append(fields, t.main.get("image")) {
+		if m := regionInText.FindStringSubmatch(f.peek()); m != nil {
+			return m[1], f
+		}
+	}
+	return "", field{}
+}
+
+// finish returns the notes, those on every field that is still unread among them.
+func (t *task) finish() []Note {
+	var recorded []string
+	for _, key := range []string{"taskDefinitionArn", "revision", "status", "requiresAttributes", "compatibilities", "registeredAt", "registeredBy", "deregisteredAt"} {
+		if f := t.definition.get(key); !f.empty() {
+			f.take()
+			recorded = append(recorded, key)
+		}
+	}
+	if len(recorded) > 0 {
+		field{source: t.source, path: strings.Join(recorded, ", ")}.note(Dropped, "ECS's own record of the revision")
+	}
+	t.definition.dropRest()
+	t.definition.take()
+	t.document.dropRest()
+	return t.sortedNotes()
+}
