@@ -20,6 +20,7 @@ func (s *DecoupledService) addService() {
 		// Made beside the service, not inside it, so that it exists before the first release:
 		// the pre-release task runs in it, and other stacks refer to it.
 		s.SecurityGroup = awsec2.NewSecurityGroup(s, jsii.String("SecurityGroup"), &awsec2.SecurityGroupProps{Vpc: p.Cluster.Vpc()})
+		awscdk.Annotations_Of(s.SecurityGroup).AcknowledgeWarning(jsii.String("@aws-cdk/aws-ec2:ipv4IgnoreEgressRule"), jsii.String("Tasks may call out to anything already."))
 		groups = &[]awsec2.ISecurityGroup{s.SecurityGroup}
 	}
 	breaker := &awsecs.DeploymentCircuitBreaker{Enable: jsii.Bool(true), Rollback: jsii.Bool(true)}

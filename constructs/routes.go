@@ -44,6 +44,7 @@ func (s *DecoupledService) newTargetGroup(id string) elb.ApplicationTargetGroup 
 		Protocol:            elb.ApplicationProtocol_HTTP,
 		DeregistrationDelay: seconds(p.Deployment.Drain),
 		HealthCheck: &elb.HealthCheck{
+			Port:                    jsii.String("traffic-port"),
 			Path:                    &h.Path,
 			HealthyHttpCodes:        &h.Codes,
 			Interval:                seconds(h.Interval),
@@ -95,7 +96,7 @@ func (s *DecoupledService) addOtherBalancers() {
 		LoadBalancer: p.NetworkLoadBalancer, Port: jsii.Number(port),
 	}).AddTargets(jsii.String("Targets"), &elb.AddNetworkTargetsProps{
 		Port: jsii.Number(port), Targets: &[]elb.INetworkLoadBalancerTarget{s.Service}, DeregistrationDelay: seconds(p.Deployment.Drain),
-		HealthCheck: &elb.HealthCheck{Interval: seconds(p.HealthCheck.Interval), Timeout: seconds(p.HealthCheck.Timeout), HealthyThresholdCount: jsii.Number(p.HealthCheck.HealthyAfter)},
+		HealthCheck: &elb.HealthCheck{Port: jsii.String("traffic-port"), Interval: seconds(p.HealthCheck.Interval), Timeout: seconds(p.HealthCheck.Timeout), HealthyThresholdCount: jsii.Number(p.HealthCheck.HealthyAfter)},
 	})
 	var from awsec2.IConnectable = p.NetworkLoadBalancer
 	if len(*p.NetworkLoadBalancer.Connections().SecurityGroups()) == 0 {
