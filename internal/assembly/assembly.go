@@ -1,0 +1,152 @@
+// Package assembly reads the cloud assembly that a CDK app writes, nested stages and
+// all. It reads the files itself, so that the CLI needs neither the CDK nor Node.js.
+package assembly
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/internal/textfile"
+)
+
+// A Stack is a template and where it goes.
+type Stack struct {
+	template.Template
+	Name string // in CloudFormation
+	// Stage is the outermost stage that holds the stack, if any does.
+	Stage string
+	// Account and Region are empty where the app names none.
+	Account, Region string
+	Tags            map[string]string
+}
+
+type manifest struct {
+	Version   string
+	Artifacts map[string]artifact
+	Missing   []struct{ Key string }
+}
+
+type artifact struct {
+	Type, Environment string
+	Properties        struct {
+		TemplateFile, StackName, DirectoryName, DisplayName string
+		Tags                                                map[string]string
+	}
+}
+
+// Read returns the stacks of the assembly in a folder, by name.
+func Read(dir string) ([]Stack, error) {
+	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; run `npx cdk synth`, or name the folder that it wrote", dir)
+	} else if err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, and a cloud assembly is a folder; name the one that `npx cdk synth` wrote", dir)
+	}
+	r := reader{seen: map[string]bool{}}
+	if err := r.folder(dir, ""); err != nil {
+		return nil, err
+	}
+	if len(r.stacks) == 0 {
+		return nil, fmt.Errorf("the cloud assembly in %s has no stack; synthesize it again", dir)
+	}
+	slices.SortStableFunc(r.stacks, func(a, b Stack) int { return cmp.Compare(a.Name, b.Name) })
+	return r.stacks, nil
+}
+
+type reader struct {
+	stacks []Stack
+	seen   map[string]bool // the folders read so far, so that a loop ends
+}
+
+func (r *reader) folder(dir, stage string) error {
+	m, err := readManifest(dir)
+	if err != nil {
+		return err
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return err
+	}
+	if r.seen[resolved] {
+		return fmt.Errorf("the cloud assembly lists the folder %s twice; synthesize it again", dir)
+	}
+	r.seen[resolved] = true
+	for _, id := range slices.Sorted(maps.Keys(m.Artifacts)) {
+		a := m.Artifacts[id]
+		file := a.Properties.TemplateFile + a.Properties.DirectoryName
+		switch isStack := a.Type == "aws:cloudformation:stack"; {
+		case !isStack && a.Type != "cdk:cloud-assembly":
+		case !filepath.IsLocal(file):
+			err = fmt.Errorf("%s: %s is at %q, which is not inside the assembly; synthesize it again", dir, id, file)
+		case isStack:
+			err = r.stack(filepath.Join(dir, file), id, stage, a)
+		default:
+			err = r.folder(filepath.Join(dir, file), cmp.Or(stage, a.Properties.DisplayName, id))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readManifest(dir string) (m manifest, err error) {
+	path := filepath.Join(dir, "manifest.json")
+	text, err := textfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, fmt.Errorf("%s is not a cloud assembly, since it has no manifest.json; name the folder that `npx cdk synth` wrote", dir)
+	} else if err != nil {
+		return m, err
+	}
+	switch err := json.Unmarshal(text, &m); {
+	case err != nil:
+		return m, fmt.Errorf("%s is not the manifest of a cloud assembly: %w", path, err)
+	case m.Version == "":
+		return m, fmt.Errorf("%s is not the manifest of a cloud assembly: it has no version", path)
+	case len(m.Missing) > 0:
+		return m, fmt.Errorf("%s was synthesized with a stand-in for the context lookup %s; run `npx cdk synth` with credentials", dir, m.Missing[0].Key)
+	}
+	return m, nil
+}
+
+func (r *reader) stack(path, id, stage string, a artifact) error {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return err
+	}
+	t, err := ParseTemplate(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	account, region, _ := strings.Cut(strings.TrimPrefix(a.Environment, "aws://"), "/")
+	r.stacks = append(r.stacks, Stack{t, cmp.Or(a.Properties.StackName, id), stage, named(account), named(region), a.Properties.Tags})
+	return nil
+}
+
+// ParseTemplate reads a template as the CDK writes it.
+func ParseTemplate(text []byte) (template.Template, error) {
+	v, fault := template.ParseJSON(text)
+	if fault != nil {
+		return template.Template{}, fault
+	}
+	// A stack with nothing in it still has the parameter that checks the bootstrap version.
+	if section := cmp.Or(v.Get("Resources"), v.Get("Parameters")); section == nil || section.Kind != template.Map {
+		return template.Template{}, errors.New("not a CloudFormation template: it has no map of Resources")
+	}
+	return template.Template{Value: v}, nil
+}
+
+func named(place string) string {
+	if strings.HasPrefix(place, "unknown-") {
+		return ""
+	}
+	return place
+}

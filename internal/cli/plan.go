@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/assembly"
+	"github.com/holdfast/holdfast/internal/plan"
+	"github.com/holdfast/holdfast/internal/planview"
+)
+
+type planVerb struct {
+	scope
+	assembly, base, format string
+}
+
+var planFormats = map[string]func(io.Writer, plan.Plan){"text": planview.Text, "markdown": planview.Markdown}
+
+func planCommand(p *Process) *cobra.Command {
+	v := &planVerb{}
+	cmd := &cobra.Command{
+		Use:   "plan [--assembly DIR] (--env ENV | --base DIR)",
+		Short: "Say what a deploy would do to each service's image, tasks and count",
+		Long: `Compare a synthesized cloud assembly with what is deployed (--env), or with another
+assembly (--base, which needs no credentials). It only reads, and makes no change set.
+
+The exit code is 1 for a danger, or if an image or a count would be reset. What
+cannot be judged is listed as unknown, and does not change the exit code.`,
+		Example: `  npx cdk synth --quiet && holdfast plan --env prod
+  holdfast plan --base main.out --format markdown`,
+		Args: cobra.NoArgs,
+		RunE: runs(v.run),
+	}
+	v.bind(p, cmd)
+	flags := cmd.Flags()
+	delete(flags.Lookup("env").Annotations, cobra.BashCompOneRequiredFlag) // --base can stand in for it
+	flags.StringVar(&v.assembly, "assembly", "cdk.out", "the `folder` of the cloud assembly to deploy")
+	flags.StringVar(&v.base, "base", "", "the `folder` of a cloud assembly to compare with")
+	flags.StringVar(&v.format, "format", "text", "`text` or markdown")
+	cmd.MarkFlagsMutuallyExclusive("json", "format")
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	return cmd
+}
+
+func (v *planVerb) run(ctx context.Context, _ []string) error {
+	render, ok := planFormats[v.format]
+	if !ok {
+		return cannot("there is no format %q", v.format).then("Use --format text, --format markdown or --json.")
+	}
+	if (v.env.Name == "") == (v.base == "") {
+		return cannot("plan needs one thing to compare with").then("Pass either --env for what is deployed, or --base for another cloud assembly.")
+	}
+	stacks, err := assembly.Read(v.assembly)
+	if err != nil {
+		return err
+	}
+	in := plan.Input{After: stacks}
+	if v.base != "" {
+		in.Before, err = assembly.Read(v.base)
+	} else {
+		in, err = v.survey(ctx, stacks)
+	}
+	if err != nil {
+		return err
+	}
+	result := plan.Compute(in)
+	if err := show(v.Process, v.json, result, func(p plan.Plan) { render(v.Stdout, p) }); err != nil || len(result.Dangers)+result.Resets() == 0 {
+		return err
+	}
+	return no("not safe to deploy as it is: the plan has a danger, or resets an image or a count")
+}

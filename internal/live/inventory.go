@@ -1,0 +1,94 @@
+package live
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/holdfast/holdfast/internal/awsclient"
+)
+
+// Contents is what a deployed stack is made of.
+type Contents struct {
+	Template    string
+	PhysicalIDs map[string]string // by logical id
+	Tags        map[string]string
+	// Importers holds the stacks that use each of this one's exports.
+	Importers map[string][]string
+}
+
+// Contents reads a stack that exists.
+func (r *Reader) Contents(ctx context.Context, name string) (Contents, error) {
+	c := Contents{PhysicalIDs: map[string]string{}, Tags: map[string]string{}, Importers: map[string][]string{}}
+	body, err := r.cfn.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &name, TemplateStage: types.TemplateStageOriginal})
+	if err != nil {
+		return c, err
+	}
+	c.Template = aws.ToString(body.TemplateBody)
+
+	for pages := cloudformation.NewListStackResourcesPaginator(r.cfn, &cloudformation.ListStackResourcesInput{StackName: &name}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return c, err
+		}
+		for _, resource := range page.StackResourceSummaries {
+			if resource.ResourceStatus != types.ResourceStatusDeleteComplete {
+				c.PhysicalIDs[aws.ToString(resource.LogicalResourceId)] = aws.ToString(resource.PhysicalResourceId)
+			}
+		}
+	}
+
+	described, err := r.cfn.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	if err != nil || len(described.Stacks) == 0 {
+		return c, err
+	}
+	for _, tag := range described.Stacks[0].Tags {
+		c.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	for _, output := range described.Stacks[0].Outputs {
+		if export := aws.ToString(output.ExportName); export != "" {
+			if c.Importers[export], err = r.importers(ctx, export); err != nil {
+				return c, err
+			}
+		}
+	}
+	return c, nil
+}
+
+func (r *Reader) importers(ctx context.Context, export string) (stacks []string, err error) {
+	for pages := cloudformation.NewListImportsPaginator(r.cfn, &cloudformation.ListImportsInput{ExportName: &export}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if awsclient.Says(err, "is not imported") {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		stacks = append(stacks, page.Imports...)
+	}
+	return stacks, nil
+}
+
+// StackNames returns the names, with a prefix, of the stacks that exist and are not nested in another.
+func (r *Reader) StackNames(ctx context.Context, prefix string) (names []string, err error) {
+	in := &cloudformation.ListStacksInput{}
+	for _, status := range types.StackStatusDeleteComplete.Values() {
+		if status != types.StackStatusDeleteComplete { // these are listed for 90 days, and can be thousands
+			in.StackStatusFilter = append(in.StackStatusFilter, status)
+		}
+	}
+	for pages := cloudformation.NewListStacksPaginator(r.cfn, in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, stack := range page.StackSummaries {
+			if name := aws.ToString(stack.StackName); strings.HasPrefix(name, prefix) && stack.ParentId == nil {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
+}

@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/template"
+)
+
+func (v *service) reviewDangers() {
+	v.reviewRelease()
+	c := v.resource
+	if c.before == nil {
+		return
+	}
+	if was, will := v.was.ImageParameter, v.will.ImageParameter; was != "" && c.next != nil && was != will {
+		v.report(&v.Dangers, "image-parameter-renamed", c.id, "the image parameter of %s is renamed from %s to %s. Pipelines that write the old one release nothing, and the new one must hold the running image before the deploy",
+			v.label, was, cmp.Or(will, "no parameter")).Command = v.writeParameter()
+	}
+	switch {
+	case v.will.image() == record.NoImage:
+		v.report(&v.Dangers, "image-parameter-none", c.id, "%s holds none while %s is running, so the deploy would delete the service or leave it with no image",
+			v.will.ImageParameter, v.label).Command = v.writeParameter()
+	case v.live != nil && v.live.lacks(v.will.ImageParameter):
+		v.report(&v.Dangers, "image-parameter-missing", c.id, "%s does not exist while %s is running, so the deploy fails unless something creates it first",
+			v.will.ImageParameter, v.label).Command = v.writeParameter()
+	case c.action == deleted:
+		v.report(&v.Dangers, "service-deleted", c.id, "the service %s is deleted, and its tasks stop", v.label)
+	case c.action == replaced:
+		v.report(&v.Dangers, "service-replaced", c.id, "the service %s is replaced because %s. %s", v.label, c.why, v.prospects())
+	case c.mayVanish():
+		v.report(&v.Unknown, "service-may-be-deleted", c.id, "the service %s may be deleted: %s", v.label, c.why)
+	case c.action == mayReplace:
+		v.report(&v.Unknown, "service-may-be-replaced", c.id, "the service %s may be replaced: %s. %s", v.label, c.why, v.prospects())
+	}
+	if c.after != nil {
+		v.reviewPull()
+		v.reviewShiftingRules()
+	}
+}
+
+// prospects says whether a replacement can succeed. CloudFormation creates the new service while the old one runs.
+func (v *service) prospects() string {
+	before, after := v.resource.before, v.resource.after
+	connects := func(service *template.Value) bool {
+		return service.Get("ServiceConnectConfiguration", "Enabled").String() == yes
+	}
+	switch name := after.Get("ServiceName"); {
+	case name != nil && compare(before.Get("ServiceName"), name) == same && (v.oldID == v.resource.id || compare(before.Get("Cluster"), after.Get("Cluster")) == same):
+		return "The replacement will fail, since the old service still holds the name " + name.String() + "; give the new one another name"
+	case connects(before) && connects(after):
+		return "The replacement will fail, since the old service still holds its Service Connect names; turn Service Connect off first"
+	case name != nil && compare(before.Get("ServiceName"), name) == mayDiffer:
+		return "Whether that will fail is unknown: it does if the name stays the same"
+	}
+	return "No name is in the way: a new service starts, and then the old one is deleted"
+}
+
+func (v *service) reviewRelease() {
+	if v.live == nil {
+		return
+	}
+	status := v.live.Releases[v.will.ImageParameter]
+	for _, r := range []record.Release{status.Active.Release, status.Next, status.Release} {
+		if r.Exists() && !r.State.Final() {
+			v.report(&v.Dangers, "release-in-progress", v.resource.id, "release %d of %s is in progress (%s). A deploy that overlaps it may fail; wait for it, and plan again",
+				r.Version, v.label, r.State).Command = v.live.Holdfast("status", v.label)
+			return
+		}
+	}
+}
+
+// reviewShiftingRules reports a rewrite of a listener rule whose weights ECS moves.
+func (v *service) reviewShiftingRules() {
+	for _, rule := range v.all("AWS::ElasticLoadBalancingV2::ListenerRule", "AWS::ElasticLoadBalancingV2::Listener") {
+		if rule.action == kept || !v.mentions(v.resource.before.Get("LoadBalancers"), rule.id) {
+			continue
+		}
+		list := &v.Dangers
+		if rule.written() == mayDiffer {
+			list = &v.Unknown
+		}
+		v.report(list, "weighted-rule-rewritten", rule.id, "the listener rule %s is %s while ECS shifts the traffic of %s through it. ECS may have reversed its live weights, and the template's would then send all traffic to the empty target group",
+			rule.id, verbs[rule.action], v.label)
+	}
+}

@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+func (v *service) image() Image {
+	held, next, running := v.was.image(), v.will.image(), v.running.Image
+	switch {
+	case next == "":
+		return Image{Outcome: outcome(Unknown, "unknown: the service's task definition is not in this stack, or cannot be resolved")}
+	case v.resource.before == nil:
+		return Image{Outcome: outcome(Created, "starts at %s", next), To: known(next)}
+	case v.live == nil:
+		return Image{Outcome: v.imageOnPaper(held, next)}
+	case v.deployed.Busy():
+		return Image{Outcome: outcome(Unknown, "unknown until the stack is idle: ECS is set to %s, and a deploy now would ask for %s", running, next), From: running}
+	case symbolic(next):
+		return Image{Outcome: outcome(Unknown, "unknown: %s runs, and the template's %s cannot be resolved", running, next), From: running}
+	}
+
+	image := Image{From: running, To: next}
+	switch outside := running != held; {
+	case next == running:
+		image.Outcome = outcome(Stays, "stays at %s", running)
+	case v.written() == same:
+		image.Outcome, image.To = outcome(Stays, "stays at %s", running), running
+		v.report(&v.Drift, "image", v.resource.id, "%s runs %s, which was set outside CloudFormation. This deploy leaves it, but the next that changes the service resets it to %s",
+			v.label, running, next).Command = v.keepOutsideImage()
+	case v.written() == mayDiffer:
+		image.Outcome, image.To = outcome(Unknown, "unknown: %s was set outside CloudFormation, and is reset to %s if the service changes, which it may", running, next), ""
+		image.Prevent = v.keepOutsideImage()
+	case outside && !symbolic(held):
+		image.Outcome = outcome(Reset, "moves from %s to %s: the running image was set outside CloudFormation, and this deploy would reset it", running, next)
+		image.Prevent = v.keepOutsideImage()
+	case v.will.ImageParameter != v.was.ImageParameter && v.will.ImageParameter != "":
+		image.Outcome = outcome(Reset, "moves from %s to %s: it now comes from %s", running, next, v.will.ImageParameter)
+		image.Prevent = v.writeParameter()
+	case v.will.ImageParameter == "":
+		image.Outcome = outcome(Changed, "moves from %s to %s: the template says so", running, next)
+	default:
+		image.Outcome = outcome(Pending, "moves from %s to %s: an admitted release is pending in %s, and this deploy would ship it", running, next, v.will.ImageParameter)
+		if image.Prevent = v.writeParameter(); v.live.Releases[v.will.ImageParameter].Active.State == record.RollingOut {
+			image.Prevent = v.live.Holdfast("rollback", v.label)
+		}
+	}
+	return image
+}
+
+// imageOnPaper compares two templates, with nothing known of what runs.
+func (v *service) imageOnPaper(held, next string) Outcome {
+	switch compareText(held, next) {
+	case mayDiffer:
+		return outcome(Unknown, "unknown: %s cannot be resolved", next)
+	case differs:
+		return outcome(Changed, "moves from %s to %s", held, next)
+	}
+	return outcome(Stays, "stays at %s, as far as the templates tell; what runs is not known", next)
+}
+
+// keepOutsideImage returns the command that makes the running image the one that the stack reads.
+func (v *service) keepOutsideImage() string {
+	if v.will.Managed {
+		return v.live.Holdfast("release", v.label, "--image", v.running.Image)
+	}
+	return v.writeParameter()
+}
+
+func (v *service) writeParameter() string {
+	if v.will.ImageParameter == "" || v.running.Image == "" {
+		return ""
+	}
+	return v.live.AWS("ssm", "put-parameter", "--name", v.will.ImageParameter, "--type", "String", "--overwrite", "--value", v.running.Image)
+}
+
+func known(text string) string {
+	if symbolic(text) {
+		return ""
+	}
+	return text
+}

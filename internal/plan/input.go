@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/holdfast/holdfast/internal/assembly"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/release"
+	"github.com/holdfast/holdfast/internal/template"
+)
+
+// Input is the two things to compare.
+type Input struct {
+	Before, After []assembly.Stack
+	// Live is nil unless Before is what is deployed.
+	Live *Live
+}
+
+// Live is what an account says beyond its templates.
+type Live struct {
+	Account, Region string
+	Stacks          map[string]Deployed
+	// Parameters holds today's SSM values: "" for one that does not exist, and no entry for one that could not be read.
+	Parameters map[string]string
+	// Releases holds the controller's status, by image parameter.
+	Releases map[string]record.Status
+	// Importers holds the stacks that use each export.
+	Importers map[string][]string
+	// Abandoned names the deployed service stacks that the app does not have.
+	Abandoned []string
+	// Skipped says which stacks could not be compared.
+	Skipped []Finding
+	// Holdfast and AWS write command lines that reach this environment.
+	Holdfast, AWS func(words ...string) string
+}
+
+// lacks reports whether an SSM parameter is known not to exist.
+func (l *Live) lacks(name string) bool {
+	value, wasRead := l.Parameters[name]
+	return wasRead && value == ""
+}
+
+// Deployed is the state of one stack. Its maps are by logical id.
+type Deployed struct {
+	release.Stack
+	// Given holds the parameters as passed, and Resolved what the SSM-typed ones stood for.
+	Given, Resolved map[string]string
+	PhysicalIDs     map[string]string
+	Services        map[string]Running
+}
+
+// Running is what ECS says of a service.
+type Running struct {
+	Image, TaskDefinition string
+	Desired               int
+}
+
+// NextValue returns what `cdk deploy` would pass for a template parameter. It keeps the
+// previous value, even where the default has changed.
+func (d Deployed) NextValue(parameter *template.Value) string {
+	return cmp.Or(d.Given[parameter.Key], parameter.Get("Default").String())
+}
+
+// MainContainer returns the name of the container whose image matters: the marked one, or else the first.
+func MainContainer(task *template.Value) string {
+	mark, _ := template.MarkOf(task)
+	return cmp.Or(mark.Container, task.Get("Properties", "ContainerDefinitions").At(0).Get("Name").String())
+}

@@ -1,0 +1,79 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/template"
+)
+
+const (
+	securityGroupType = "AWS::EC2::SecurityGroup"
+	allProtocols      = "-1"
+	// nowhere is the address in the rule by which the CDK shuts a group's way out.
+	nowhere = "255.255.255.255/32"
+)
+
+// An opening is one rule of a security group.
+type opening struct {
+	source                          string // a logical id
+	outbound                        bool
+	group, peer, protocol, from, to string
+}
+
+func (v *version) openings() (all []opening) {
+	var groups []opening
+	v.each(func(c *change, p *template.Value) {
+		add := func(group string, outbound bool, rules ...*template.Value) {
+			for _, r := range rules {
+				peer := cmp.Or(r.Get("CidrIp"), r.Get("CidrIpv6"), r.Get("SourceSecurityGroupId"), r.Get("SourceSecurityGroupName"),
+					r.Get("SourcePrefixListId"), r.Get("DestinationSecurityGroupId"), r.Get("DestinationPrefixListId"), r)
+				all = append(all, opening{c.id, outbound, group, holder(peer), identity(r.Get("IpProtocol")), identity(r.Get("FromPort")), identity(r.Get("ToPort"))})
+			}
+		}
+		switch self := v.of.symbol(c.id, ""); c.typeName {
+		case securityGroupType:
+			add(self, false, items(p.Get("SecurityGroupIngress"))...)
+			add(self, true, items(p.Get("SecurityGroupEgress"))...)
+			groups = append(groups, opening{source: c.id, outbound: true, group: self, peer: "0.0.0.0/0", protocol: allProtocols})
+		case securityGroupType + "Ingress", securityGroupType + "Egress":
+			add(holder(cmp.Or(p.Get("GroupId"), p.Get("GroupName"))), c.typeName == securityGroupType+"Egress", p)
+		}
+	})
+	for _, implied := range groups { // a group with no outbound rule lets everything out
+		if !slices.ContainsFunc(all, func(o opening) bool { return o.outbound && o.group == implied.group }) {
+			all = append(all, implied)
+		}
+	}
+	return slices.DeleteFunc(all, func(o opening) bool { return o.peer == nowhere })
+}
+
+func (o opening) covers(other opening) bool {
+	wide, wideErr := netip.ParsePrefix(o.peer)
+	narrow, narrowErr := netip.ParsePrefix(other.peer)
+	peer := o.peer == other.peer || wideErr == nil && narrowErr == nil && wide.Bits() <= narrow.Bits() && wide.Contains(narrow.Addr())
+	atMost := func(a, b string) bool {
+		x, y := number(scalar(a)), number(scalar(b))
+		return a == b || x != nil && y != nil && *x <= *y && (o.protocol == "tcp" || o.protocol == "udp")
+	}
+	ports := o.protocol == allProtocols || o.protocol == other.protocol && atMost(o.from, other.from) && atMost(other.to, o.to)
+	return o.group == other.group && o.outbound == other.outbound && peer && ports
+}
+
+func (o opening) String() string {
+	traffic := o.protocol + " " + o.from
+	switch {
+	case o.protocol == allProtocols:
+		traffic = "all traffic"
+	case o.protocol == "":
+		traffic = "unknown traffic"
+	case o.from != o.to:
+		traffic += "-" + o.to
+	}
+	if o.outbound {
+		return fmt.Sprintf("%s lets %s out to %s", o.group, traffic, o.peer)
+	}
+	return fmt.Sprintf("%s lets %s in from %s", o.group, traffic, o.peer)
+}

@@ -1,0 +1,155 @@
+// Package plan works out what a deploy would mean for each service: for its image,
+// its tasks and its count. A diff lists changes, and leaves their meaning to the reader.
+//
+// Computing is pure, and rendering is elsewhere. Both versions of each template are
+// evaluated as far as can be done without deploying, and what is left open comes
+// out as unknown, never as safe.
+package plan
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Plan is what a deploy would do.
+type Plan struct {
+	// Live is false if the comparison is with another assembly, which says nothing of what runs.
+	Live     bool      `json:"live"`
+	Services []Service `json:"services"`
+	// Stacks names those that the deploy would change, or might.
+	Stacks  []string  `json:"changedStacks"`
+	Dangers []Finding `json:"dangers"`
+	Unknown []Finding `json:"unknown"`
+	Access  []Finding `json:"access"`
+	// Notes are replacements and removals that lose no data.
+	Notes []Finding `json:"notes"`
+	// Drift was changed outside CloudFormation, and this deploy leaves it.
+	Drift []Finding `json:"drift"`
+}
+
+// A Service is what would become of one ECS service.
+type Service struct {
+	Name  string `json:"name"`
+	Stack string `json:"stack"`
+	Image Image  `json:"image"`
+	Tasks Tasks  `json:"tasks"`
+	Count Count  `json:"count"`
+}
+
+// A Verdict is an outcome in a word, for machines.
+type Verdict string
+
+// The verdicts. docs/reviewing.md says which apply to what.
+const (
+	Unknown   Verdict = "unknown"
+	None      Verdict = "none" // there is no service, before or after
+	Created   Verdict = "created"
+	Removed   Verdict = "removed"
+	Replaced  Verdict = "replaced"
+	Reset     Verdict = "reset"   // a value set outside the template is undone
+	Changed   Verdict = "changed" // the template asks for another value
+	Stays     Verdict = "stays"
+	Pending   Verdict = "pending"
+	Untouched Verdict = "untouched"
+	Rolled    Verdict = "rolled"
+	Kept      Verdict = "kept"
+	Rebounded Verdict = "bounds-changed"
+	Unscaled  Verdict = "scaling-removed"
+)
+
+// An Outcome is a verdict, and the same in words.
+type Outcome struct {
+	Verdict Verdict `json:"verdict"`
+	Text    string  `json:"text"`
+}
+
+func outcome(verdict Verdict, format string, args ...any) Outcome {
+	return Outcome{verdict, readable(fmt.Sprintf(format, args...))}
+}
+
+// Image is what becomes of a service's image. From and To are empty where they are not known.
+type Image struct {
+	Outcome
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Prevent is the command that keeps the image that runs.
+	Prevent string `json:"prevent,omitempty"`
+}
+
+// Tasks is what becomes of a service's tasks.
+type Tasks struct {
+	Outcome
+	Because     []string `json:"because,omitempty"`
+	NewRevision bool     `json:"newRevision"`
+}
+
+// Count is what becomes of the number of tasks. From and To are nil where they are not known.
+type Count struct {
+	Outcome
+	From *int `json:"from,omitempty"`
+	To   *int `json:"to,omitempty"`
+}
+
+// A Finding is one line about a stack.
+type Finding struct {
+	Kind     string `json:"kind"`
+	Stack    string `json:"stack"`
+	Resource string `json:"resource,omitempty"` // a logical id
+	Text     string `json:"text"`
+	Command  string `json:"command,omitempty"`
+}
+
+// Resets counts the images and counts that the deploy would reset.
+func (p Plan) Resets() (n int) {
+	for _, s := range p.Services {
+		for _, verdict := range []Verdict{s.Image.Verdict, s.Count.Verdict} {
+			if verdict == Reset {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// Compute returns the plan.
+func Compute(in Input) Plan {
+	none := []Finding{}
+	p := &planner{live: in.Live, Plan: Plan{in.Live != nil, []Service{}, []string{}, none, none, none, none, none}}
+	p.pairUp(in)
+	if p.live != nil {
+		p.Unknown = append(p.Unknown, p.live.Skipped...)
+		for _, name := range p.live.Abandoned {
+			p.abandoned(name)
+		}
+	}
+	for _, s := range p.stacks {
+		if s.after == nil {
+			s.reviewDeparture()
+			continue
+		}
+		s.reviewState()
+		s.reviewServices()
+		s.reviewResources()
+		s.reviewExports()
+		s.reviewAccess()
+		if s.differs() {
+			p.Stacks = append(p.Stacks, s.name)
+		}
+	}
+	return p.Plan
+}
+
+type planner struct {
+	Plan
+	live   *Live
+	stacks []*stack
+}
+
+// report adds a finding to one of the plan's lists, unless it is there.
+func (s *stack) report(list *[]Finding, kind, resource, format string, args ...any) *Finding {
+	f := Finding{Kind: kind, Stack: s.name, Resource: resource, Text: readable(fmt.Sprintf(format, args...))}
+	if !slices.Contains(*list, f) {
+		*list = append(*list, f)
+	}
+	return &(*list)[slices.Index(*list, f)]
+}

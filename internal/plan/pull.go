@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/image"
+)
+
+// reviewPull reports a running image that new tasks could no longer pull.
+func (v *service) reviewPull() {
+	const kind, advice = "pull-grant-lost", "New tasks could not start. Keep the old repository as a former one until an image from the new one runs"
+	id := v.resource.id
+	if v.was.container.Get("RepositoryCredentials") != nil && v.will.container.Get("RepositoryCredentials") == nil {
+		v.report(&v.Dangers, kind, id, "%s loses the credentials with which it pulls its running image. %s", v.label, advice)
+	}
+	before, after := v.before.pullable(v.was), v.after.pullable(v.will)
+	covers := func(patterns []string, repository string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, repository) })
+	}
+	lost := slices.DeleteFunc(slices.Clone(before), func(repository string) bool { return covers(after, repository) })
+	if len(lost) == 0 {
+		return
+	}
+	// A role or a policy from outside the stack may grant what the template no longer does.
+	role := v.will.properties.Get("ExecutionRoleArn")
+	seesRole := role == nil || slices.ContainsFunc(v.all(roleType), func(c *change) bool {
+		return v.mentions(role, c.id) && c.after.Get("ManagedPolicyArns") == nil
+	})
+	reference, _ := image.Parse(v.running.Image)
+	repository, inECR := image.InECR(reference.Repository)
+	switch {
+	case v.seenInECS && (!inECR || covers(after, repository.ARN())):
+	case v.seenInECS && seesRole && covers(lost, repository.ARN()):
+		v.report(&v.Dangers, kind, id, "%s runs %s, and loses the right to pull it. %s", v.label, v.running.Image, advice)
+	case !v.seenInECS && seesRole && len(lost) == len(before) && !slices.Contains(lost, "*"):
+		v.report(&v.Dangers, kind, id, "%s loses the right to pull from %s, where its running image must be. %s", v.label, strings.Join(lost, ", "), advice)
+	default:
+		v.report(&v.Unknown, kind, id, "the template no longer lets %s pull from %s, and whether its running image needs that is not known", v.label, strings.Join(lost, ", "))
+	}
+}
+
+// pullable returns the repositories from which the template lets a task's execution role pull.
+func (v *version) pullable(t task) (repositories []string) {
+	role := holder(t.properties.Get("ExecutionRoleArn"))
+	for _, g := range v.grants() {
+		switch {
+		case g.holder != role:
+		case g.verb == may && matches(strings.ToLower(g.action), "ecr:batchgetimage"):
+			repositories = append(repositories, g.resource)
+		case g.verb == gets && strings.HasSuffix(g.resource, "/AmazonECSTaskExecutionRolePolicy"):
+			repositories = append(repositories, "*")
+		}
+	}
+	slices.Sort(repositories)
+	return slices.Compact(repositories)
+}

@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/schema"
+	"github.com/holdfast/holdfast/internal/template"
+)
+
+// reviewResources reports the resources that are replaced or deleted, or may be.
+func (s *stack) reviewResources() {
+	for _, c := range s.all() {
+		facts, published := schema.Lookup(c.typeName)
+		what := c.id + " (" + c.typeName + ")"
+		switch {
+		case c.typeName == template.TaskDefinitionType, c.typeName == template.ServiceType: // told with the service
+		case c.action == mayReplace && facts.Stateful:
+			s.report(&s.Unknown, "stateful-may-be-replaced", c.id, "%s holds data and may be replaced: %s", what, c.why)
+		case c.action == mayReplace:
+			s.report(&s.Unknown, "may-be-replaced", c.id, "%s may be replaced: %s", what, c.why)
+		case c.action == mayUpdate:
+			s.report(&s.Unknown, "unresolved", c.id, "%s may change: the value of %s cannot be resolved", what, strings.Join(c.unsure, ", "))
+		case c.action == replaced && facts.Stateful:
+			s.report(&s.Dangers, "stateful-replaced", c.id, "%s is replaced because %s. The new one starts without its data, and the old one is %s", what, c.why, fate(c.next, "UpdateReplacePolicy"))
+		case c.action == replaced:
+			s.report(&s.Notes, "replaced", c.id, "%s is replaced because %s", what, c.why)
+		case c.action == created && (!published || c.typeName == "AWS::CloudFormation::Stack") && s.before != nil:
+			s.report(&s.Unknown, "unknown-type", c.id, "%s is created, and what that does is not known", what)
+		case c.action != deleted:
+		case retains(c.old, "DeletionPolicy") && facts.Stateful && s.gains(c.typeName):
+			s.report(&s.Dangers, "stateful-replaced", c.id, "%s leaves the stack as another of its type is created. If that takes its place, it starts without the data; the old one is retained", what)
+		case retains(c.old, "DeletionPolicy"):
+			s.report(&s.Notes, "retained", c.id, "%s leaves the stack, and is retained", what)
+		case facts.Stateful:
+			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is %s. To keep it, first deploy it with a DeletionPolicy of Retain", what, fate(c.old, "DeletionPolicy"))
+		case !published:
+			s.report(&s.Unknown, "unknown-type", c.id, "%s is deleted, and whether data goes with it is not known", what)
+		}
+	}
+}
+
+func (s *stack) gains(typeName string) bool {
+	return slices.ContainsFunc(s.all(typeName), func(c *change) bool { return c.action == created })
+}
+
+func retains(resource *template.Value, policy string) bool {
+	return strings.HasPrefix(resource.Get(policy).String(), "Retain")
+}
+
+func fate(resource *template.Value, policy string) string {
+	switch {
+	case retains(resource, policy):
+		return "retained"
+	case resource.Get(policy).String() == "Snapshot":
+		return "deleted after a snapshot"
+	}
+	return "deleted with its data"
+}
+
+// reviewState reports what stands in the way of judging or deploying the stack as a whole.
+func (s *stack) reviewState() {
+	if s.transformed {
+		s.report(&s.Unknown, "transform", "", "the template has a transform, so what CloudFormation would deploy is not known")
+	}
+	if s.live == nil {
+		return
+	}
+	if s.deployed.Busy() {
+		s.report(&s.Dangers, "stack-busy", "", "the stack is in %s, so a deploy would fail; wait for it, and plan again", s.deployed.Status)
+	} else if remedy := s.deployed.Remedy(); remedy != "" && s.before != nil {
+		s.report(&s.Dangers, "stack-stuck", "", "%s", remedy)
+	}
+	for _, p := range s.after.Get("Parameters").All() {
+		name := s.deployed.NextValue(p)
+		if template.ReadsSSM(p) && s.live.lacks(name) && (s.before != nil || !s.isSeeded(name)) {
+			s.report(&s.Unknown, "parameter-missing", p.Key, "the SSM parameter %s does not exist, and the deploy fails unless something creates it first", name)
+		}
+	}
+}
+
+// reviewDeparture reports a stack that only the base has.
+func (s *stack) reviewDeparture() {
+	stageRemains := slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.after != nil && other.after.Stage == s.before.Stage })
+	if stageRemains && len(s.before.Resources(template.ServiceType)) > 0 {
+		s.abandoned(s.name)
+		return
+	}
+	s.report(&s.Unknown, "not-compared", "", "only the base has this stack. If it is deployed, it stays as it is")
+}
+
+func (p *planner) abandoned(name string) {
+	f := Finding{Kind: "stack-abandoned", Stack: name, Text: "this service stack is no longer in the app. A deploy does not delete it: it keeps its tasks and routes, and nothing updates it"}
+	if p.live != nil {
+		f.Command = p.live.AWS("cloudformation", "delete-stack", "--stack-name", name)
+	}
+	p.Dangers = append(p.Dangers, f)
+}

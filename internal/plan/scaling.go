@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/template"
+)
+
+// A scaling is the scalable target of a service in each version, if it has one.
+type scaling struct{ before, after *change }
+
+func (v *service) scaling() (found scaling) {
+	scales := func(target, service *template.Value, id string) bool {
+		name := identity(service.Get("ServiceName"))
+		return v.mentions(target.Get("ResourceId"), id) || name != "" && strings.HasSuffix(identity(target.Get("ResourceId")), "/"+name)
+	}
+	for _, target := range v.all(template.ScalableTargetType) {
+		if scales(target.before, v.resource.before, v.oldID) {
+			found.before = target
+		}
+		if scales(target.after, v.resource.after, v.resource.id) {
+			found.after = target
+		}
+	}
+	return found
+}
+
+// clamp moves a count within the bounds, as writing the target does.
+func (s scaling) clamp(count *int) *int {
+	if count == nil || s.after == nil || s.after.action == kept {
+		return count
+	}
+	least, most := number(s.after.after.Get("MinCapacity")), number(s.after.after.Get("MaxCapacity"))
+	if least == nil || most == nil {
+		return count
+	}
+	return new(min(max(*count, *least), *most))
+}
+
+func bounds(target *template.Value) string {
+	return target.Get("MinCapacity").String() + "-" + target.Get("MaxCapacity").String()
+}
+
+func (v *service) describeScaling(s scaling) (verdict Verdict, sentences []string) {
+	switch {
+	case s.before == nil && s.after == nil:
+		return "", nil
+	case s.after == nil:
+		return Unscaled, []string{"scaling is removed (it was " + bounds(s.before.before) + ")"}
+	case s.before == nil:
+		return Rebounded, []string{"scaling is added, within " + bounds(s.after.after)}
+	case s.before != s.after && v.resource.action != replaced:
+		return Unknown, []string{"what becomes of scaling is unknown: its target has a new logical id, and deleting the old one may deregister both"}
+	}
+	switch from, to := bounds(s.before.before), bounds(s.after.after); compareText(from, to) {
+	case same:
+		sentences = []string{"scaling stays within " + to}
+	case mayDiffer:
+		verdict, sentences = Unknown, []string{"the scaling bounds are unknown: " + to}
+	case differs:
+		verdict, sentences = Rebounded, []string{"scaling bounds change from " + from + " to " + to}
+	}
+	for _, property := range []string{"ScheduledActions", "SuspendedState"} {
+		if slices.Contains(s.after.changed, property) {
+			sentences = append(sentences, "its "+property+" setting changes")
+		}
+	}
+	for _, policy := range v.all("AWS::ApplicationAutoScaling::ScalingPolicy") {
+		if policy.action != kept && (v.mentions(policy.before, s.before.id) || v.mentions(policy.after, s.after.id)) {
+			sentences = append(sentences, "the policy "+policy.id+" is "+verbs[policy.action])
+		}
+	}
+	return verdict, append(sentences, v.describeScalingRoles(s)...)
+}
+
+var verbs = map[action]string{mayUpdate: "perhaps changed", updated: "changed", mayReplace: "perhaps replaced", replaced: "replaced", created: "added", deleted: "removed"}
+
+// describeScalingRoles explains the role that a library upgrade deletes.
+func (v *service) describeScalingRoles(s scaling) (sentences []string) {
+	next := s.after.after.Get("RoleARN")
+	serviceLinked := next == nil || strings.Contains(next.Text, ":role/aws-service-role/ecs.application-autoscaling.")
+	for _, role := range v.all(roleType) {
+		forScaling := v.mentions(s.before.before.Get("RoleARN"), role.id) || strings.Contains(canonical(role.before.Get("AssumeRolePolicyDocument")), "application-autoscaling.")
+		switch {
+		case role.action != deleted || !forScaling:
+		case serviceLinked:
+			sentences = append(sentences, "the scaling role "+role.id+" goes, but the scalable target stays, on the service-linked role, so scaling is unaffected")
+		default:
+			sentences = append(sentences, "the scaling role "+role.id+" goes, and whether "+next.Text+" can do its work is unknown")
+		}
+	}
+	return sentences
+}
