@@ -23,6 +23,9 @@ func ParseJSON(text []byte) (*Value, *textfile.SyntaxError) {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the text ends early; look for a missing } or ]")
 	}
+	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
+		err = fmt.Errorf("%w; JSON takes no comments, no comma before } or ], and only double quotes", err)
+	}
 	if err != nil {
 		return nil, &textfile.SyntaxError{Line: r.line, Column: 1, Message: "not valid JSON: " + err.Error()}
 	}

@@ -1,8 +1,8 @@
 package template
 
 import (
-	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -74,16 +74,24 @@ func declared(section *Value) []*Value {
 	return resources
 }
 
+var startsAsJSON = regexp.MustCompile(`^\s*(\{|//|/\*)`)
+
 // ParseDocument reads JSON or YAML. A short tag such as !Ref becomes the function that it stands for.
 func ParseDocument(text []byte) (*Value, *textfile.SyntaxError) {
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && utf8.Valid(text) {
+	if startsAsJSON.Match(text) && utf8.Valid(text) {
 		return ParseJSON(text)
 	}
 	node, faults := textfile.ParseYAML(text)
 	if len(faults) > 0 {
 		return nil, faults[0]
 	}
-	return fromYAML(node), nil
+	v, size := fromYAML(node), 0
+	for part := range v.Walk() {
+		if size += len(part.Key) + len(part.Text); size > 2*textfile.MaxBytes {
+			return nil, &textfile.SyntaxError{Line: part.Line, Column: 1, Message: fmt.Sprintf("the document expands to more than %d MiB of text; use fewer aliases", 2*textfile.MaxBytes>>20)}
+		}
+	}
+	return v, nil
 }
 
 func fromYAML(n *yaml.Node) *Value {

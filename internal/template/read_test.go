@@ -24,6 +24,8 @@ func TestWrongFilesAreRefusedWithTheCause(t *testing.T) {
 		"must hold resources":       "Resources: [a]",
 		"2: resource A has no Type": "Resources:\n  A: {Properties: {}}",
 		"already set on line 2":     "Resources:\n  A: {Type: T}\n  A: {Type: T}",
+		"no comments":               "// mine\n{}",
+		"MiB of text":               "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 100) + "]",
 		"ends early":                `{"Resources": {`,
 		"not UTF-8":                 "{\"Resources\": {\"caf\xe9\": {}}}",
 		"nest more than":            `{"a":` + strings.Repeat("[", 500),

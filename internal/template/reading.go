@@ -36,6 +36,15 @@ func (r reading) String() string {
 	return text.String()
 }
 
+// cost is the number of steps that building a reading counts as, so that long ones run out sooner.
+func (r reading) cost() int {
+	size := 0
+	for _, p := range r {
+		size += 16 + len(p.text)
+	}
+	return 1 + size/256
+}
+
 // Bounds on following one value, since branches multiply.
 const (
 	maxReadings = 256
@@ -206,10 +215,11 @@ func (f *follower) concat(heads, tails []reading) []reading {
 	var found []reading
 	for _, head := range heads {
 		for _, tail := range tails {
-			if f.steps += 1 + (len(head)+len(tail))/16; f.steps > maxSteps {
+			whole := slices.Concat(head, tail)
+			if f.steps += whole.cost(); f.steps > maxSteps {
 				return nil
 			}
-			found = append(found, slices.Concat(head, tail))
+			found = append(found, whole)
 		}
 	}
 	return found
