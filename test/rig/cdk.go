@@ -25,6 +25,9 @@ var hostBuild = sync.OnceValue(func() func([]byte) (string, error) {
 	return sandbox.HostBuild(filepath.Join(Root(), ".tools", "functions"))
 })
 
+// PlainOutput holds the variables that keep colour and Node's own warnings out of what cdk prints.
+var PlainOutput = []string{"JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=20", "NODE_NO_WARNINGS=1", "NO_COLOR=1"}
+
 // Serve starts a sandbox with an empty, bootstrapped account.
 func Serve(t T) *Served {
 	t.Helper()
@@ -32,7 +35,7 @@ func Serve(t T) *Served {
 	server := Must(sandbox.Serve("127.0.0.1:0", sandbox.Options{Executable: hostBuild(), Log: log}))(t)
 	t.Cleanup(server.Close)
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "AWS_") || strings.HasPrefix(pair, "HOLDFAST_") })
-	env = append(append(env, server.Env()...), "JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=20", "NODE_NO_WARNINGS=1", "NO_COLOR=1")
+	env = slices.Concat(env, server.Env(), PlainOutput)
 	return &Served{NewAccount(t, server.Sandbox, sandbox.Caller{}), env, log}
 }
 
@@ -68,14 +71,20 @@ func (s *Served) Command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// CDKProgram returns the path of the pinned cdk command.
+func CDKProgram(t T) string {
+	t.Helper()
+	cdk := filepath.Join(Root(), "node_modules", ".bin", "cdk")
+	if _, err := os.Stat(cdk); err != nil {
+		t.Fatalf("the cdk command is not installed; run `make test`, or `npm ci` first")
+	}
+	return cdk
+}
+
 // TryCDK runs the pinned cdk command.
 func (s *Served) TryCDK(args ...string) Result {
 	s.t.Helper()
-	cdk := filepath.Join(Root(), "node_modules", ".bin", "cdk")
-	if _, err := os.Stat(cdk); err != nil {
-		s.t.Fatalf("the cdk command is not installed; run `make test`, or `npm ci` first")
-	}
-	return Run(s.t, s.Command(cdk, append(args, "--no-notices")...))
+	return Run(s.t, s.Command(CDKProgram(s.t), append(args, "--no-notices")...))
 }
 
 // CDK is TryCDK for a command that must succeed. It returns the output.

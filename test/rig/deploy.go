@@ -124,27 +124,3 @@ func (a *Account) UpdateWithPreviousTemplate(stack string) {
 		Equal(a.t, a.Settle(stack), "UPDATE_COMPLETE")
 	}
 }
-
-// Settle waits for a stack's operation to end, and returns its status.
-func (a *Account) Settle(stack string) string {
-	a.t.Helper()
-	status := ""
-	a.Advance(2 * step) // past the time in which a read may miss the start
-	a.Until(func() bool {
-		status = string(a.Stack(stack).StackStatus)
-		return !strings.HasSuffix(status, "_IN_PROGRESS")
-	}, func() string { return stack + " to leave " + status })
-	return status
-}
-
-// Failures returns the reasons of a stack's failed events, newest first.
-func (a *Account) Failures(stack string) string {
-	a.t.Helper()
-	var reasons []string
-	for _, e := range Must(a.CFN.DescribeStackEvents(ctx, &cloudformation.DescribeStackEventsInput{StackName: &stack}))(a.t).StackEvents {
-		if strings.HasSuffix(string(e.ResourceStatus), "_FAILED") {
-			reasons = append(reasons, *e.LogicalResourceId+": "+aws.ToString(e.ResourceStatusReason))
-		}
-	}
-	return strings.Join(reasons, "; ")
-}

@@ -17,6 +17,7 @@ var ecrOperations = operations{
 	"BatchGetImage":          handle(batchGetImage),
 	"CompleteLayerUpload":    handle(completeLayerUpload),
 	"CreateRepository":       handle(createRepository),
+	"DeleteRepository":       handle(deleteRepository),
 	"DescribeImages":         handle(describeImages),
 	"DescribeRepositories":   handle(describeRepositories),
 	"GetDownloadUrlForLayer": handle(getDownloadURLForLayer),
@@ -129,6 +130,18 @@ func createRepository(r *request, in *ecr.CreateRepositoryInput) (*ecr.CreateRep
 		return nil, err
 	}
 	return &ecr.CreateRepositoryOutput{Repository: &r.registry(in.RegistryId).putRepository(deref(in.RepositoryName), in.ImageTagMutability).Repository}, nil
+}
+
+func deleteRepository(r *request, in *ecr.DeleteRepositoryInput) (*ecr.DeleteRepositoryOutput, error) {
+	repo, err := r.existingRepository(in.RegistryId, in.RepositoryName)
+	if err != nil {
+		return nil, err
+	}
+	if len(repo.images) > 0 && !in.Force {
+		return nil, fail("RepositoryNotEmptyException", "The repository with name '%s' cannot be deleted because it still contains images", *in.RepositoryName)
+	}
+	delete(r.registry(in.RegistryId).repositories, *in.RepositoryName)
+	return &ecr.DeleteRepositoryOutput{Repository: &repo.Repository}, nil
 }
 
 func describeRepositories(r *request, in *ecr.DescribeRepositoriesInput) (*ecr.DescribeRepositoriesOutput, error) {

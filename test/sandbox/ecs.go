@@ -179,7 +179,11 @@ func describeServices(r *request, in *ecs.DescribeServicesInput) (*ecs.DescribeS
 	out := &ecs.DescribeServicesOutput{}
 	for _, reference := range in.Services {
 		if s := c.services[lastPart(reference, "/")]; s != nil {
-			out.Services = append(out.Services, s.describe())
+			described := s.describe()
+			if !slices.Contains(in.Include, ecstypes.ServiceFieldTags) {
+				described.Tags = nil
+			}
+			out.Services = append(out.Services, described)
 		} else {
 			out.Failures = append(out.Failures, missing(r.inCluster("service", c.name, reference)))
 		}

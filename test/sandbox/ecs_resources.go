@@ -129,7 +129,7 @@ func (s *service) configure(settings ecstypes.Service) {
 	s.LaunchType, s.CapacityProviderStrategy, s.PlatformVersion = settings.LaunchType, settings.CapacityProviderStrategy, settings.PlatformVersion
 	s.NetworkConfiguration, s.ServiceRegistries = settings.NetworkConfiguration, settings.ServiceRegistries
 	s.EnableExecuteCommand, s.HealthCheckGracePeriodSeconds = settings.EnableExecuteCommand, settings.HealthCheckGracePeriodSeconds
-	s.DeploymentConfiguration = cmp.Or(settings.DeploymentConfiguration, s.DeploymentConfiguration)
+	s.DeploymentConfiguration, s.Tags = cmp.Or(settings.DeploymentConfiguration, s.DeploymentConfiguration), settings.Tags
 	if settings.LoadBalancers != nil {
 		s.LoadBalancers = settings.LoadBalancers
 	}

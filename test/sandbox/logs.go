@@ -11,9 +11,11 @@ import (
 )
 
 var logsOperations = operations{
-	"CreateLogStream": handle(createLogStream),
-	"FilterLogEvents": handle(filterLogEvents),
-	"PutLogEvents":    handle(putLogEvents),
+	"CreateLogStream":   handle(createLogStream),
+	"DeleteLogGroup":    handle(deleteLogGroup),
+	"DescribeLogGroups": handle(describeLogGroups),
+	"FilterLogEvents":   handle(filterLogEvents),
+	"PutLogEvents":      handle(putLogEvents),
 }
 
 type logGroup struct {
@@ -46,6 +48,28 @@ func (r *request) existingLogGroup(nameOrARN *string, stream string) (*logGroup,
 		return group, nil
 	}
 	return nil, fail("ResourceNotFoundException", "The specified log group does not exist.")
+}
+
+func describeLogGroups(r *request, in *logs.DescribeLogGroupsInput) (*logs.DescribeLogGroupsOutput, error) {
+	if err := r.authorize(nil, "*"); err != nil {
+		return nil, err
+	}
+	var matching []logtypes.LogGroup
+	for _, name := range sortedKeys(r.logGroups) {
+		if strings.HasPrefix(name, deref(in.LogGroupNamePrefix)) {
+			matching = append(matching, logtypes.LogGroup{LogGroupName: &name})
+		}
+	}
+	matching, next, err := page(matching, in.NextToken, in.Limit, 50, 50)
+	return &logs.DescribeLogGroupsOutput{LogGroups: matching, NextToken: next}, err
+}
+
+func deleteLogGroup(r *request, in *logs.DeleteLogGroupInput) (*logs.DeleteLogGroupOutput, error) {
+	_, err := r.existingLogGroup(in.LogGroupName, "")
+	if err == nil {
+		delete(r.logGroups, deref(in.LogGroupName))
+	}
+	return &logs.DeleteLogGroupOutput{}, err
 }
 
 // createLogStream has nothing to do: a stream is only a name on its events.

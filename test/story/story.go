@@ -1,9 +1,10 @@
 // Package story is Holdfast's main job from end to end, with the real cdk command
-// against the sandbox. `make demo` narrates it and a test runs it; every line that
-// it prints as seen has been checked.
+// against the sandbox or a real account. `make demo` narrates it and a test runs it;
+// every line that it prints as seen has been checked.
 package story
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -19,23 +20,25 @@ type Narrator interface {
 	Saw(fact string)
 }
 
-var (
-	dev  = record.Environment{App: "shop", Name: "dev"}
-	api  = dev.Service("api")
-	prod = record.Environment{App: "shop", Name: "prod"}.Service("api")
-)
-
 type story struct {
 	Narrator
-	*rig.Served
+	*rig.Cloud
+	stage            Stage
+	dev              record.Environment
+	api, prod        record.Service
 	config, assembly string
 	tags             map[string]string // by image
 	prodImage        string
 }
 
-// Tell runs the story.
-func Tell(n Narrator) {
-	s := &story{Narrator: n, Served: rig.Serve(n), config: rig.Example(n), assembly: rig.TempDir(n), tags: map[string]string{}}
+// TellOn runs the story on a stage, through AWS's APIs alone.
+func TellOn(n Narrator, stage Stage) {
+	dev := record.Environment{App: stage.App, Name: "dev"}
+	api, prod := dev.Service("api"), record.Environment{App: stage.App, Name: "prod"}.Service("api")
+	s := &story{
+		Narrator: n, Cloud: stage.Cloud, stage: stage, dev: dev, api: api, prod: prod,
+		config: stage.Config, assembly: rig.TempDir(n), tags: map[string]string{},
+	}
 
 	s.Chapter("The first deploy needs no image")
 	s.deploy("registry", "dev/*", "prod/*")
@@ -60,13 +63,13 @@ func Tell(n Narrator) {
 	s.Ran("aws ecs update-service --desired-count 7   # as the autoscaler would")
 	s.Scale(api.StackName(), 7)
 	s.change("a variable", "LOG_LEVEL: info", "LOG_LEVEL: debug", "dev/service-api")
-	s.wantApplied("AWS::ECS::TaskDefinition", "debug")
+	s.wantApplied(`"Value":"debug"`)
 	s.wantRunning(v2, 7)
 	s.change("the service alone", "{path: /healthz}", "{path: /healthz, gracePeriod: 97s}", "dev/service-api")
-	s.wantApplied("AWS::ECS::Service", "HealthCheckGracePeriodSeconds:97")
+	s.wantApplied(`"HealthCheckGracePeriodSeconds":97`)
 	s.wantRunning(v2, 7)
-	s.change("a tag on everything", "app: shop\n", "app: shop\ntags: {team: storefront}\n", "dev/*")
-	s.wantApplied("AWS::ECS::Service", "storefront")
+	s.change("a tag on everything", "\nregistry:", "\ntags: {team: storefront}\nregistry:", "dev/*")
+	s.wantApplied(`"Value":"storefront"`)
 	s.wantRunning(v2, 7)
 
 	s.Chapter("A release keeps the count too")
@@ -80,7 +83,7 @@ func Tell(n Narrator) {
 	s.release(api, "v4-crash", record.Failed)
 	s.wantRunning(v2, 7)
 	s.change("a variable again", "LOG_LEVEL: debug", "LOG_LEVEL: warn", "dev/service-api")
-	s.wantApplied("AWS::ECS::TaskDefinition", "warn")
+	s.wantApplied(`"Value":"warn"`)
 	s.wantRunning(v2, 7)
 
 	s.Chapter("The holdfast command tells a pipeline the truth, and goes back without a rebuild")
@@ -102,7 +105,6 @@ func Tell(n Narrator) {
 	s.wantNoService()
 	s.release(api, "v2", record.Succeeded)
 	s.wantRunning(v2, 2)
-	s.WantNothingUnmodelled()
 }
 
 func (s *story) cdk(args ...string) string {
@@ -119,7 +121,11 @@ func (s *story) cdk(args ...string) string {
 	if args[0] == "deploy" {
 		args = append(args, "--require-approval", "never", "--concurrency", "4")
 	}
-	out := s.CDK(args...)
+	result := rig.Run(s, s.stage.Command(rig.CDKProgram(s), append(args, "--no-notices")...))
+	out := result.Output()
+	if result.Exit != 0 {
+		s.Fatalf("cdk exited with %d:\n%s\n%s", result.Exit, out, s.stage.Log())
+	}
 	if strings.Contains(strings.ToLower(out), "warning") {
 		s.Fatalf("cdk printed a warning:\n%s", out)
 	}
@@ -139,8 +145,9 @@ func (s *story) change(what, old, replacement, stacks string) {
 }
 
 func (s *story) push(tag string) string {
-	s.Ran("aws ecr put-image --repository-name shop/api --image-tag " + tag)
-	image := s.Push("shop/api", tag)
+	repository := s.stage.App + "/api"
+	s.Ran("aws ecr put-image --repository-name " + repository + " --image-tag " + tag)
+	image := s.stage.Push(repository, tag)
 	s.tags[image] = tag
 	return image
 }
@@ -150,7 +157,7 @@ func (s *story) release(service record.Service, tag string, want record.State) {
 	s.Ran("aws ssm put-parameter --overwrite --type String --name " + service.Parameter(record.DesiredImage) + " --value " + tag)
 	r := s.Release(service, tag)
 	if r.State != want {
-		s.Fatalf("release %d of %s is %s (%s); want %s\n%s", r.Version, tag, r.State, r.Reason, want, s.Log())
+		s.Fatalf("release %d of %s is %s (%s); want %s\n%s", r.Version, tag, r.State, r.Reason, want, s.stage.Log())
 	}
 	s.Saw(strings.TrimSuffix(fmt.Sprintf("release %d %s: %s", r.Version, r.State, r.Reason), ": "))
 }
@@ -159,7 +166,7 @@ func (s *story) release(service record.Service, tag string, want record.State) {
 func (s *story) holdfast(exit int, line string, parts ...string) {
 	s.Helper()
 	s.Ran("holdfast " + line)
-	result := rig.Run(s, s.Command(rig.Build(s, "./cmd/holdfast"), strings.Fields(line)...))
+	result := rig.Run(s, s.stage.Command(rig.Build(s, "./cmd/holdfast"), append(strings.Fields(line), "--app", s.stage.App)...))
 	if result.Exit != exit {
 		s.Fatalf("holdfast %s exited with %d; want %d:\n%s", line, result.Exit, exit, result.Output())
 	}
@@ -173,22 +180,22 @@ func (s *story) holdfast(exit int, line string, parts ...string) {
 // wantRunning checks dev, and that prod has been left alone.
 func (s *story) wantRunning(image string, count int) {
 	s.Helper()
-	s.WantRunning(api.StackName(), image, count)
-	s.WantRunning(prod.StackName(), s.prodImage, 2)
+	s.WantRunning(s.api.StackName(), image, count)
+	s.WantRunning(s.prod.StackName(), s.prodImage, 2)
 	s.Saw(fmt.Sprintf("dev runs %d tasks of %s; prod runs 2 of %s", count, s.tags[image], s.tags[s.prodImage]))
 }
 
 // wantApplied shows that a deploy did change something: one that did nothing would keep the image too.
-func (s *story) wantApplied(resourceType, text string) {
+func (s *story) wantApplied(text string) {
 	s.Helper()
-	if got := fmt.Sprint(s.Resource(api.StackName(), resourceType).Properties); !strings.Contains(got, text) {
-		s.Fatalf("the deployed %s has no %q: %s", resourceType, text, got)
-	}
+	service := s.Service(s.api.StackName())
+	described := rig.Must(json.Marshal([]any{service, s.TaskDefinition(*service.TaskDefinition)}))(s)
+	rig.Contains(s, string(described), text)
 }
 
 func (s *story) wantNoService() {
 	s.Helper()
-	for _, stack := range []string{api.StackName(), dev.Service("worker").StackName()} {
+	for _, stack := range []string{s.api.StackName(), s.dev.Service("worker").StackName()} {
 		if status := s.Stack(stack).StackStatus; status != "CREATE_COMPLETE" || s.Service(stack) != nil {
 			s.Fatalf("%s is in %q, with the service %v; want it complete, with none", stack, status, s.Service(stack))
 		}

@@ -1,0 +1,90 @@
+//go:build outside
+
+package outside
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/holdfast/holdfast/internal/cli"
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+func TestEveryQuotedHoldfastLineParses(t *testing.T) {
+	commands := manualCommands(t, "holdfast")
+	for file, script := range workflowScripts(t) {
+		commands = append(commands, commandsIn(file, script, "holdfast")...)
+	}
+	parses := func(args []string) (bool, string) {
+		folder := filepath.Join(t.TempDir(), "work") // for the verbs that write files
+		rig.Check(t, os.Mkdir(folder, 0o700))
+		t.Chdir(folder)
+		var out strings.Builder
+		p := cli.ThisProcess("test")
+		p.Stdin, p.Stdout, p.Stderr = strings.NewReader(""), &out, &out
+		p.LoadAWS = func(context.Context, string, string) (aws.Config, error) {
+			return aws.Config{}, errors.New("no account here")
+		}
+		return cli.Run(t.Context(), p, args) != 2 || !strings.Contains(out.String(), "Usage: "), out.String()
+	}
+	for _, stale := range []string{"relase api --env dev", "release api --env dev --image v1 --tag v1", "release api --image v1"} {
+		if ok, _ := parses(strings.Fields(stale)); ok {
+			t.Fatalf("the check lets %q through", stale)
+		}
+	}
+	for _, c := range commands {
+		if ok, out := parses(c.words[1:]); !ok {
+			t.Errorf("%s\n%s", c, out)
+		}
+	}
+}
+
+// accountVerbs need nothing but an account: no file of the user's, and no terminal.
+var accountVerbs = []string{"release", "rollback", "promote", "status", "history", "freeze", "unfreeze", "restart", "logs"}
+
+// manualLinesRun runs the manual from top to bottom, as the administrator.
+func (d deployed) manualLinesRun(t *testing.T) {
+	account := rig.NewAccount(t, d.Sandbox, d.Caller)
+	pushed := map[string]string{}
+	push := func(tag string) string {
+		if pushed[tag] == "" {
+			pushed[tag] = account.Push("shop/api", tag)
+		}
+		return pushed[tag]
+	}
+	for _, tag := range []string{"earlier", "current"} { // so that there is something to roll back to
+		push(tag)
+		for _, service := range []record.Service{devAPI, prodAPI} {
+			rig.Equal(t, account.Release(service, tag).State, record.Succeeded)
+		}
+	}
+	placeholders := strings.NewReplacer("REPOSITORY@sha256:DIGEST", push("current"), "STACK", prodAPI.StackName())
+
+	for _, c := range manualCommands(t, "holdfast", "aws") {
+		words := strings.Split(placeholders.Replace(strings.Join(c.words, "\x00")), "\x00")
+		switch {
+		case words[0] == "aws" && (words[1] != "ssm" || strings.Contains(c.String(), "$")):
+			words = append(words, "--generate-cli-skeleton", "output") // checks the arguments, and makes no call
+		case words[0] == "holdfast" && (!slices.Contains(accountVerbs, words[1]) || slices.Contains(words, "--follow")):
+			continue
+		}
+		for i, word := range words[1:] {
+			if (words[i] == "--image" || words[i] == "--value") && !strings.ContainsAny(word, ":/{$") {
+				push(word)
+			}
+		}
+		result := d.run(t, "", words...)
+		t.Logf("%s: exit %d", c, result.Exit)
+		if result.Exit != 0 {
+			t.Errorf("%s\n%s", c, result.Output())
+		}
+	}
+}

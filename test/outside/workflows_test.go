@@ -1,0 +1,83 @@
+//go:build outside
+
+package outside
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"testing/fstest"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast/holdfast/test/rig"
+)
+
+// workflowScripts returns the text of every run step, by file.
+func workflowScripts(t *testing.T) map[string]string {
+	scripts := map[string]string{}
+	for _, path := range filesOf(t, "examples/workflows/*.yml") {
+		var workflow struct {
+			Jobs map[string]struct{ Steps []struct{ Run string } }
+		}
+		rig.Check(t, yaml.Unmarshal(rig.Must(os.ReadFile(path))(t), &workflow))
+		for _, job := range workflow.Jobs {
+			for _, step := range job.Steps {
+				scripts[filepath.Base(path)] += step.Run + "\n"
+			}
+		}
+	}
+	return scripts
+}
+
+func TestWorkflowsAndScriptsPassTheirLintersOnceCopied(t *testing.T) {
+	repository := t.TempDir()
+	rig.Check(t, os.CopyFS(filepath.Join(repository, ".github", "workflows"), os.DirFS(filepath.Join(rig.Root(), "examples", "workflows"))))
+	rig.Check(t, os.Mkdir(filepath.Join(repository, ".git"), 0o700)) // by which actionlint finds the workflow that another calls
+	for _, cmd := range []*exec.Cmd{
+		exec.Command(tool(t, "actionlint"), "-shellcheck", tool(t, "shellcheck")),
+		exec.Command(tool(t, "shellcheck"), filesOf(t, "examples/scripts/*.sh")...),
+	} {
+		cmd.Dir = repository
+		if result := rig.Run(t, cmd); result.Exit != 0 {
+			t.Errorf("%s:\n%s", cmd, result.Output())
+		}
+	}
+}
+
+func TestWorkflowsExpandNothingIntoAShell(t *testing.T) {
+	for _, script := range workflowScripts(t) {
+		rig.Lacks(t, script, "${{")
+	}
+}
+
+func TestInstallScriptTakesOnlyTheBinaryThatWasSummed(t *testing.T) {
+	const binary = "the program"
+	sum := func(name string) string { return fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(binary)), name) }
+	for name, c := range map[string]struct {
+		served, sums string
+		installed    bool
+	}{
+		"intact":   {binary, sum("holdfast-darwin-arm64") + sum("holdfast-linux-amd64"), true},
+		"damaged":  {binary[:5], sum("holdfast-linux-amd64"), false},
+		"unlisted": {binary, sum("holdfast-darwin-arm64"), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.FileServerFS(fstest.MapFS{"holdfast-linux-amd64": {Data: []byte(c.served)}, "SHA256SUMS": {Data: []byte(c.sums)}}))
+			defer server.Close()
+			folder := filepath.Join(t.TempDir(), "bin")
+			cmd := exec.Command("sh", exampleScript("install-holdfast.sh"), server.URL, folder)
+			cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+			result := rig.Run(t, cmd)
+			t.Log(result.Output())
+			_, err := exec.LookPath(filepath.Join(folder, "holdfast"))
+			rig.Equal(t, result.Exit == 0, c.installed)
+			rig.Equal(t, err == nil, c.installed)
+		})
+	}
+}

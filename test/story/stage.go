@@ -1,0 +1,34 @@
+package story
+
+import (
+	"os/exec"
+
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/sandbox"
+)
+
+// A Stage is where the story happens.
+type Stage struct {
+	App string
+	// Config is the example's holdfast.yaml, with that app and repositories named after it.
+	Config string
+	Cloud  *rig.Cloud
+	Hands
+}
+
+// Hands do what differs between the sandbox and a real account.
+type Hands interface {
+	// Command returns a command that runs in the module's folder, against the account.
+	Command(program string, args ...string) *exec.Cmd
+	// Push puts an image in ECR and returns it by digest. It crashes if its tag says "crash".
+	Push(repository, tag string) string
+	// Log returns what helps to explain a failure of the controller.
+	Log() string
+}
+
+// Tell runs the story in a new sandbox.
+func Tell(n Narrator) {
+	s := rig.Serve(n)
+	TellOn(n, Stage{App: "shop", Config: rig.Example(n), Cloud: rig.NewCloud(n, s.Config(sandbox.Caller{}), s.Advance), Hands: s})
+	s.WantNothingUnmodelled()
+}

@@ -1,0 +1,69 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/test/rig"
+	"github.com/holdfast/holdfast/test/story"
+)
+
+// A prober tries what AWS does not document, on small stacks with nothing of Holdfast in them.
+type prober struct {
+	*hands
+	story.Narrator
+}
+
+func (t *Trial) prober(ctx context.Context, n story.Narrator, title string) prober {
+	n.Chapter(title)
+	return prober{t.hands(ctx, n), n}
+}
+
+// found reports whether the account does what the sandbox assumes. Reading names the
+// field of sandbox.Readings that models the opposite, if there is one.
+func (p prober) found(holds bool, assumption, reading string) {
+	switch {
+	case holds:
+		p.Saw("as assumed: " + assumption)
+	case reading == "":
+		p.Saw("NOT SO: " + assumption)
+	default:
+		p.Saw(fmt.Sprintf("NOT SO: %s; the sandbox models that with %s", assumption, reading))
+	}
+}
+
+func (p prober) parameter(name string) string { return record.Root + p.trial.App + "/probe-" + name }
+
+var capabilities = []types.Capability{types.CapabilityCapabilityIam}
+
+// create makes a stack from a template in which APP stands for the app, and returns its name.
+func (p prober) create(name, template string, role *string) string {
+	stack := p.trial.App + "-probe-" + name
+	p.Ran("aws cloudformation create-stack --stack-name " + stack)
+	rig.Must(p.CFN.CreateStack(p.ctx, &cloudformation.CreateStackInput{
+		StackName: &stack, TemplateBody: p.body(template), Capabilities: capabilities, RoleARN: role,
+	}))(p)
+	p.wantEnd(stack, "CREATE_COMPLETE")
+	return stack
+}
+
+func (p prober) body(template string) *string {
+	return new(strings.ReplaceAll(template, "APP", p.trial.App))
+}
+
+// reread has a stack read its SSM parameters again, as the controller does.
+func (p prober) reread(client *cloudformation.Client, stack string) error {
+	_, err := client.UpdateStack(p.ctx, &cloudformation.UpdateStackInput{StackName: &stack, UsePreviousTemplate: new(true), Capabilities: capabilities})
+	return err
+}
+
+func (p prober) wantEnd(stack, want string) {
+	if status := p.Settle(stack); status != want {
+		p.Fatalf("%s ended in %s; want %s: %s", stack, status, want, p.Failures(stack))
+	}
+}
