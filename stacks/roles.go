@@ -64,6 +64,8 @@ func (r *Release) newReviewer(e *Environment, id string, trust config.Trust, des
 		statement([]string{"cloudformation:DescribeStacks", "cloudformation:GetTemplate", "cloudformation:ListStackResources"},
 			arn("cloudformation", region, "stack/"+e.id.StackName("*")+"/*"), arn("cloudformation", "*", "stack/"+e.id.App+"-registry/*")),
 		statement([]string{"ssm:GetParameter", "ssm:GetParameters"}, arn("ssm", "*", "parameter/cdk-bootstrap/*/version")),
+		// AWS's public machine images: a new one changes the instances at the next deploy.
+		statement([]string{"ssm:GetParameters"}, "arn:"+*r.Stack.Partition()+":ssm:"+region+":*:parameter/aws/service/ecs/optimized-ami/*"),
 		statement([]string{"ecs:DescribeServices"}, arn("ecs", region, "service/"+*e.Cluster.Cluster.ClusterName()+"/*")),
 		statement([]string{"cloudformation:ListStacks", "cloudformation:ListExports", "cloudformation:ListImports", "ecs:DescribeTaskDefinition"}, "*"), // IAM cannot narrow these
 	} {

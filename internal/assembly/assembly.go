@@ -131,9 +131,9 @@ func (r *reader) stack(path, id, stage string, a artifact) error {
 	return nil
 }
 
-// ParseTemplate reads a template as the CDK writes it.
+// ParseTemplate reads a template, in JSON as the CDK writes it or in YAML as a stack may hold it.
 func ParseTemplate(text []byte) (template.Template, error) {
-	v, fault := template.ParseJSON(text)
+	v, fault := template.ParseDocument(text)
 	if fault != nil {
 		return template.Template{}, fault
 	}

@@ -69,7 +69,7 @@ func (v *planVerb) inspectStack(ctx context.Context, name string, found *inspect
 	}
 	deployed, fault := assembly.ParseTemplate([]byte(contents.Template))
 	if fault != nil {
-		found.unreadable = "its deployed template is not one that the CDK wrote (" + fault.Error() + ")"
+		found.unreadable = "its deployed template cannot be read: " + fault.Error()
 		return nil
 	}
 	found.before, found.importers = assembly.Stack{Template: deployed, Name: name, Tags: contents.Tags}, contents.Importers

@@ -95,6 +95,7 @@ func (c *change) classify() {
 	}
 	facts, published := schema.Lookup(c.typeName)
 	switch {
+	case c.typeName == "Custom::HoldfastSeeds": // ours, which only creates the parameters that are missing
 	case strings.HasPrefix(c.typeName, "Custom::"), c.typeName == "AWS::CloudFormation::CustomResource":
 		c.action, c.why = mayReplace, "it changes, and its own code decides what that does"
 	case c.typeName == "AWS::CloudFormation::Stack":

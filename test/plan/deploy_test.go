@@ -51,9 +51,11 @@ type world struct {
 	v1, v2   string
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T) *world { return worldOf(t, shop) }
+
+func worldOf(t *testing.T, config string) *world {
 	t.Helper()
-	w := &world{Sim: sim.Deployed(t, shop), t: t}
+	w := &world{Sim: sim.Deployed(t, config), t: t}
 	role := sandbox.Caller{ARN: w.Output("shop-dev-release", "ReviewRole")}
 	rig.Contains(t, role.ARN, ":role/")
 	w.reviewer = shell{t, func() aws.Config { return w.Patient(role) }}
@@ -111,6 +113,15 @@ func TestNoChangeIsSaidAndNothingHappens(t *testing.T) {
 	w.WantRunning(apiStack, w.v1, 7)
 	rig.Equal(t, w.deployment(apiStack), tasks)
 	rig.Equal(t, w.Service(workerStack), nil)
+}
+
+func TestReviewRoleLeavesNothingUnknownOnEC2(t *testing.T) {
+	config := edit(t, shop, "count: 1", "capacity: ec2, daemon: true", "    infrastructure:", "    ec2: {}\n    infrastructure:")
+	w := worldOf(t, config)
+	w.Release(worker, "v1")
+	p := w.plan(0, config)
+	rig.Equal(t, p.verdicts("worker"), "stays untouched kept")
+	rig.Contains(t, p.text, "No changes.")
 }
 
 func TestVariableRollsTheTasksAndKeepsImageAndCount(t *testing.T) {
@@ -268,6 +279,7 @@ func TestMovedRepositoryAndDroppedServiceAreDangers(t *testing.T) {
 	next := edit(t, shop, "  worker: {image: {ecr: shop/api}, count: 1, env: {QUEUE: slow}}\n", "", "image: {ecr: shop/api}", "image: {repository: ghcr.io/acme/api}")
 	p := w.plan(1, next)
 	rig.Equal(t, kinds(p.Dangers), "stack-abandoned pull-grant-lost")
+	rig.Equal(t, kinds(p.Unknown), "")
 	rig.Contains(t, p.text, "delete-stack --stack-name "+workerStack, "runs "+w.v1+", and loses the right to pull it")
 	onPaper := shell{t: t}.plan(1, "--base", synth.Config(t, shop).Dir, "--assembly", synth.Config(t, next).Dir)
 	rig.Equal(t, kinds(onPaper.Dangers), "pull-grant-lost stack-abandoned")
