@@ -24,7 +24,9 @@ var verbs = []func(*Process) *cobra.Command{
 	restartCommand,
 	logsCommand,
 	execCommand,
+	planCommand,
 	checkCommand,
+	importCommand,
 	validateCommand,
 	initCommand,
 }
