@@ -16,7 +16,7 @@ func ParseJSON(text []byte) (*Value, *textfile.SyntaxError) {
 	r.decoder.UseNumber()
 	v, err := r.value(0)
 	if err == nil {
-		if _, end := r.next(); end != io.EOF {
+		if _, end := r.next(); !errors.Is(end, io.EOF) {
 			err = errors.New("more text follows the document; keep one document in the file")
 		}
 	}
