@@ -44,4 +44,4 @@ node_modules: package.json package-lock.json
 	@touch $@
 
 $(OUTSIDE)/bin/aws:
-	micromamba create --quiet --yes --prefix $(OUTSIDE) --channel conda-forge actionlint awscli moto flask flask-cors
+	micromamba create --quiet --yes --prefix $(OUTSIDE) --channel conda-forge actionlint awscli moto flask flask-cors shellcheck
