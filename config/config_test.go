@@ -68,6 +68,7 @@ func TestEachMistakeGetsOneMessageWithPlaceAndFix(t *testing.T) {
 		{"a unit on a number", withAPI("memory: 2GB"), `services.api.memory: "2GB" is not a whole number`},
 		{"a time with no unit", withAPI("deployment: {drain: 30}"), `"30" is not a length of time; write a number above zero with its unit`},
 		{"a misspelt key", withAPI("memroy: 512"), `:7:5: services.api.memroy: unknown key; did you mean "memory"?`},
+		{"two letters swapped", withAPI("prot: 80"), `did you mean "port"?`},
 		{"a key in another style", withAPI("health_check: {}"), `did you mean "healthCheck"?`},
 		{"a key from another tool", withAPI("desiredCount: 2"), `did you mean "count"?`},
 		{"a key like no other", withAPI("logs: {zzz: 1}"), "unknown key; the keys here are retentionDays"},

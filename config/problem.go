@@ -69,6 +69,9 @@ func nearest(word string, choices []string) string {
 		if min(len(word), len(folded)) >= 3 && (strings.HasPrefix(word, folded) || strings.HasSuffix(word, folded) || strings.HasPrefix(folded, word)) {
 			distance = min(distance, 2)
 		}
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(folded)))) {
+			distance = 1 // two letters swapped are one slip
+		}
 		if distance < bestDistance {
 			best, bestDistance = choice, distance
 		}

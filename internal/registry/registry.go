@@ -39,11 +39,7 @@ func (r Refusal) Error() string { return string(r) }
 func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
 // A Client looks images up: in ECR with its AWS credentials, elsewhere by the distribution protocol.
-type Client struct {
-	AWS aws.Config
-	// Transport reaches registries outside ECR. By default, http.DefaultTransport.
-	Transport http.RoundTripper
-}
+type Client struct{ AWS aws.Config }
 
 // Lookup finds an image. Credentials is the ARN of a secret, or "".
 func (c Client) Lookup(ctx context.Context, ref image.Reference, credentials string) (Image, error) {

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,7 +29,7 @@ func (c Client) lookupRemote(ctx context.Context, ref image.Reference, credentia
 	}
 	puller, err := remote.NewPuller(
 		remote.WithAuth(auth),
-		remote.WithTransport(sameHost{cmp.Or(c.Transport, http.DefaultTransport)}),
+		remote.WithTransport(sameHost{http.DefaultTransport}),
 		remote.WithRetryStatusCodes(), remote.WithRetryPredicate(func(error) bool { return false }), // the next pass is the retry
 	)
 	if err != nil {

@@ -21,7 +21,7 @@ func standIns(t *testing.T, body string, programs ...string) {
 
 func TestExecSaysWhatIsMissingUntilItCanConnect(t *testing.T) {
 	w := released(t, "v1")
-	template := synth.Config(t, shop).Stacks[api.StackName()].Body
+	template := synth.Config(t, rig.Edit(t, shop, "count: 2", "count: 2\n    exec: true")).Stacks[api.StackName()].Body
 	const plugin = "session-manager-plugin"
 
 	standIns(t, "")
@@ -29,7 +29,7 @@ func TestExecSaysWhatIsMissingUntilItCanConnect(t *testing.T) {
 	standIns(t, `printf '[%s]' "$@"`, "aws", plugin)
 	rig.Contains(t, w.holdfast(2, "exec worker --env dev").Stderr, "first release")
 
-	w.Deploy(api.StackName(), rig.Edit(t, template, `"DesiredCount"`, `"EnableExecuteCommand": true, "DesiredCount"`))
+	w.Deploy(api.StackName(), template)
 	rig.Contains(t, w.holdfast(2, "exec api --env dev").Stderr, "started before exec was turned on", "holdfast restart api --env dev")
 	w.holdfast(0, "restart api --env dev")
 

@@ -94,6 +94,9 @@ func TestEveryFindingHasAReasonAndEveryReasonAFinding(t *testing.T) {
 		}
 	}
 	for _, folder := range rig.Must(os.ReadDir(filepath.Join(rig.Root(), "examples")))(t) {
+		if folder.Name() == "scripts" || folder.Name() == "workflows" { // not apps
+			continue
+		}
 		for _, f := range load(t, folder.Name()).findings {
 			if key := excuse(f); key != "" {
 				delete(unused, key)
