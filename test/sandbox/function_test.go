@@ -111,7 +111,11 @@ func TestCustomResourceIsToldOfEachChangeAndOfItsRollback(t *testing.T) {
 		if event.ResourceProperties["Setting"] == "bad" {
 			answer.Status = lambdacfn.StatusFailed
 		}
-		return nil, errorOf(w.HTTPClient().Do(must(http.NewRequest(http.MethodPut, event.ResponseURL, bytes.NewReader(must(json.Marshal(answer)))))))
+		response, err := w.HTTPClient().Do(must(http.NewRequest(http.MethodPut, event.ResponseURL, bytes.NewReader(must(json.Marshal(answer))))))
+		if err != nil {
+			return nil, err
+		}
+		return nil, response.Body.Close()
 	}})
 	w.create("s", functionTemplate+customResource)
 	want(t, "status", w.update("s", "Setting=bad"), "UPDATE_ROLLBACK_COMPLETE")

@@ -31,7 +31,10 @@ func TestServedFunctionRunsWithItsEnvironmentAndRole(t *testing.T) {
 	defer server.Close()
 	upload := must(http.NewRequest(http.MethodPut, server.URL+"/"+assetBucket+"/code.zip", zipOfFunction(t)))
 	upload.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=any/20300101/us-east-1/s3/aws4_request")
-	response := must(http.DefaultClient.Do(upload))
+	response, err := http.DefaultClient.Do(upload)
+	if err != nil {
+		t.Fatal(err)
+	}
 	want(t, "error", response.Body.Close(), nil)
 	want(t, "upload", response.StatusCode, http.StatusOK)
 

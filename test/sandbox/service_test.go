@@ -193,8 +193,12 @@ func TestLayerIsDownloadedFromAnotherAccountsRegistry(t *testing.T) {
 	upload := must(w.ecr.InitiateLayerUpload(ctx, &ecr.InitiateLayerUploadInput{RepositoryName: name})).UploadId
 	must(w.ecr.UploadLayerPart(ctx, &ecr.UploadLayerPartInput{RepositoryName: name, UploadId: upload, PartFirstByte: new(int64(0)), PartLastByte: new(int64(1)), LayerPartBlob: []byte("{}")}))
 	must(w.ecr.CompleteLayerUpload(ctx, &ecr.CompleteLayerUploadInput{RepositoryName: name, UploadId: upload, LayerDigests: []string{emptyObject}}))
-	response := must(w.HTTPClient().Get(*must(other.GetDownloadUrlForLayer(ctx, ask)).DownloadUrl))
+	response, err := w.HTTPClient().Get(*must(other.GetDownloadUrlForLayer(ctx, ask)).DownloadUrl)
+	if err != nil {
+		t.Fatal(err)
+	}
 	want(t, "layer", string(must(io.ReadAll(response.Body))), "{}")
+	want(t, "error", response.Body.Close(), nil)
 }
 
 func TestSameCallsGiveTheSameHistory(t *testing.T) {
