@@ -12,7 +12,7 @@ import (
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
-const releasedCommit = "45e153b"
+const releasedCommit = "c31d472"
 
 // buildReleased builds the holdfast command of the released commit, which a shallow clone lacks.
 func buildReleased(t *testing.T) string {
@@ -40,7 +40,7 @@ func (d deployed) releasedCommandWorks(t *testing.T) {
 	released(0, "release web --image "+second, "succeeded")
 	released(1, "release web --image "+account.Push("shop/api", "web-failon-smoke"), "the post-release task failed")
 
-	// It knows nothing of cancels, and must not take the record of one for a release to go back to.
+	// It must not take the record of a cancel for a release to go back to.
 	hung := account.Request(web, account.Push("shop/api", "web-hangtask"))
 	account.Until(func() bool { return account.Status(web).Active.Stage == record.Checking }, func() string { return "the smoke test" })
 	wantExit(t, d.run(t, "", "holdfast", "cancel", "web", "--env", "dev"), 0)

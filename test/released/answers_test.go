@@ -33,7 +33,8 @@ func TestExitCodesAndJSONFieldsStay(t *testing.T) {
 	tr.freezing()
 	tr.planning()
 	tr.inTrouble()
-	eachRelease(t, func(t *testing.T, r release) { r.wantKept(t, "answers.txt", tr.lines) })
+	today := slices.Concat(tr.lines, dayToDayAnswers(t), shapes(t))
+	eachRelease(t, func(t *testing.T, r release) { r.wantKept(t, "answers.txt", today) })
 }
 
 func (tr *transcript) note(label, line string) {
@@ -44,33 +45,37 @@ func (tr *transcript) note(label, line string) {
 		for decoder := json.NewDecoder(strings.NewReader(result.Stdout)); decoder.More(); {
 			var value any
 			rig.Check(tr.t, decoder.Decode(&value))
-			tr.noteFields(label+": $", value)
+			tr.lines = append(tr.lines, fields(label+": $", value, words)...)
 		}
 	}
 }
 
 // words are the fields whose values scripts compare.
-var words = []string{".state", ".intent", ".verdict", ".kind", ".rule", ".scope"}
+var words = []string{".state", ".intent", ".verdict", ".kind", ".rule", ".scope", ".result", ".stage", ".store"}
 
-func (tr *transcript) noteFields(at string, value any) {
+// fields returns the path and the type of everything in a JSON value, and the values of the given words.
+func fields(at string, value any, words []string) (found []string) {
 	kind := fmt.Sprintf("%T", value)
 	switch value := value.(type) {
 	case map[string]any:
 		kind = "object"
 		for key, field := range value {
-			tr.noteFields(at+"."+key, field)
+			if strings.HasSuffix(at, ".images") {
+				key = "IMAGE"
+			}
+			found = append(found, fields(at+"."+key, field, words)...)
 		}
 	case []any:
 		kind = "list"
 		for _, item := range value {
-			tr.noteFields(at+"[]", item)
+			found = append(found, fields(at+"[]", item, words)...)
 		}
 	case string:
 		if slices.Contains(words, filepath.Ext(at)) {
 			kind += " " + value
 		}
 	}
-	tr.lines = append(tr.lines, at+" = "+kind)
+	return append(found, at+" = "+kind)
 }
 
 const handWritten = `

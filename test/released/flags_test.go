@@ -17,17 +17,21 @@ var (
 
 func TestVerbsAndFlagsStay(t *testing.T) {
 	today := flagsOf(t, "")
-	for _, verb := range verbInHelp.FindAllStringSubmatch(run(t, "--help", cli.Process{}).Stdout, -1) {
-		today = append(today, flagsOf(t, verb[1])...)
-	}
 	eachRelease(t, func(t *testing.T, r release) { r.wantKept(t, "flags.txt", today) })
 }
 
-// flagsOf reads a verb's help. That names a flag's value and not its type, which shows in the values that parse.
+// flagsOf reads the help of a verb, and of the verbs below it.
+// That names a flag's value and not its type, which shows in the values that parse.
 func flagsOf(t *testing.T, verb string) []string {
 	command := strings.TrimSpace("holdfast " + verb)
-	found := []string{command}
-	for _, m := range flagInHelp.FindAllStringSubmatch(run(t, verb+" --help", cli.Process{}).Stdout, -1) {
+	found, help := []string{command}, run(t, verb+" --help", cli.Process{}).Stdout
+	for _, below := range verbInHelp.FindAllStringSubmatch(help, -1) {
+		next := strings.TrimSpace(verb + " " + below[1])
+		if run(t, next+" --help", cli.Process{}).Stdout != help { // or the line only looks like a verb's
+			found = append(found, flagsOf(t, next)...)
+		}
+	}
+	for _, m := range flagInHelp.FindAllStringSubmatch(help, -1) {
 		shorthand, name, placeholder, usage := m[1], m[2], m[3], m[4]
 		add := func(format string, args ...any) {
 			found = append(found, command+" "+name+" "+fmt.Sprintf(format, args...))

@@ -1,17 +1,17 @@
 // Package released fails when a change would break the users of an earlier release. Each folder in testdata is named
 // for a released commit, and holds what that commit's code produced:
 //
-//	configs/         frozen copies of its holdfast.yaml and its examples, and a config that uses most keys
+//	configs/         frozen copies of its holdfast.yaml and its examples, and configs that use most keys
 //	stacks/          for each of those: stack names, logical ids, replacing properties, parameters and exports
 //	api/             the exported Go API, as export data
-//	tapes/           every write that its CLI and its controller made in some stories, and the service's template
+//	tapes/           every write that its CLI and its controller made in some stories, and the services' templates
 //	records/         a record of each kind, with every field set
 //	flags.txt        the CLI's verbs and flags
-//	answers.txt      the CLI's exit codes and JSON fields
+//	answers.txt      the CLI's exit codes, and the fields of its JSON and of the controller's events
 //	config-keys.txt  the keys of holdfast.schema.json
 //
 // Additions pass. Only what is gone or changed fails, and the fix is then in the product: these files are never
-// rewritten, so there is no -update flag.
+// rewritten, so there is no -update flag. A change that the changelog announces is listed in announced_test.go.
 //
 // To pin a release, check out its commit, copy the configs to testdata/COMMIT/configs, and run:
 //
@@ -61,6 +61,12 @@ func (r release) glob(t *testing.T, pattern string) []string {
 	return paths
 }
 
+// has reports whether the release has a file, or is to get it. It has none for what was added after it.
+func (r release) has(name string) bool {
+	_, err := os.Stat(filepath.Join(string(r), name))
+	return err == nil || *pinning != ""
+}
+
 // file returns a stored file. While a release is being pinned, it first stores what today returns.
 func (r release) file(t *testing.T, name string, today func() string) string {
 	t.Helper()
@@ -81,7 +87,7 @@ func (r release) wantKept(t *testing.T, name string, today []string) []string {
 	today = slices.Compact(slices.Sorted(slices.Values(today)))
 	stored := lines(r.file(t, name, func() string { return strings.Join(today, "\n") + "\n" }))
 	for _, line := range stored {
-		if _, kept := slices.BinarySearch(today, line); kept {
+		if _, kept := slices.BinarySearch(today, line); kept || slices.Contains(today, announced[line]) {
 			continue
 		}
 		subject, _, _ := strings.Cut(line, " = ")

@@ -1,6 +1,7 @@
 package released
 
 import (
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -15,32 +16,48 @@ import (
 type story struct {
 	name     string
 	readings sandbox.Readings
+	// app is the plain one by default.
+	app app
+	// meets names situations that the story is there to be cut in.
+	meets []string
 	// act runs only to make a tape.
 	act func(*world)
 	// history has the number, the state and the image's tag of each release, in the order in which they end.
 	history    []string
 	runs       string
 	migrations int
+	// tasks is how many the main process ends with. By default 2.
+	tasks int
+	// then runs once the story has come to rest. It checks more, or does what was left to a person.
+	then func(*world)
 }
+
+// An app is a config whose service is called api, and the name under which that service's template is stored.
+type app struct{ name, config string }
+
+var plain = app{"service", shop}
+
+var stories = slices.Concat(releaseStories, processStories, countStories, deployStories, jobStories)
 
 const (
 	releaseV1 = "release api --env dev --image v1"
 	request   = "release api --env dev --no-wait --image "
 )
 
-var stories = []story{
+var releaseStories = []story{
 	{
 		name:    "first-release",
+		meets:   []string{"preparing", "task-started", "rolling-out", "ended"},
 		act:     func(w *world) { w.do(request + "v1 --note first") },
 		history: []string{"1 succeeded v1"}, runs: "v1", migrations: 1,
 	},
 	{
-		name:    "behind-a-rejected-request",
+		name: "behind-a-rejected-request", meets: []string{"pending"},
 		act:     func(w *world) { w.do(releaseV1, request+"absent", request+"v2") },
 		history: []string{"1 succeeded v1", "2 rejected", "3 succeeded v2"}, runs: "v2", migrations: 2,
 	},
 	{
-		name: "behind-a-rollout",
+		name: "behind-a-rollout", meets: []string{"next"},
 		act: func(w *world) {
 			w.do(releaseV1, request+"v2")
 			w.Reaches(api, record.RollingOut)
@@ -49,7 +66,7 @@ var stories = []story{
 		history: []string{"1 succeeded v1", "2 succeeded v2", "3 succeeded v3"}, runs: "v3", migrations: 3,
 	},
 	{
-		name: "behind-a-deploy",
+		name: "behind-a-deploy", meets: []string{"waiting"},
 		act: func(w *world) {
 			w.do(releaseV1, request+"v2")
 			w.Reaches(api, record.Preparing)
@@ -58,7 +75,7 @@ var stories = []story{
 		history: []string{"1 succeeded v1", "2 succeeded v2"}, runs: "v2", migrations: 2,
 	},
 	{
-		name:    "crash",
+		name: "crash", meets: []string{"restoring"},
 		act:     func(w *world) { w.do(releaseV1, request+"crash") },
 		history: []string{"1 succeeded v1", "2 failed crash"}, runs: "v1", migrations: 2,
 	},
@@ -95,7 +112,7 @@ var stories = []story{
 		history: []string{"1 succeeded v1", "2 rejected"}, runs: "v1", migrations: 1,
 	},
 	{
-		name: "repair",
+		name: "repair", meets: []string{"repair"},
 		act: func(w *world) {
 			w.do(releaseV1)
 			w.asPerson().Put(apiPath+"admitted-image", w.images["v2"])

@@ -2,6 +2,7 @@ package released
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -24,67 +25,101 @@ import (
 // people's last, and today's controller must finish the story from there. The service's stack is the released one.
 func TestControllerFinishesWhatTheReleasedOneBegan(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r release) {
-		assembly := synth.Config(t, shop)
-		assembly.Stacks = maps.Clone(assembly.Stacks)
-		stack := assembly.Stacks[apiStack]
-		stack.Body = r.file(t, "tapes/service.template", func() string { return stack.Body })
-		assembly.Stacks[apiStack] = stack
-
-		var met []string
+		assemblies, told := map[app]synth.Assembly{}, 0
 		for _, s := range stories {
-			tp := rig.Decode[tape](t, r.file(t, "tapes/"+s.name+".json", func() string { return s.makeTape(t, assembly) }))
-			var now []string
-			for i, w := range tp.Writes {
-				if kind, value := w.parameter(t); kind == "status" {
-					now = situations(t, value)
-				}
-				if slices.ContainsFunc(tp.Writes[i+1:], func(w write) bool { return w.Person }) {
-					continue
-				}
-				met = append(met, now...)
-				t.Run(fmt.Sprintf("%s/%d-%s-%s", s.name, i+1, w.action(), strings.Join(now, "+")), func(t *testing.T) {
-					t.Parallel()
-					s.takeOver(t, assembly, tp, i+1)
-				})
+			name := "tapes/" + s.name + ".json"
+			if !r.has(name) {
+				continue
 			}
+			told++
+			s.app = cmp.Or(s.app, plain)
+			if assemblies[s.app].Dir == "" {
+				assemblies[s.app] = r.assembly(t, s.app)
+			}
+			t.Run(s.name, func(t *testing.T) {
+				t.Parallel()
+				tp := r.file(t, name, func() string { return s.makeTape(t, assemblies[s.app]) })
+				s.cutEverywhere(t, assemblies[s.app], rig.Decode[tape](t, tp))
+			})
 		}
-		rig.Equal(t, slices.Compact(slices.Sorted(slices.Values(met))), []string{
-			"ended", "next", "pending", "preparing", "repair", "restoring", "rolling-out", "task-started", "waiting",
-		})
+		if *pinning == "" && told != len(r.glob(t, "tapes/*.json")) {
+			t.Error("a tape has no story")
+		}
 	})
 }
 
-// situations names what a stored status is in the middle of.
-func situations(t *testing.T, value string) (names []string) {
-	status := parseJSON(t, value)
-	if status.Get("state").String() == "pending" {
+// assembly returns today's stacks of an app, but for the service's, which is the released one.
+func (r release) assembly(t *testing.T, a app) synth.Assembly {
+	assembly := synth.Config(t, a.config)
+	assembly.Stacks = maps.Clone(assembly.Stacks)
+	stack := assembly.Stacks[apiStack]
+	stack.Body = r.file(t, "tapes/"+a.name+".template", func() string { return stack.Body })
+	assembly.Stacks[apiStack] = stack
+	return assembly
+}
+
+func (s story) cutEverywhere(t *testing.T, assembly synth.Assembly, tp tape) {
+	var met []string
+	latest := map[string][]string{}
+	for i, w := range tp.Writes {
+		kind, value := w.parameter(t)
+		latest[kind] = situations(t, kind, value)
+		if slices.ContainsFunc(tp.Writes[i+1:], func(w write) bool { return w.Person }) {
+			continue
+		}
+		now := slices.Concat(latest["status"], latest["runs"])
+		met = append(met, now...)
+		t.Run(fmt.Sprintf("%d-%s-%s", i+1, w.action(), strings.Join(now, "+")), func(t *testing.T) {
+			t.Parallel()
+			s.takeOver(t, assembly, tp, i+1)
+		})
+	}
+	for _, situation := range s.meets {
+		if !slices.Contains(met, situation) {
+			t.Errorf("the tape is never cut in the situation %s", situation)
+		}
+	}
+}
+
+// situations names what a stored record is in the middle of.
+func situations(t *testing.T, kind, value string) (names []string) {
+	if kind != "status" && kind != "runs" {
+		return nil
+	}
+	stored := parseJSON(t, value)
+	if stored.Get("state").String() == "pending" {
 		names = append(names, "pending")
 	}
-	state := status.Get("active", "state").String()
-	if state == "preparing" && status.Get("active", "preReleaseTask") != nil {
+	state := cmp.Or(stored.Get("active", "stage").String(), stored.Get("active", "state").String())
+	if state == "preparing" && stored.Get("active", "preReleaseTask") != nil {
 		names = append(names, "task-started")
 	} else if state != "" {
 		names = append(names, state)
 	}
-	for _, field := range []string{"next", "ended", "repair"} {
-		if status.Get(field) != nil {
+	for _, field := range []string{"next", "ended", "repair", "holds", "settingsAhead", "goodProof"} {
+		if stored.Get(field) != nil {
 			names = append(names, field)
+		}
+	}
+	if stored.Get("scaled", "untold") != nil {
+		names = append(names, "count-untold")
+	}
+	for _, run := range stored.Get("runs").All() {
+		if run.Get("result").String() == "running" {
+			names = append(names, "job-running")
+		}
+		if run.Get("untold") != nil {
+			names = append(names, "job-untold")
 		}
 	}
 	return names
 }
 
 // stage returns a deployed world at the time when every story starts, so that the times on a tape hold as they are.
-func stage(t *testing.T, options sim.Options, assembly synth.Assembly) (w *world, ids map[string]string) {
-	w, ids = newWorld(t, options, assembly), map[string]string{}
+func stage(t *testing.T, options sim.Options, assembly synth.Assembly) (*world, *witness) {
+	w := newWorld(t, options, assembly)
 	w.Advance(sandbox.New(sandbox.Options{}).Now().Add(20*time.Minute + 30*time.Second).Sub(w.Now()))
-	for _, stack := range assembly.Order {
-		ids[stack] = *w.Stack(stack).StackId
-		for _, resource := range w.Resources(stack) {
-			ids[stack+"/"+resource.LogicalID] = resource.PhysicalID
-		}
-	}
-	return w, ids
+	return w, newWitness(w, assembly)
 }
 
 // makeTape has today's code go through the story.
@@ -98,43 +133,42 @@ func (s story) makeTape(t *testing.T, assembly synth.Assembly) string {
 		return w.Now()
 	}
 	tap := func(cfg *aws.Config) { cfg.HTTPClient = tp.record(t, cfg.HTTPClient, now, false) }
-	w, ids := stage(t, sim.Options{Readings: s.readings, Configure: tap}, assembly)
-	tp = tape{IDs: ids} // without the writes of the deploy
+	w, seen := stage(t, sim.Options{Readings: s.readings, Configure: tap}, assembly)
+	tp = tape{} // without the writes of the deploy
 	w.person.HTTPClient = tp.record(t, w.person.HTTPClient, now, true)
+	w.cdk.Account = &rig.Account{Sandbox: w.Sandbox, Cloud: w.asPerson()}
 	for _, name := range []string{apiPath + "spec", "/holdfast/shop/dev/services", apiPath + "admitted-image"} {
 		w.asPerson().Put(name, w.Get(name)) // the stacks wrote these, and the tape is to have them too
 	}
 	w.Advance(5 * time.Second)
 	s.act(w)
+	w.Advance(timeToRest)
+	made := tape{IDs: seen.ids(), Writes: tp.Writes}
 	s.wantEnd(w)
 
-	writes := rig.Must(json.Marshal(tp.Writes))(t)
-	maps.DeleteFunc(tp.IDs, func(_, id string) bool { // parameters' names must hold as they are
+	writes := rig.Must(json.Marshal(made.Writes))(t)
+	maps.DeleteFunc(made.IDs, func(_, id string) bool { // parameters' names must hold as they are
 		return id == "" || strings.HasPrefix(id, "/holdfast/") || !bytes.Contains(writes, []byte(id))
 	})
-	return string(rig.Must(json.MarshalIndent(tp, "", " "))(t)) + "\n"
+	return string(rig.Must(json.MarshalIndent(made, "", " "))(t)) + "\n"
 }
+
+// timeToRest is how long a story may go on after people's last write.
+const timeToRest = 12 * time.Minute
 
 // takeOver plays n writes with no controller, and then leaves the rest to today's.
 func (s story) takeOver(t *testing.T, assembly synth.Assembly, tp tape, n int) {
-	w, ids := stage(t, sim.Options{Readings: s.readings}, assembly)
+	w, seen := stage(t, sim.Options{Readings: s.readings}, assembly)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the status: %s\nthe controller's log:\n%s", w.Get(apiPath+"status"), w.Log())
 		}
 	})
-	var wakeUp sandbox.Event
 	w.Down = true
-	w.LoseEvents(func(e sandbox.Event) bool {
-		if bytes.Contains(e.Detail, []byte(apiPath+"desired-image")) {
-			wakeUp = e
-		}
-		return true
-	})
-	tp.play(t, w.Account, ids, n)
+	tp.play(t, w.Account, seen.ids, n)
 	w.Down = false
-	w.LoseEvents(nil)
-	w.Redeliver(wakeUp)
+	w.Redeliver(seen.lastRequest)
+	w.Advance(timeToRest)
 	s.wantEnd(w)
 
 	// An ending that was still to be announced is announced.
@@ -153,7 +187,9 @@ func (s story) takeOver(t *testing.T, assembly synth.Assembly, tp tape, n int) {
 
 func (s story) wantEnd(w *world) {
 	t := w.t
-	w.Advance(12 * time.Minute)
+	if s.then != nil {
+		s.then(w)
+	}
 	tags := map[string]string{}
 	for tag, image := range w.images {
 		tags[image] = tag
@@ -164,12 +200,13 @@ func (s story) wantEnd(w *world) {
 	}
 	rig.Equal(t, history, s.history)
 
-	w.WantRunning(apiStack, w.images[s.runs], 2)
+	w.WantRunning(apiStack, w.images[s.runs], cmp.Or(s.tasks, 2))
 	rig.Equal(t, w.Get(apiPath+"admitted-image"), w.images[s.runs])
 	status := parseJSON(t, w.Get(apiPath+"status"))
 	rig.Equal(t, status.Get("good").String(), w.images[s.runs])
 	rig.Equal(t, status.Get("attention").String(), "")
-	rig.Equal(t, situations(t, w.Get(apiPath+"status")), nil)
+	rig.Equal(t, situations(t, "status", w.Get(apiPath+"status")), nil)
+	w.do("status api --env dev")
 
 	migrations := rig.Must(w.ECS.ListTasks(t.Context(), &ecs.ListTasksInput{
 		Cluster: w.Service(apiStack).ClusterArn, Family: new(apiStack + "-pre-release"),

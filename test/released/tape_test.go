@@ -3,6 +3,7 @@ package released
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/xml"
 	"io"
 	"net/http"
 	"net/url"
@@ -23,7 +24,7 @@ import (
 // A tape is every write to AWS that was made in a story, as it went over the wire. Played into another sandbox, any
 // part of it from the start leaves the records, the stack and the tasks as the released code had left them.
 type tape struct {
-	// IDs holds the physical ids of that sandbox, by stack and logical id. They are all that playing substitutes.
+	// IDs holds the ids that were made up in that sandbox, by names that hold in any. Playing substitutes them.
 	IDs    map[string]string `json:"ids"`
 	Writes []write           `json:"writes"`
 }
@@ -32,17 +33,19 @@ type tape struct {
 type write struct {
 	At     time.Time `json:"at"`
 	Person bool      `json:"person,omitempty"` // otherwise the controller made it
-	// Target and JSON are those of a call to SSM or ECS, and Form is that of a call to CloudFormation.
+	// Target and JSON are those of a call in JSON, and Form is that of a call to CloudFormation.
 	Target string          `json:"target,omitempty"`
 	JSON   json.RawMessage `json:"json,omitempty"`
 	Form   string          `json:"form,omitempty"`
-	// Task is the id of the task that the call started.
-	Task string `json:"task,omitempty"`
+	// Task is the id of the task that the call started, and ChangeSet that of the change set that it made.
+	Task      string `json:"task,omitempty"`
+	ChangeSet string `json:"changeSet,omitempty"`
 }
 
 // taped has the service of each action that goes on a tape.
 var taped = map[string]string{
 	"PutParameter": "ssm", "RegisterTaskDefinition": "ecs", "RunTask": "ecs", "StopTask": "ecs",
+	"DeleteParameters": "ssm", "UpdateService": "ecs", "RegisterScalableTarget": "application-autoscaling",
 	"UpdateStack": "cloudformation", "CancelUpdateStack": "cloudformation",
 	"CreateChangeSet": "cloudformation", "ExecuteChangeSet": "cloudformation",
 }
@@ -76,7 +79,8 @@ func (tp *tape) record(t *testing.T, next aws.HTTPClient, now func() time.Time, 
 		}
 		response, err := next.Do(request)
 		if err == nil && response.StatusCode == http.StatusOK && taped[w.action()] != "" {
-			w.Task = w.startedTask(t, peek(t, &response.Body))
+			answer := peek(t, &response.Body)
+			w.Task, w.ChangeSet = w.startedTask(t, answer), w.madeChangeSet(t, answer)
 			tp.Writes = append(tp.Writes, w)
 		}
 		return response, err
@@ -102,20 +106,35 @@ func (w write) startedTask(t *testing.T, answer []byte) string {
 	return path.Base(out.Tasks[0].TaskArn)
 }
 
-// play makes the first n writes again, each at its time.
-func (tp tape) play(t *testing.T, account *rig.Account, ids map[string]string, n int) {
-	today := map[string]string{}
-	for name, id := range tp.IDs {
-		if ids[name] != "" {
-			today[id] = ids[name]
-		}
+func (w write) madeChangeSet(t *testing.T, answer []byte) string {
+	if w.action() != "CreateChangeSet" {
+		return ""
 	}
+	var out struct {
+		ID string `xml:"CreateChangeSetResult>Id"`
+	}
+	rig.Check(t, xml.Unmarshal(answer, &out))
+	return out.ID
+}
+
+// play makes the first n writes again, each at its time. ids returns the sandbox's IDs so far.
+func (tp tape) play(t *testing.T, account *rig.Account, ids func() map[string]string, n int) {
+	today := map[string]string{}
 	for _, w := range tp.Writes[:n] {
 		account.Advance(w.At.Sub(account.Now()))
+		for name, id := range ids() {
+			if tp.IDs[name] != "" && id != "" {
+				today[tp.IDs[name]] = id
+			}
+		}
 		body := substitute(string(w.JSON), today, func(id string) string { return id }) +
 			substitute(w.Form, today, url.QueryEscape)
-		if task := w.startedTask(t, w.send(t, account, body)); task != "" {
-			today[w.Task] = task
+		answer := w.send(t, account, body)
+		if w.Task != "" {
+			today[w.Task] = w.startedTask(t, answer)
+		}
+		if w.ChangeSet != "" {
+			today[w.ChangeSet] = w.madeChangeSet(t, answer)
 		}
 	}
 }

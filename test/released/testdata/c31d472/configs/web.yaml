@@ -1,0 +1,30 @@
+# A web service with a migration and a nightly job, and a worker, behind CloudFront.
+#   npx cdk deploy 'prod/*' -c config=examples/web/holdfast.yaml
+app: shop
+registry: {region: us-east-1}
+
+services:
+  web:
+    image: {ecr: shop/app}
+    port: 8080
+    routes: [{host: www.example.com}]
+    healthCheck: {path: /healthz}
+    scaling: {min: 2, max: 10, cpuPercent: 60}
+    secrets: &secrets {DB_URL: {ssm: /shop/db-url}}
+    preRelease: {command: [app, migrate]}
+    jobs:
+      report: {schedule: "cron(0 3 * * ? *)", command: [app, report]}
+    alarms: true
+  worker:
+    image: {ecr: shop/app}
+    command: [app, work]
+    secrets: *secrets
+
+environments:
+  prod:
+    region: us-east-1
+    protected: true
+    network: {nat: perZone, flowLogs: true}
+    cluster: {containerInsights: true}
+    domain: {hostedZone: Z0123456789ABCDEFGHIJ, zoneName: example.com}
+    edge: {staticPaths: [/assets/*]}
