@@ -1,13 +1,10 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/github"
-	"github.com/holdfast/holdfast/internal/oidc"
 	"github.com/holdfast/holdfast/internal/record"
 )
 
@@ -20,38 +17,6 @@ type Pipeline struct {
 	// ReadLogs lets it read all logs of its services, so that a failed release shows its last lines. By default false.
 	ReadLogs bool
 	Trust
-}
-
-// Trust says who may assume a role. Set one of the three.
-type Trust struct {
-	// GitHub is a repository's jobs in GitHub Actions.
-	GitHub *GitHub
-	// OIDC is the jobs of another OpenID Connect provider, such as GitLab.
-	OIDC *OIDC
-	// Principal is the ARN of an IAM role, a user or an account's root.
-	Principal string
-}
-
-// GitHub selects the jobs of one repository, exactly. Set one of the last three.
-type GitHub struct {
-	// Repository is written as in the token's subject: OWNER@ID/NAME@ID, or OWNER/NAME for one from before 15 July 2026 that has not opted in to ids. Required.
-	Repository string
-	// Branch trusts the jobs that run on a branch and name no environment.
-	Branch string
-	// Environment trusts the jobs that name a GitHub environment.
-	Environment string
-	// PullRequests trusts the jobs that pull requests start. Only for the review role.
-	PullRequests bool
-}
-
-// OIDC selects jobs by their tokens.
-type OIDC struct {
-	// Provider is the tokens' issuer, such as gitlab.com. The account must have that provider in IAM. Required.
-	Provider string
-	// Audience is the tokens' aud claim. By default sts.amazonaws.com.
-	Audience string
-	// Subject is the tokens' sub claim, such as project_path:acme/shop:ref_type:branch:ref:main. In it * and ? are wildcards. Required.
-	Subject string
 }
 
 // Infrastructure holds the roles of the pipelines that run the CDK, and that of the people who operate the services.
@@ -98,7 +63,6 @@ func (c *Config) checkRelease(p place, name string) {
 	for _, pipeline := range sortedKeys(e.Pipelines) {
 		at := p.at("pipelines", pipeline)
 		at.add(record.CheckName(pipeline))
-		e.Pipelines[pipeline].check(at, false)
 		if e.Pipelines[pipeline].StaticFiles && (e.Edge == nil || len(e.Edge.StaticPaths) == 0) {
 			at.at("staticFiles").addf("the environment has no bucket for static files; add edge.staticPaths, or remove this")
 		}
@@ -106,15 +70,7 @@ func (c *Config) checkRelease(p place, name string) {
 			e.checkServiceName(at.at("services", strconv.Itoa(i)), service)
 		}
 	}
-	if trust := e.Infrastructure.Review; trust != nil {
-		trust.check(p.at("infrastructure", "review"), true)
-	}
-	if trust := e.Infrastructure.Deploy; trust != nil {
-		trust.check(p.at("infrastructure", "deploy"), false)
-	}
-	if trust := e.Infrastructure.Operator; trust != nil {
-		trust.check(p.at("infrastructure", "operator"), false)
-	}
+	c.checkTrust(p, e)
 	for _, other := range sortedKeys(c.Environments) {
 		if o := c.Environments[other]; other < name && o.CreateGitHubProvider && e.CreateGitHubProvider && o.Account == e.Account {
 			p.at("createGithubProvider").addf("an account can have only one OIDC provider for GitHub, and %s creates it; remove this, or set account on both environments", other)
@@ -128,27 +84,6 @@ func (c *Config) checkRelease(p place, name string) {
 func (e *Environment) checkServiceName(p place, name string) {
 	if e.Services[name] == nil {
 		p.addf("%q is not a service of this environment; use one of %s", name, strings.Join(sortedKeys(e.Services), ", "))
-	}
-}
-
-var principalARN = regexp.MustCompile(`^arn:[\w-]+:iam::\d{12}:(root|(role|user)/[\w+=,.@/-]+)$`)
-
-func (t Trust) check(p place, readOnly bool) {
-	switch {
-	case t == Trust{}:
-		p.at("github").addf("missing; say who may assume the role, as in github: {repository: acme/shop, branch: main}, or give oidc or a principal")
-	case t.GitHub != nil && t.Principal != "":
-		p.addf("keep github or principal, not both")
-	case t.OIDC != nil && t != Trust{OIDC: t.OIDC}:
-		p.addf("keep one of github, oidc and principal")
-	case t.OIDC != nil:
-		p.at("oidc").add(oidc.Tokens(*t.OIDC).Check())
-	case t.GitHub != nil && t.GitHub.PullRequests && !readOnly:
-		p.at("github", "pullRequests").addf("anyone who can open a pull request could then change what runs; trust a branch or an environment")
-	case t.GitHub != nil:
-		p.at("github").add(github.Jobs(*t.GitHub).Check())
-	case !principalARN.MatchString(t.Principal):
-		p.at("principal").addf("%q is not a principal; give the ARN of a role, a user or an account's root, with no wildcard", t.Principal)
 	}
 }
 

@@ -19,7 +19,7 @@ type OIDC struct {
 	Provider string
 	// Audience is the tokens' aud claim. By default sts.amazonaws.com.
 	Audience string
-	// Subject is the tokens' sub claim, in which * and ? are wildcards. Required.
+	// Subject is the tokens' sub claim, in which * and ? are wildcards. They must come after the owner. Required.
 	Subject string
 }
 

@@ -94,7 +94,7 @@ func (c *Controller) GrantPassTaskRoles(grantee awsiam.IGrantable, existing ...s
 type PipelineRoleProps struct {
 	// Controller releases the services. Required.
 	Controller *Controller
-	// AssumedBy is the pipeline: [GitHub.Principal], or any other principal. Required.
+	// AssumedBy is the pipeline: [GitHub.Principal], or any other principal that does not take in strangers. Required.
 	AssumedBy awsiam.IPrincipal
 	// Services are the ones that it may release. By default, all that are managed so far.
 	Services []string
@@ -110,6 +110,7 @@ func NewPipelineRole(scope base.Construct, id string, props *PipelineRoleProps) 
 		Description: jsii.String("Releases images under " + props.Controller.environment.Path()),
 		Path:        jsii.String(releaseRolePath(props.Controller.environment)),
 	})
+	refuseStrangers(role)
 	props.Controller.GrantRelease(role, props.Services...)
 	return role
 }

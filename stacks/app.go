@@ -6,6 +6,7 @@
 package stacks
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -54,6 +55,9 @@ func New(scope base.Construct, cfg *config.Config) *App {
 }
 
 func newEnvironment(scope base.Construct, cfg *config.Config, name string) *Environment {
+	if err := cfg.Environments[name].CheckTrust(); err != nil {
+		panic(fmt.Errorf("the environment %s: %w", name, err))
+	}
 	e := &Environment{
 		Config:   cfg.Environments[name],
 		Services: map[string]*Service{},

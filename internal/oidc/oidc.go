@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/github"
 )
+
+const wildcards = "*?"
 
 // Tokens selects some of one provider's tokens.
 type Tokens struct{ Provider, Audience, Subject string }
@@ -15,14 +19,9 @@ type Tokens struct{ Provider, Audience, Subject string }
 func (t Tokens) Issuer() string { return strings.TrimPrefix(t.Provider, "https://") }
 
 // Wild reports whether the subject is a pattern.
-func (t Tokens) Wild() bool { return strings.ContainsAny(t.Subject, "*?") }
+func (t Tokens) Wild() bool { return strings.ContainsAny(t.Subject, wildcards) }
 
-var (
-	issuer = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+(/[\w.~-]*)*$`)
-	// label is how the subjects of all of a shared provider's customers start, and owner is what tells them apart.
-	label = regexp.MustCompile(`^(\w*project_(path|id):|repo:|org/|organization:)`)
-	owner = regexp.MustCompile(`^[^:/*?]+[:/]`)
-)
+var issuer = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+(/[\w.~-]*)*$`)
 
 // Check says why the selection would trust nobody, or strangers.
 func (t Tokens) Check() error {
@@ -33,10 +32,20 @@ func (t Tokens) Check() error {
 		return errors.New("the subject is missing; say which jobs to trust, as in subject: project_path:acme/shop:ref_type:branch:ref:main")
 	case strings.Contains(t.Audience+t.Subject, "${"):
 		return errors.New("IAM would take ${…} for a variable of its own; write the audience and the subject out")
-	case strings.ContainsAny(t.Audience, "*?"):
+	case strings.ContainsAny(t.Audience, wildcards):
 		return errors.New("the audience is matched exactly, so a wildcard would trust nothing; name one")
-	case t.Wild() && !owner.MatchString(label.ReplaceAllString(t.Subject, "")):
-		return fmt.Errorf("the subject %q could match a stranger's jobs; write your group or organization out before the first wildcard", t.Subject)
+	}
+	return t.CheckOwner()
+}
+
+// CheckOwner says why the subject could match the jobs of more than one owner.
+func (t Tokens) CheckOwner() error {
+	// Any repository on GitHub may choose the claims in its subject, so an exact one can be a stranger's too.
+	// A workflow that is named exactly runs its owner's code, whoever calls it.
+	open := t.Wild() || t.Issuer() == github.Issuer && !strings.Contains(t.Subject, "workflow_ref:")
+	if open && !t.namesOwner() {
+		return fmt.Errorf("the subject %q could match a stranger's jobs; write your group or organization out before the "+
+			"first wildcard, as in repo:acme/… or organization:acme:…, or give the token's whole subject", t.Subject)
 	}
 	return nil
 }
