@@ -32,6 +32,7 @@ type Config struct {
 
 	repositories []string
 	accounts     []string
+	unselected   []Location
 	warnings     Problems
 }
 
@@ -95,6 +96,16 @@ func (c *Config) Repositories() []string { return c.repositories }
 // Accounts returns the accounts that any environment names, selected or not.
 func (c *Config) Accounts() []string { return c.accounts }
 
+// Locations returns the places of all environments, selected or not, by name.
+func (c *Config) Locations() []Location {
+	all := slices.Clone(c.unselected)
+	for name, e := range c.Environments {
+		all = append(all, Location{name, e.Account, e.Region})
+	}
+	slices.SortFunc(all, func(a, b Location) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
 // Warnings returns what may fail later in the selected environments, though the file is valid.
 func (c *Config) Warnings() Problems {
 	return slices.DeleteFunc(slices.Clone(c.warnings), func(w Problem) bool {
@@ -111,6 +122,7 @@ func (c *Config) Select(names ...string) error {
 			return fmt.Errorf("there is no environment %q; use one of %s", name, strings.Join(known, ", "))
 		}
 	}
+	c.unselected = slices.DeleteFunc(c.Locations(), func(at Location) bool { return slices.Contains(names, at.Name) })
 	maps.DeleteFunc(c.Environments, func(name string, _ *Environment) bool { return !slices.Contains(names, name) })
 	return nil
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 )
 
-// grantPrune lets a role say which images its environment needs. In the registry's own account it may also delete the rest.
+// grantPrune lets a role say which images its environment needs. In the registry's own account it
+// may also list the rest, and delete them if it has prune: true.
 func (r *Release) grantPrune(e *Environment, role awsiam.Role) {
 	if len(e.app.Repositories()) == 0 {
 		return
@@ -19,7 +20,10 @@ func (r *Release) grantPrune(e *Environment, role awsiam.Role) {
 	if registry := e.app.Registry; cmp.Or(e.Config.Account, registry.Account) == registry.Account {
 		role.AddToPolicy(statement([]string{"cloudformation:ListStackResources"},
 			r.arn("cloudformation", registry.Region, "stack/"+e.id.App+"-registry/*")))
-		r.grantOnRepositories(e, role, "ecr:DescribeRepositories", "ecr:BatchGetImage", "ecr:BatchDeleteImage")
+		r.grantOnRepositories(e, role, "ecr:DescribeRepositories", "ecr:BatchGetImage")
+		if e.Config.Infrastructure.Operator.Prune {
+			r.grantOnRepositories(e, role, "ecr:BatchDeleteImage")
+		}
 	}
 }
 

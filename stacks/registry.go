@@ -43,6 +43,7 @@ func newRegistry(scope base.Construct, cfg *config.Config) *Registry {
 		}
 		r.Repositories[name] = repository
 	}
+	r.recordEnvironments(cfg)
 	return r
 }
 

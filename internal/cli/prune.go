@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,14 +14,14 @@ import (
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/awsclient"
 	"github.com/holdfast/holdfast/internal/prune"
-	"github.com/holdfast/holdfast/internal/term"
 )
 
 type pruneVerb struct {
 	scope
-	keep            int
-	apply           bool
-	registryProfile string
+	keep, keepPulled int
+	notDeployed      []string
+	apply            bool
+	registryProfile  string
 }
 
 func pruneCommand(p *Process) *cobra.Command {
@@ -31,12 +32,13 @@ func pruneCommand(p *Process) *cobra.Command {
 		Long: `List the images in the app's ECR repositories that no environment needs. With --apply, check
 again and delete them. Deleting an image cannot be undone.
 
-The command keeps each repository's newest images. It also keeps every image that an environment
-runs, would deploy, has been asked to release, or can roll back to. The child manifests,
-signatures and attestations of those images stay too.
+The command keeps each repository's newest images, those that were pulled lately, and archived
+ones. It also keeps every image that an environment runs, would deploy, has been asked to release,
+or can roll back to. The child manifests, signatures and attestations of those images stay too.
 
-The command reads every environment in ./holdfast.yaml, each with its own region and profile.
-If it cannot read one of them, it deletes nothing.`,
+The command reads every environment in ./holdfast.yaml, each with its own region and profile, and
+every environment that the registry stack has recorded. If it cannot read one of them, it deletes
+nothing. An operator role may delete images only if it has prune: true.`,
 		Example: `  holdfast prune
   holdfast prune --keep 10 --apply
   holdfast prune --json | jq '.[].keep[] | [.tags, .why]'`,
@@ -47,6 +49,8 @@ If it cannot read one of them, it deletes nothing.`,
 	v.bindJSON(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&v.keep, "keep", 30, "keep this `number` of each repository's newest images, even if nothing needs them")
+	flags.IntVar(&v.keepPulled, "keep-pulled", 14, "keep the images that anyone has pulled in this number of `days`")
+	flags.StringSliceVar(&v.notDeployed, "not-deployed", nil, "go on if this `environment` cannot be read, since nothing of it runs; may be repeated")
 	flags.BoolVar(&v.apply, "apply", false, "delete the images, and do not just list them")
 	flags.StringVar(&v.profile, "profile", "", "the `name` of an AWS profile for all environments (default: AWS_PROFILE, or each one's in ./holdfast.yaml)")
 	flags.StringVar(&v.registryProfile, "registry-profile", "", "the `name` of an AWS profile for the registry (default: that of an environment in its account)")
@@ -58,6 +62,9 @@ func (v *pruneVerb) run(ctx context.Context, _ []string) error {
 	if v.keep < 0 {
 		return cannot("--keep %d is negative; give a number of images, or 0 to keep only those that are needed", v.keep)
 	}
+	if v.keepPulled < 0 {
+		return cannot("--keep-pulled %d is negative; give a number of days, or 0 to take no account of pulls", v.keepPulled)
+	}
 	pruner, err := v.pruner(ctx)
 	if err != nil {
 		return cannot("%w", err).then(failureOf(err).next...).then(untouched)
@@ -67,9 +74,34 @@ func (v *pruneVerb) run(ctx context.Context, _ []string) error {
 		plans, err = pruner.Apply(ctx, plans)
 	}
 	if plans == nil {
-		return cannot("%w", err).then(untouched)
+		return cannot("%w", explainEach(err)).then(untouched)
 	}
-	return cmp.Or(show(v.Process, v.json, plans, v.render), err)
+	if awsclient.Denied(err) && awsclient.Action(err) == "ecr:BatchDeleteImage" {
+		err = cannot("%w", err).then(
+			"An operator role has that right only with prune: true under infrastructure.operator, in an environment of the registry's account.",
+			"Set that and deploy the environment, or name other credentials with --registry-profile.")
+	}
+	shown := show(v.Process, v.json, plans, v.render)
+	v.noteRecords(plans, pruner.Registry.Region)
+	v.noteArchived(plans)
+	return cmp.Or(shown, err)
+}
+
+// explainEach puts every environment's failure in plain words. The report of an error does that only for the first.
+func explainEach(err error) error {
+	unread, several := errors.AsType[prune.Unread](err)
+	if !several {
+		return err
+	}
+	var lines []error
+	for _, one := range unread {
+		raw, plain, _ := translate(one)
+		for _, line := range linesOf(one) {
+			lines = append(lines, errors.New(strings.Replace(line, raw, plain, 1)))
+		}
+	}
+	_, advice := explain(err)
+	return errors.Join(append(lines, errors.New(advice))...)
 }
 
 // pruner finds the way to each environment, and to the registry.
@@ -78,43 +110,56 @@ func (v *pruneVerb) pruner(ctx context.Context) (p prune.Pruner, err error) {
 	if refusal != nil {
 		return p, refusal
 	}
-	p = prune.Pruner{App: file.App, Repositories: file.Repositories(), Keep: v.keep, Now: v.Now, Sleep: v.Sleep}
+	p = prune.Pruner{
+		App: file.App, Repositories: file.Repositories(),
+		Keep: v.keep, KeepPulled: v.keepPulled, NotDeployed: v.notDeployed, Now: v.Now, Sleep: v.Sleep,
+	}
 	if len(p.Repositories) == 0 {
 		return p, cannot("no service in %s has an image.ecr, so the app has no repositories of its own", configFile)
 	}
 	for _, name := range environmentNames(file) {
-		s, account, err := v.enter(ctx, file, name)
-		if err != nil {
+		env := file.Environments[name]
+		e := prune.Environment{Name: name, Named: env.Account != "", Configured: fixedImages(env)}
+		switch s, account, err := v.enter(ctx, file, name); {
+		case err == nil:
+			e.AWS, e.Account = s.aws, account
+		case slices.Contains(v.notDeployed, name):
+			e.AWS.Region, e.Account, e.Unreachable = env.Region, env.Account, err
+		default:
 			return p, fmt.Errorf("the environment %s: %w", name, err)
 		}
-		p.Environments = append(p.Environments, prune.Environment{
-			Name: name, AWS: s.aws, Account: account, Named: s.home.account != "", Configured: fixedImages(file.Environments[name]),
-		})
+		p.Environments = append(p.Environments, e)
 	}
-	p.Registry, err = v.registry(ctx, file.Registry, p.Environments)
+	p.Registry, p.RegistryAccount, err = v.registry(ctx, file, p.Environments)
 	return p, err
 }
 
-// registry takes the flag's credentials, or else those of the first environment in the registry's account.
-func (v *pruneVerb) registry(ctx context.Context, at config.Registry, environments []prune.Environment) (aws.Config, error) {
-	for _, e := range environments {
-		if v.registryProfile == "" && cmp.Or(at.Account, e.Account) == e.Account {
+// registry returns credentials for the registry, and their account. It takes the flag's, or else those of
+// an environment in the registry's account: the first whose operator role may prune, or else the first.
+func (v *pruneVerb) registry(ctx context.Context, file *config.Config, environments []prune.Environment) (aws.Config, string, error) {
+	at := file.Registry
+	pruning := slices.DeleteFunc(slices.Clone(environments), func(e prune.Environment) bool {
+		operator := file.Environments[e.Name].Infrastructure.Operator
+		return operator == nil || !operator.Prune
+	})
+	for _, e := range slices.Concat(pruning, environments) {
+		if v.registryProfile == "" && e.Unreachable == nil && cmp.Or(at.Account, e.Account) == e.Account {
 			e.AWS.Region = at.Region
-			return e.AWS, nil
+			return e.AWS, e.Account, nil
 		}
 	}
 	cfg, err := v.LoadAWS(ctx, cmp.Or(v.registryProfile, v.profile), at.Region)
 	if err != nil {
-		return cfg, cannot("reading the AWS configuration for the registry: %w", err)
+		return cfg, "", cannot("reading the AWS configuration for the registry: %w", err)
 	}
 	caller, err := awsclient.Caller(ctx, cfg)
 	if err == nil && at.Account != "" && at.Account != caller.Account {
 		err = fmt.Errorf("the credentials are for the account %s, and %s puts it in %s", caller.Account, configFile, at.Account)
 	}
 	if err != nil {
-		return cfg, cannot("the registry: %w", err).then("Name a profile of its account with --registry-profile.")
+		return cfg, "", cannot("the registry: %w", err).then("Name a profile of its account with --registry-profile.")
 	}
-	return cfg, nil
+	return cfg, caller.Account, nil
 }
 
 // fixedImages returns, by service, the images of the sidecars and log routers.
@@ -127,27 +172,4 @@ func fixedImages(env *config.Environment) map[string][]string {
 		}
 	}
 	return images
-}
-
-func (v *pruneVerb) render(plans []prune.Plan) {
-	did, listed := "would delete", false
-	if v.apply {
-		did = "deleted"
-	}
-	for _, plan := range plans {
-		var rows [][]string
-		for _, image := range plan.Delete {
-			if image.Deleted == v.apply {
-				rows = append(rows, []string{"", short(image.Digest), when(image.PushedAt), cmp.Or(strings.Join(image.Tags, ", "), "-")})
-			}
-		}
-		v.say("%s: %s %d of %d images", plan.Repository, did, len(rows), len(plan.Delete)+len(plan.Keep))
-		term.Table(v.Stdout, rows)
-		listed = listed || len(rows) > 0
-	}
-	if len(plans) == 0 {
-		v.say("The registry stack holds none of the repositories in %s.", configFile)
-	} else if listed && !v.apply {
-		v.note("Nothing was deleted. To delete these, run it again with --apply.")
-	}
 }

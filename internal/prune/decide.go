@@ -12,6 +12,9 @@ type World struct {
 	Now          time.Time
 	Repositories []Repository
 	Services     []Service
+	Environments []Reading
+	// PulledAfter is the time since which a pull keeps an image.
+	PulledAfter time.Time
 }
 
 // A Repository is one of the registry stack's.
@@ -25,6 +28,8 @@ type Plan struct {
 	Repository string  `json:"repository"` // its URI
 	Delete     []Image `json:"delete"`
 	Keep       []Image `json:"keep"`
+	// Environments are those that the plan goes by.
+	Environments []Reading `json:"environments"`
 }
 
 // pushTime is how long the parts of an image may wait for the manifest that ties them together, which is pushed last.
@@ -38,17 +43,16 @@ func Decide(w World, keep int, earlier []Plan) []Plan {
 		g := newGraph(repository.Images)
 		for _, image := range g.images {
 			if why := needed.why(repository.Name, image); why != "" {
-				g.spare(image.Digest, why)
-				for _, index := range g.listedBy[image.Digest] { // that is where its attestations and signatures hang
-					g.spare(index, "lists "+image.Name())
-				}
+				g.spareWhole(image, why)
 			}
 		}
 		g.spareNewest(w.Now, keep)
+		g.sparePulled(w.PulledAfter)
+		g.spareArchived()
 		if earlier != nil {
 			g.spareUnplanned(repository.URI, earlier)
 		}
-		plan := Plan{Repository: repository.URI, Delete: []Image{}, Keep: []Image{}}
+		plan := Plan{Repository: repository.URI, Delete: []Image{}, Keep: []Image{}, Environments: w.Environments}
 		for _, image := range g.images {
 			if image.Why = g.spared[image.Digest]; image.Why == "" {
 				plan.Delete = append(plan.Delete, image)
@@ -90,6 +94,49 @@ func (g graph) spare(digest, why string) {
 	}
 }
 
+// spareWhole also keeps the indexes that list an image: that is where its attestations and signatures hang.
+func (g graph) spareWhole(image Image, why string) {
+	g.spare(image.Digest, why)
+	indexes := slices.Clone(g.listedBy[image.Digest])
+	for i := 0; i < len(indexes); i++ { // an index may list another
+		g.spare(indexes[i], "lists "+image.Name())
+		indexes = append(indexes, g.listedBy[indexes[i]]...)
+	}
+}
+
+// sparePulled keeps what something that prune cannot see may be running.
+func (g graph) sparePulled(after time.Time) {
+	for _, image := range g.images {
+		if image.PulledAt.After(after) {
+			g.spareWhole(image, "pulled on "+image.PulledAt.UTC().Format(time.DateOnly))
+		} else if image.RestoredAt.After(after) {
+			g.spareWhole(image, "restored on "+image.RestoredAt.UTC().Format(time.DateOnly))
+		}
+	}
+}
+
+// spareArchived keeps archived images whole. All that is known of a sealed index's children is that they were there first.
+func (g graph) spareArchived() {
+	var sealed *Image // the newest
+	for _, image := range g.images {
+		if image.Archived {
+			g.spare(image.Digest, "archived")
+		}
+		if image.Sealed && sealed == nil {
+			sealed = &image
+		}
+	}
+	for _, image := range g.images {
+		// A push may restore a child, and so make it look newer than its index.
+		if sealed != nil && (!image.PushedAt.After(sealed.PushedAt) || !image.RestoredAt.IsZero()) {
+			g.spare(image.Digest, MayBeChild+sealed.Name())
+		}
+	}
+}
+
+// MayBeChild starts the reason for an image that stays only since an index cannot be read.
+const MayBeChild = "may belong to the archived index "
+
 // spareNewest counts whole images, so that a build for two CPUs with a signature takes one place.
 func (g graph) spareNewest(now time.Time, keep int) {
 	var last time.Time
@@ -97,7 +144,7 @@ func (g graph) spareNewest(now time.Time, keep int) {
 	for _, image := range g.images {
 		attached := len(image.subjects()) > 0
 		switch {
-		case g.listedBy[image.Digest] != nil:
+		case g.listedBy[image.Digest] != nil, image.Archived:
 		case len(image.Tags) == 0 && !attached && now.Sub(image.PushedAt) < pushTime:
 			g.spare(image.Digest, "may be part of a push that has not ended")
 		case !attached && (counted < keep || counted > 0 && image.PushedAt.Equal(last)): // ECR's times cannot break a tie

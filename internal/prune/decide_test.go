@@ -238,6 +238,13 @@ func TestImagesThatStay(t *testing.T) {
 	}
 	index := image("index", 9*time.Hour, "v1")
 	index.Children = []string{digestFor("child"), digestFor("attestation")}
+	pulled := func(name string, ago time.Duration) Image {
+		i := image(name, 9*time.Hour)
+		i.PulledAt = now.Add(-ago)
+		return i
+	}
+	outer, archived := image("outer", 9*time.Hour, "outer"), image("archived", time.Hour, "archived")
+	outer.Children, archived.Archived = []string{index.Digest}, true
 	for name, c := range map[string]struct {
 		images, earlier []Image
 		keep            int
@@ -254,6 +261,12 @@ func TestImagesThatStay(t *testing.T) {
 			images: []Image{index, image("child", 9*time.Hour), image("attestation", 9*time.Hour)}, deployed: digestFor("child"),
 			want: []string{"index", "child", "attestation"},
 		},
+		"what was pulled lately, with the indexes above it": {
+			images: []Image{outer, index, pulled("child", 4*time.Hour), pulled("long ago", 6*time.Hour)}, want: []string{"outer", "index", "child"},
+		},
+		"an archived image, which takes no place among the newest": {
+			images: []Image{archived, image("a", 2*time.Hour, "a"), image("b", 3*time.Hour, "b")}, keep: 1, want: []string{"archived", "a"},
+		},
 		"an image that is tagged with its own digest": {
 			images: []Image{image("a", time.Hour, "sha256-"+digestFor("a")[7:])}, keep: 1, want: []string{"a"},
 		},
@@ -264,7 +277,10 @@ func TestImagesThatStay(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			world := func(images []Image) World {
-				return World{now, []Repository{{"api", host + "api", images}}, []Service{{Deployed: []string{c.deployed}}}}
+				return World{
+					Now: now, PulledAfter: now.Add(-5 * time.Hour),
+					Repositories: []Repository{{"api", host + "api", images}}, Services: []Service{{Deployed: []string{c.deployed}}},
+				}
 			}
 			var earlier []Plan
 			if c.earlier != nil {

@@ -1,13 +1,12 @@
 package prune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/internal/live"
 	"github.com/holdfast/holdfast/internal/parallel"
@@ -16,106 +15,44 @@ import (
 	"github.com/holdfast/holdfast/internal/store"
 )
 
-// An Environment is one of the config file's, and the way to it.
-type Environment struct {
-	Name string
-	AWS  aws.Config
-	// Account is the one that AWS reaches. Named is set if the file puts the environment
-	// there, so that finding nothing means that nothing is deployed.
-	Account string
-	Named   bool
-	// Configured holds, by service, the images that the file fixes.
-	Configured map[string][]string
+var errNotFound = errors.New("it was not found, and may be in another account; " +
+	"set its account in holdfast.yaml, and its profile if it needs one")
 
-	services []string // those that have parameters
-}
-
-// services reads every service of every environment.
-func (p Pruner) services(ctx context.Context) ([]Service, error) {
-	environments, err := p.discover(ctx)
-	if err != nil {
-		return nil, err
+// read returns the site's services. Even if it fails, it notes any sign that the environment is deployed.
+func (s *site) read(ctx context.Context, app string) ([]Service, error) {
+	if s.Unreachable != nil {
+		return nil, s.Unreachable
 	}
-	found, err := parallel.Map(ctx, environments, func(ctx context.Context, e Environment) ([]Service, error) {
-		services, err := e.read(ctx, p.App)
-		return services, e.failure(err)
-	})
-	return slices.Concat(found...), err
-}
-
-func (e Environment) failure(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the environment %s, in %s of account %s: %w", e.Name, e.AWS.Region, e.Account, err)
-}
-
-// discover lists each account and region once. It adds the app's environments that are deployed there
-// and that the file lacks, such as a branch's preview: they pull from the same registry.
-func (p Pruner) discover(ctx context.Context) ([]Environment, error) {
-	type place struct{ account, region, environment string }
-	all, listed, at := slices.Clone(p.Environments), map[place]bool{}, map[place]int{}
-	for i, e := range all {
-		at[place{e.Account, e.AWS.Region, e.Name}] = i
-	}
-	for _, e := range p.Environments {
-		here := place{account: e.Account, region: e.AWS.Region}
-		if listed[here] {
-			continue
-		}
-		listed[here] = true
-		names, err := store.New(e.AWS).List(ctx, record.Root+p.App)
-		if err != nil {
-			return nil, e.failure(err)
-		}
-		for _, name := range names { // a service with a spec has a stack
-			service, kind, _ := record.ParseName(name)
-			here.environment = service.Environment.Name
-			if _, known := at[here]; !known && kind == record.SpecRecord {
-				at[here], all = len(all), append(all, Environment{Name: here.environment, AWS: e.AWS, Account: e.Account, Named: true})
-			}
-		}
-		for _, name := range names {
-			service, _, _ := record.ParseName(name)
-			here.environment = service.Environment.Name
-			if i, known := at[here]; known && record.CheckName(service.Name) == nil {
-				all[i].services = append(all[i].services, service.Name)
-			}
-		}
-	}
-	return all, nil
-}
-
-func (e Environment) read(ctx context.Context, app string) ([]Service, error) {
-	env, r := record.Environment{App: app, Name: e.Name}, reader{store.New(e.AWS), live.New(e.AWS)}
+	env, r := record.Environment{App: app, Name: s.Name}, reader{store.New(s.AWS), live.New(s.AWS)}
 	roster, err := r.store.Roster(ctx, env)
-	if err != nil {
+	s.deployed = s.deployed || roster.Format != 0
+	if err := cmp.Or(s.unlisted, err); err != nil {
 		return nil, err
 	}
-	names := slices.Concat(e.services, roster.Services, slices.Collect(maps.Keys(e.Configured)))
+	names := slices.Concat(s.services, roster.Services, slices.Collect(maps.Keys(s.Configured)))
 	slices.Sort(names)
 	services, err := parallel.Map(ctx, slices.Compact(names), func(ctx context.Context, name string) (Service, error) {
-		s, err := r.service(ctx, env.Service(name))
-		s.Configured = e.Configured[name]
-		return s, err
+		service, err := r.service(ctx, env.Service(name))
+		service.Configured = s.Configured[name]
+		return service, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	clusters := map[string]bool{}
-	for i, s := range services {
-		if s.Spec == nil || clusters[s.Spec.Cluster] {
+	for i, service := range services {
+		if service.Spec == nil || clusters[service.Spec.Cluster] {
 			continue
 		}
-		clusters[s.Spec.Cluster] = true
-		running, err := r.live.RunningImages(ctx, s.Spec.Cluster) // a job or a one-off task may outlast its release
+		clusters[service.Spec.Cluster], s.deployed = true, true
+		running, err := r.live.RunningImages(ctx, service.Spec.Cluster) // a job or a one-off task may outlast its release
 		if err != nil {
 			return nil, err
 		}
-		services[i].Deployed = append(s.Deployed, running...)
+		services[i].Deployed = append(service.Deployed, running...)
 	}
-	if len(clusters) == 0 && roster.Format == 0 && !e.Named {
-		return nil, errors.New("it was not found, and may be in another account; set its account in holdfast.yaml, and its profile if it needs one")
+	if !s.deployed && !s.Named {
+		return nil, errNotFound
 	}
 	return services, nil
 }

@@ -14,6 +14,12 @@ type Image struct {
 	// Children are the digests that an index lists, and Subject is the one that an OCI referrer describes.
 	Children []string `json:"-"`
 	Subject  string   `json:"-"`
+	// PulledAt may be up to a day before the latest pull. RestoredAt is when it last left the archive.
+	PulledAt   time.Time `json:"-"`
+	RestoredAt time.Time `json:"-"`
+	// Archived is set until it can be pulled again. Sealed marks an index whose Children ECR does not tell.
+	Archived bool `json:"-"`
+	Sealed   bool `json:"-"`
 	// Why says why it is kept.
 	Why     string `json:"why,omitempty"`
 	Deleted bool   `json:"deleted,omitempty"`

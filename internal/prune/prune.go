@@ -7,22 +7,28 @@ package prune
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/holdfast/holdfast/internal/live"
 )
 
 // A Pruner works on one app's registry.
 type Pruner struct {
 	App string
 	// Registry reaches the registry stack. Of its repositories, only those in Repositories are touched.
-	Registry     aws.Config
-	Repositories []string
-	Environments []Environment
-	// Keep is how many of each repository's newest images stay, needed or not.
-	Keep  int
-	Now   func() time.Time
-	Sleep func(context.Context, time.Duration) error
+	Registry        aws.Config
+	RegistryAccount string
+	Repositories    []string
+	Environments    []Environment
+	// NotDeployed names the environments that need not be read, as long as nothing shows that they are deployed.
+	NotDeployed []string
+	// Keep is how many of each repository's newest images stay, needed or not. So do those pulled in the last KeepPulled days.
+	Keep, KeepPulled int
+	Now              func() time.Time
+	Sleep            func(context.Context, time.Duration) error
 }
 
 // Plan says what could be deleted now. It fails if any environment cannot be read.
@@ -56,10 +62,22 @@ func (p Pruner) Apply(ctx context.Context, planned []Plan) ([]Plan, error) {
 
 // look reads the environments last, since they change most.
 func (p Pruner) look(ctx context.Context) (world World, err error) {
+	const century = 36_500 // days; more could overflow
 	world.Now = p.Now()
-	if world.Repositories, err = p.registry().read(ctx, p.App, p.Repositories); err != nil {
+	world.PulledAfter = world.Now.AddDate(0, 0, -min(p.KeepPulled, century))
+	stack := p.App + "-registry"
+	resources, err := live.New(p.Registry).Resources(ctx, stack)
+	if err != nil {
+		return world, fmt.Errorf("the stack %s: %w", stack, err)
+	}
+	records, err := p.records(ctx, stack, resources["AWS::SSM::Parameter"])
+	if err != nil {
 		return world, err
 	}
-	world.Services, err = p.services(ctx)
+	world.Repositories, err = p.registry().read(ctx, p.Repositories, resources["AWS::ECR::Repository"])
+	if err != nil {
+		return world, err
+	}
+	world.Services, world.Environments, err = p.survey(ctx, records)
 	return world, err
 }

@@ -14,30 +14,19 @@ import (
 	media "github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/holdfast/holdfast/internal/awsclient"
-	"github.com/holdfast/holdfast/internal/live"
 	"github.com/holdfast/holdfast/internal/parallel"
 )
 
 // mostPerCall is how many images ECR takes in a batch.
 const mostPerCall = 100
 
-type registry struct {
-	ecr    *ecr.Client
-	stacks *live.Reader
-}
+type registry struct{ ecr *ecr.Client }
 
-func (p Pruner) registry() registry {
-	return registry{ecr.NewFromConfig(p.Registry), live.New(p.Registry)}
-}
+func (p Pruner) registry() registry { return registry{ecr.NewFromConfig(p.Registry)} }
 
-// read returns those of the named repositories that the registry stack holds.
-func (r registry) read(ctx context.Context, app string, names []string) ([]Repository, error) {
-	stack := app + "-registry"
-	resources, err := r.stacks.Resources(ctx, stack)
-	if err != nil {
-		return nil, fmt.Errorf("the stack %s: %w", stack, err)
-	}
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(resources["AWS::ECR::Repository"], name) })
+// read returns those of the named repositories that the registry stack owns.
+func (r registry) read(ctx context.Context, names, owned []string) ([]Repository, error) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(owned, name) })
 	return parallel.Map(ctx, names, r.repository)
 }
 
@@ -50,36 +39,55 @@ func (r registry) repository(ctx context.Context, name string) (Repository, erro
 	for _, found := range described.Repositories {
 		repository.URI = aws.ToString(found.RepositoryUri)
 	}
-	pages := ecr.NewDescribeImagesPaginator(r.ecr, &ecr.DescribeImagesInput{RepositoryName: &name, MaxResults: aws.Int32(1000)})
+	pages := ecr.NewDescribeImagesPaginator(r.ecr, &ecr.DescribeImagesInput{
+		RepositoryName: &name, MaxResults: aws.Int32(1000), Filter: &types.DescribeImagesFilter{ImageStatus: types.ImageStatusFilterAny},
+	})
 	details, err := awsclient.All(ctx, pages, func(page *ecr.DescribeImagesOutput) []types.ImageDetail { return page.ImageDetails })
 	if err != nil {
 		return repository, err
 	}
 	var indexes []string
-	seen := map[string]bool{} // a push between two pages may repeat an image
+	archived := map[string]bool{}
 	for _, found := range details {
-		digest := aws.ToString(found.ImageDigest)
-		if seen[digest] {
+		image := imageOf(found)
+		if _, seen := archived[image.Digest]; seen { // a push between two pages may repeat an image
 			continue
 		}
-		seen[digest] = true
-		repository.Images = append(repository.Images, Image{
-			Digest: digest, Tags: slices.Sorted(slices.Values(found.ImageTags)),
-			PushedAt: aws.ToTime(found.ImagePushedAt).UTC(), Subject: aws.ToString(found.SubjectManifestDigest),
-		})
-		if media.MediaType(aws.ToString(found.ImageManifestMediaType)).IsIndex() {
-			indexes = append(indexes, digest)
+		archived[image.Digest] = image.Archived
+		repository.Images = append(repository.Images, image)
+		if isIndex(found) {
+			indexes = append(indexes, image.Digest)
 		}
 	}
-	children, err := r.children(ctx, name, indexes)
+	children, err := r.children(ctx, name, indexes, archived)
 	for i, image := range repository.Images {
-		repository.Images[i].Children = children[image.Digest]
+		listed, read := children[image.Digest]
+		repository.Images[i].Children, repository.Images[i].Sealed = listed, !read && slices.Contains(indexes, image.Digest)
 	}
 	return repository, err
 }
 
-// children returns what each index lists. Other manifests are not read, since ECR counts a read as a pull.
-func (r registry) children(ctx context.Context, name string, indexes []string) (map[string][]string, error) {
+func isIndex(found types.ImageDetail) bool {
+	return media.MediaType(aws.ToString(found.ImageManifestMediaType)).IsIndex()
+}
+
+func imageOf(found types.ImageDetail) Image {
+	image := Image{
+		Digest: aws.ToString(found.ImageDigest), Tags: slices.Sorted(slices.Values(found.ImageTags)),
+		PushedAt: aws.ToTime(found.ImagePushedAt).UTC(), Subject: aws.ToString(found.SubjectManifestDigest),
+		Archived:   found.ImageStatus == types.ImageStatusArchived || found.ImageStatus == types.ImageStatusActivating,
+		RestoredAt: aws.ToTime(found.LastActivatedAt),
+	}
+	// ECR counts prune's own read of an index as a pull. Whoever really pulls an index pulls a child too.
+	if !isIndex(found) {
+		image.PulledAt = aws.ToTime(found.LastRecordedPullTime)
+	}
+	return image
+}
+
+// children returns what each index lists, and has no entry for one that ECR withholds.
+// Other manifests are not read, since ECR counts a read as a pull.
+func (r registry) children(ctx context.Context, name string, indexes []string, archived map[string]bool) (map[string][]string, error) {
 	children := map[string][]string{}
 	for batch := range slices.Chunk(indexes, mostPerCall) {
 		out, err := r.ecr.BatchGetImage(ctx, &ecr.BatchGetImageInput{
@@ -89,7 +97,8 @@ func (r registry) children(ctx context.Context, name string, indexes []string) (
 		if err != nil {
 			return nil, err
 		}
-		if err := refusals("read", name, out.Failures); err != nil {
+		failures := slices.DeleteFunc(out.Failures, func(f types.ImageFailure) bool { return archived[digestOf(f)] })
+		if err := refusals("read", name, failures); err != nil {
 			return nil, err
 		}
 		for _, found := range out.Images {
@@ -98,6 +107,7 @@ func (r registry) children(ctx context.Context, name string, indexes []string) (
 			if err != nil {
 				return nil, fmt.Errorf("reading the index %s@%s: %w", name, digest, err)
 			}
+			children[digest] = nil
 			for _, child := range index.Manifests {
 				children[digest] = append(children[digest], child.Digest.String())
 			}

@@ -47,7 +47,9 @@ environments:
     account: '` + sandbox.Account + `'
     region: us-east-1
     profile: dev
-` + operator
+` + pruningOperator
+
+	pruningOperator = "    infrastructure: {operator: {prune: true, principal: 'arn:aws:iam::" + sandbox.Account + ":root'}}\n"
 )
 
 var nightly = dev.Service("nightly")
@@ -140,10 +142,10 @@ func TestPruneLeavesWhatEveryEnvironmentCanNeed(t *testing.T) {
 	e.edit("agent-1", "agent-2")
 
 	var listed rig.Result
-	rig.Lacks(t, fmt.Sprint(e.actionsOf(func() { listed = e.holdfast(0, "prune --keep 1") })), "Delete")
+	rig.Lacks(t, fmt.Sprint(e.actionsOf(func() { listed = e.holdfast(0, "prune --keep-pulled 0 --keep 1") })), "Delete")
 	rig.Contains(t, listed.Output(), "shop/api: would delete 126 of 138 images", "build-119", "agent-0", "--apply")
-	rig.Contains(t, e.holdfast(0, "prune --keep 1 --json").Stdout, `"why": "api in dev can roll back to it"`, `"why": "asked for by api in prod"`)
-	rig.Contains(t, e.holdfast(0, "prune --keep 1 --apply").Stdout, "shop/api: deleted 126 of 138 images")
+	rig.Contains(t, e.holdfast(0, "prune --keep-pulled 0 --keep 1 --json").Stdout, `"why": "api in dev can roll back to it"`, `"why": "asked for by api in prod"`)
+	rig.Contains(t, e.holdfast(0, "prune --keep-pulled 0 --keep 1 --apply").Stdout, "shop/api: deleted 126 of 138 images")
 	rig.Equal(t, e.tags("shop/api"), "- - asked-1 asked-2 drifted job newest one-off-hangtask "+signature+" signed v1 v2")
 	rig.Equal(t, e.tags("shop/old"), "agent-1 agent-2 former newest")
 	rig.Equal(t, e.tags("shop/other"), "theirs")
@@ -198,7 +200,7 @@ func TestPruneSparesTheSidecarThatAnUpdateMayRollBackTo(t *testing.T) {
 	body := synth.Config(t, twoAccounts).Stacks[nightly.StackName()].Body
 	rig.Must(e.StartDeploy(nightly.StackName(), strings.ReplaceAll(body, "agent-1", "agent-2")))(t)
 	e.Until(func() bool {
-		rig.Lacks(t, e.holdfast(0, "prune --keep 0").Stdout, "agent-")
+		rig.Lacks(t, e.holdfast(0, "prune --keep 0 --keep-pulled 0").Stdout, "agent-")
 		return e.Stack(nightly.StackName()).StackStatus == "UPDATE_ROLLBACK_COMPLETE"
 	}, func() string { return "the rollback" })
 	e.WantNothingUnmodelled()
@@ -245,8 +247,7 @@ func TestPruneDeletesNothingUnlessItReadsEveryEnvironment(t *testing.T) {
 }
 
 func TestPruneThatStopsHalfwaySaysWhatIsGone(t *testing.T) {
-	w := released(t).asOperator()
-	t.Chdir(filepath.Dir(rig.WriteFile(t, "holdfast.yaml", shop)))
+	w := newEstate(t)
 	w.pushSigned("signed")
 	deletions := 0
 	w.network = func(r *http.Request, send sender) (*http.Response, error) {

@@ -14,17 +14,18 @@ import (
 )
 
 var ecrOperations = operations{
-	"BatchDeleteImage":       handle(batchDeleteImage),
-	"BatchGetImage":          handle(batchGetImage),
-	"CompleteLayerUpload":    handle(completeLayerUpload),
-	"CreateRepository":       handle(createRepository),
-	"DeleteRepository":       handle(deleteRepository),
-	"DescribeImages":         handle(describeImages),
-	"DescribeRepositories":   handle(describeRepositories),
-	"GetDownloadUrlForLayer": handle(getDownloadURLForLayer),
-	"InitiateLayerUpload":    handle(initiateLayerUpload),
-	"PutImage":               handle(putImage),
-	"UploadLayerPart":        handle(uploadLayerPart),
+	"BatchDeleteImage":        handle(batchDeleteImage),
+	"BatchGetImage":           handle(batchGetImage),
+	"CompleteLayerUpload":     handle(completeLayerUpload),
+	"CreateRepository":        handle(createRepository),
+	"DeleteRepository":        handle(deleteRepository),
+	"DescribeImages":          handle(describeImages),
+	"DescribeRepositories":    handle(describeRepositories),
+	"GetDownloadUrlForLayer":  handle(getDownloadURLForLayer),
+	"InitiateLayerUpload":     handle(initiateLayerUpload),
+	"PutImage":                handle(putImage),
+	"UpdateImageStorageClass": handle(updateImageStorageClass),
+	"UploadLayerPart":         handle(uploadLayerPart),
 }
 
 type repository struct {
@@ -37,6 +38,8 @@ type image struct {
 	digest, manifest, mediaType string
 	tags                        []string
 	pushedAt                    time.Time
+	status                      ecrtypes.ImageStatus
+	pulledAt, activatedAt       *time.Time
 	links
 }
 
@@ -95,7 +98,8 @@ func (s *Sandbox) pullImage(reference, pinned string) (pulledImage, bool) {
 		tag = ""
 	}
 	if repo := s.regionAt(location{parts[1], parts[2]}).repositories[parts[3]]; repo != nil {
-		if found := repo.find(digest, tag); found != nil {
+		if found := repo.find(digest, tag); found != nil && !found.archived() {
+			repo.pull(found, s.now)
 			return pulledImage{found.digest, slices.Clone(found.tags)}, true
 		}
 	}
@@ -224,7 +228,7 @@ func putImage(r *request, in *ecr.PutImageInput) (*ecr.PutImageOutput, error) {
 	}
 	if pushed == nil {
 		mediaType := cmp.Or(header.MediaType, deref(in.ImageManifestMediaType), "application/vnd.oci.image.manifest.v1+json")
-		pushed = &image{digest: digest, manifest: manifest, mediaType: mediaType, pushedAt: r.now, links: header.links}
+		pushed = &image{digest: digest, manifest: manifest, mediaType: mediaType, pushedAt: r.now, status: ecrtypes.ImageStatusActive, links: header.links}
 		repo.images = append(repo.images, pushed)
 	}
 	if tag != "" {
@@ -255,7 +259,18 @@ func batchGetImage(r *request, in *ecr.BatchGetImageInput) (*ecr.BatchGetImageOu
 		return nil, err
 	}
 	out := &ecr.BatchGetImageOutput{}
-	out.Failures = repo.each(in.ImageIds, func(i *image, tag *string) { out.Images = append(out.Images, repo.describe(i, tag)) })
+	missing := repo.each(in.ImageIds, func(i *image, tag *string) {
+		if i.archived() {
+			out.Failures = append(out.Failures, ecrtypes.ImageFailure{
+				ImageId: &ecrtypes.ImageIdentifier{ImageDigest: &i.digest, ImageTag: tag}, FailureCode: ecrtypes.ImageFailureCodeImageInaccessible,
+				FailureReason: new("Requested image is archived"),
+			})
+			return
+		}
+		i.pulledAt = new(r.now)
+		out.Images = append(out.Images, repo.describe(i, tag))
+	})
+	out.Failures = append(out.Failures, missing...)
 	return out, nil
 }
 
@@ -266,7 +281,11 @@ func batchDeleteImage(r *request, in *ecr.BatchDeleteImageInput) (*ecr.BatchDele
 	}
 	out, before := &ecr.BatchDeleteImageOutput{}, slices.Clone(repo.images) // a batch has no order
 	missing := repo.each(in.ImageIds, func(i *image, tag *string) {
-		if tag == nil && slices.ContainsFunc(before, func(index *image) bool { return slices.Contains(index.Manifests, descriptor{i.digest}) }) {
+		// AWS does not say that an archived index guards its children.
+		lists := func(index *image) bool {
+			return !index.archived() && slices.Contains(index.Manifests, descriptor{i.digest})
+		}
+		if tag == nil && slices.ContainsFunc(before, lists) {
 			out.Failures = append(out.Failures, ecrtypes.ImageFailure{
 				ImageId: &ecrtypes.ImageIdentifier{ImageDigest: &i.digest}, FailureCode: ecrtypes.ImageFailureCodeImageReferencedByManifestList,
 				FailureReason: new("Requested image referenced by manifest list"),
@@ -287,8 +306,9 @@ func describeImages(r *request, in *ecr.DescribeImagesInput) (*ecr.DescribeImage
 	if err != nil {
 		return nil, err
 	}
-	if in.Filter != nil {
-		return nil, r.lacks("ecr:DescribeImages with a filter")
+	filter := deref(in.Filter)
+	if filter.TagStatus != "" {
+		return nil, r.lacks("ecr:DescribeImages with a filter on tags")
 	}
 	var images []*image
 	if failures := repo.each(in.ImageIds, func(i *image, _ *string) { images = append(images, i) }); failures != nil {
@@ -297,7 +317,7 @@ func describeImages(r *request, in *ecr.DescribeImagesInput) (*ecr.DescribeImage
 			cmp.Or(deref(id.ImageDigest), "null"), cmp.Or(deref(id.ImageTag), "null"), *repo.RepositoryName, *repo.RegistryId)
 	}
 	if images == nil {
-		images = repo.images
+		images = repo.withStatus(filter.ImageStatus)
 	}
 	images, next, err := page(images, in.NextToken, in.MaxResults, 100, 1000)
 	out := &ecr.DescribeImagesOutput{NextToken: next}
@@ -305,7 +325,7 @@ func describeImages(r *request, in *ecr.DescribeImagesInput) (*ecr.DescribeImage
 		out.ImageDetails = append(out.ImageDetails, ecrtypes.ImageDetail{
 			RegistryId: repo.RegistryId, RepositoryName: repo.RepositoryName,
 			ImageDigest: &i.digest, ImageTags: i.tags, ImagePushedAt: &i.pushedAt, ImageManifestMediaType: &i.mediaType,
-			SubjectManifestDigest: optional(i.Subject.Digest),
+			SubjectManifestDigest: optional(i.Subject.Digest), ImageStatus: i.status, LastRecordedPullTime: i.pulledAt, LastActivatedAt: i.activatedAt,
 		})
 	}
 	return out, err
