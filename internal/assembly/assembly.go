@@ -33,10 +33,13 @@ type Stack struct {
 	Path  string
 	Needs []string
 
-	folder, id string // of its manifest, and in it
+	folder, id string   // of its manifest, and in it
+	file       string   // of its template
+	object     string   // the URL in S3 of its template, or ""
+	assetLists []string // the files of its asset manifests
 }
 
-const stackType = "aws:cloudformation:stack"
+const stackType, assetListType = "aws:cloudformation:stack", "cdk:asset-manifest"
 
 type manifest struct {
 	Version   string
@@ -49,35 +52,48 @@ type artifact struct {
 	Dependencies                   []string
 	Properties                     struct {
 		TemplateFile, StackName, DirectoryName, DisplayName string
+		File, StackTemplateAssetObjectURL                   string
 		TerminationProtection                               bool
 		Tags                                                map[string]string
 	}
 }
 
-// Read returns the stacks of the assembly in a folder, by name.
+// Read returns the stacks of the assembly in a folder, by name. It refuses an assembly that is only partly written.
 func Read(dir string) ([]Stack, error) {
-	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; run `npx cdk synth`, or name the folder that it wrote", dir)
-	} else if err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file, and a cloud assembly is a folder; name the one that `npx cdk synth` wrote", dir)
-	}
-	r := reader{seen: map[string]bool{}}
-	if err := r.folder(dir, ""); err != nil {
+	r, err := read(dir)
+	if err != nil {
 		return nil, err
-	}
-	if len(r.stacks) == 0 {
-		return nil, fmt.Errorf("the cloud assembly in %s has no stack; synthesize it again", dir)
 	}
 	slices.SortStableFunc(r.stacks, func(a, b Stack) int { return cmp.Compare(a.Name, b.Name) })
 	return r.stacks, nil
 }
 
+func read(dir string) (*reader, error) {
+	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; run `npx cdk synth`, or name the folder that it wrote", dir)
+	} else if err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, and a cloud assembly is a folder; name the one that `npx cdk synth` wrote", dir)
+	}
+	r := &reader{seen: map[string]bool{}, files: witness{}}
+	err := r.folder(dir, "")
+	if err = cmp.Or(r.files.confirm(dir), err); err != nil { // a synthesis under way explains any other error
+		return nil, err
+	}
+	if len(r.stacks) == 0 {
+		return nil, fmt.Errorf("the cloud assembly in %s has no stack; synthesize it again", dir)
+	}
+	return r, nil
+}
+
 type reader struct {
-	stacks []Stack
-	seen   map[string]bool // the folders read so far, so that a loop ends
+	stacks  []Stack
+	folders []string        // those with a manifest
+	seen    map[string]bool // the same without links, so that a loop ends
+	files   witness
 }
 
 func (r *reader) folder(dir, stage string) error {
+	r.files.note(filepath.Join(dir, "manifest.json"))
 	m, err := readManifest(dir)
 	if err != nil {
 		return err
@@ -89,17 +105,20 @@ func (r *reader) folder(dir, stage string) error {
 	if r.seen[resolved] {
 		return fmt.Errorf("the cloud assembly lists the folder %s twice; synthesize it again", dir)
 	}
-	r.seen[resolved] = true
+	r.seen[resolved], r.folders = true, append(r.folders, dir)
 	for _, id := range slices.Sorted(maps.Keys(m.Artifacts)) {
 		a := m.Artifacts[id]
 		file := a.Properties.TemplateFile + a.Properties.DirectoryName
+		if a.Type == assetListType {
+			file = a.Properties.File
+		}
 		switch isStack := a.Type == stackType; {
-		case !isStack && a.Type != "cdk:cloud-assembly":
+		case !isStack && a.Type != "cdk:cloud-assembly" && a.Type != assetListType:
 		case !filepath.IsLocal(file):
 			err = fmt.Errorf("%s: %s is at %q, which is not inside the assembly; synthesize it again", dir, id, file)
 		case isStack:
 			err = r.stack(dir, id, stage, m)
-		default:
+		case a.Type != assetListType:
 			err = r.folder(filepath.Join(dir, file), cmp.Or(stage, a.Properties.DisplayName, id))
 		}
 		if err != nil {
@@ -131,6 +150,7 @@ func readManifest(dir string) (m manifest, err error) {
 func (r *reader) stack(dir, id, stage string, m manifest) error {
 	a := m.Artifacts[id]
 	path := filepath.Join(dir, a.Properties.TemplateFile)
+	r.files.note(path)
 	text, err := textfile.Read(path)
 	if err != nil {
 		return err
@@ -143,14 +163,17 @@ func (r *reader) stack(dir, id, stage string, m manifest) error {
 	stack := Stack{
 		Template: t, Body: string(text), Name: cmp.Or(a.Properties.StackName, id), Stage: stage, Account: named(account), Region: named(region),
 		Tags: a.Properties.Tags, Protected: a.Properties.TerminationProtection, Path: cmp.Or(a.DisplayName, id), folder: dir, id: id,
+		file: path, object: a.Properties.StackTemplateAssetObjectURL,
 	}
 	for _, other := range a.Dependencies {
 		if needed := m.Artifacts[other]; needed.Type == stackType {
 			stack.Needs = append(stack.Needs, cmp.Or(needed.DisplayName, other))
+		} else if needed.Type == assetListType && filepath.IsLocal(needed.Properties.File) {
+			stack.assetLists = append(stack.assetLists, filepath.Join(dir, needed.Properties.File))
 		}
 	}
 	r.stacks = append(r.stacks, stack)
-	return nil
+	return r.checkOneSynthesis(stack)
 }
 
 // ParseTemplate reads a template, in JSON as the CDK writes it or in YAML as a stack may hold it.

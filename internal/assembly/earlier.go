@@ -2,12 +2,9 @@ package assembly
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -54,13 +51,13 @@ func (s Stack) SaveEarlier(folder, deployed string, tags map[string]string) erro
 	saved := rawManifest{m.Version, map[string]rawArtifact{}}
 
 	// The template is an asset, which a role of its own uploads under its hash.
-	hash, newHash := strings.TrimSuffix(path.Base(stack.Properties.text("stackTemplateAssetObjectUrl")), ".json"), fmt.Sprintf("%x", sha256.Sum256(files[file]))
+	hash, newHash := s.hash(), hashOf(files[file])
 	rehash := func(text json.RawMessage) json.RawMessage {
 		return []byte(strings.ReplaceAll(string(text), hash, newHash))
 	}
 	var needs []string
 	for _, id := range stack.Dependencies {
-		if a := m.Artifacts[id]; a.Type == "cdk:asset-manifest" && filepath.IsLocal(a.Properties.text("file")) {
+		if a := m.Artifacts[id]; a.Type == assetListType && hash != "" && filepath.IsLocal(a.Properties.text("file")) {
 			assets, err := readJSON[assetManifest](filepath.Join(s.folder, a.Properties.text("file")))
 			if err != nil {
 				return err
@@ -105,7 +102,7 @@ func unmangle(deployed, next string) string {
 	return jsonString.ReplaceAllStringFunc(deployed, func(text string) string { return cmp.Or(whole[text], text) })
 }
 
-func readJSON[V rawManifest | assetManifest](path string) (value V, err error) {
+func readJSON[V rawManifest | assetManifest | assetSources](path string) (value V, err error) {
 	text, err := textfile.Read(path)
 	if err == nil {
 		err = json.Unmarshal(text, &value)
@@ -113,7 +110,7 @@ func readJSON[V rawManifest | assetManifest](path string) (value V, err error) {
 	return value, err
 }
 
-func marshal[V rawManifest | assetManifest | map[string]string](value V) []byte {
+func marshal[V rawManifest | assetManifest | map[string]string | properties | []json.RawMessage | string | bool](value V) []byte {
 	text, _ := json.MarshalIndent(value, "", " ") // all of it was read as JSON
 	return text
 }
