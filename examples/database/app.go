@@ -1,6 +1,7 @@
 // The usual app, with a database and a queue added to each environment:
 //
-//	npx cdk deploy 'prod/*' --app 'go run ./examples/database' -c config=examples/database/holdfast.yaml
+//	npx cdk synth --quiet --app 'go run ./examples/database' -c config=examples/database/holdfast.yaml
+//	holdfast deploy --env prod --assembly cdk.out
 package main
 
 import (

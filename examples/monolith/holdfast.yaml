@@ -1,5 +1,5 @@
 # One image run three ways. A release migrates, moves all three, and goes back if the smoke test fails.
-#   npx cdk deploy 'prod/*' -c config=examples/monolith/holdfast.yaml
+#   holdfast deploy --env prod -c config=examples/monolith/holdfast.yaml
 app: shop
 registry: {region: us-east-1}
 
@@ -8,7 +8,7 @@ services:
     image: {ecr: shop/monolith}
     cpu: 512
     env: {RAILS_ENV: production}
-    secrets: {DATABASE_URL: {ssm: /shop/db-url}}
+    secrets: {DATABASE_URL: {ssm: !Sub "/shop/${env}/db-url"}}
     alarms: true
 
     port: 3000

@@ -1,8 +1,10 @@
 # A typical production app, with no Go: a proxy in front of the app, a monitoring agent, and a cheap dev.
-#   npx cdk deploy 'prod/*' -c config=examples/production/holdfast.yaml
+#   holdfast deploy --env prod -c config=examples/production/holdfast.yaml
 #
 # The database is in a stack of its own, deployed after the environment's network and before its services.
 # It exports ENV-database:Host, ENV-database:SecretArn, and ENV-database:Clients, a security group that it lets in.
+# So a new environment starts with its network alone, which the command above protects later:
+#   npx cdk deploy prod/network -c protected=false -c config=examples/production/holdfast.yaml
 app: shop
 registry: {region: us-east-1}
 
@@ -19,11 +21,11 @@ defaults:
   sidecars:
     agent:
       image: registry.example.com/monitoring/agent:7.1.0
-      credentials: monitoring/registry
+      credentials: !Sub monitoring/${env}/registry
       essential: false
       restart: true
       env: {SERVICE: !Sub "${app}-${service}"}
-      secrets: {API_KEY: {ssm: /monitoring/api-key}}
+      secrets: {API_KEY: {ssm: !Sub "/monitoring/${env}/api-key"}}
 
 services:
   web:

@@ -1,5 +1,5 @@
 # A web service with a migration and a nightly job, and a worker, behind CloudFront.
-#   npx cdk deploy 'prod/*' -c config=examples/web/holdfast.yaml
+#   holdfast deploy --env prod -c config=examples/web/holdfast.yaml
 app: shop
 registry: {region: us-east-1}
 
@@ -10,7 +10,7 @@ services:
     routes: [{host: www.example.com}]
     healthCheck: {path: /healthz}
     scaling: {min: 2, max: 10, cpuPercent: 60}
-    secrets: &secrets {DB_URL: {ssm: /shop/db-url}}
+    secrets: &secrets {DB_URL: {ssm: !Sub "/shop/${env}/db-url"}}
     preRelease: {command: [app, migrate]}
     jobs:
       report: {schedule: "cron(0 3 * * ? *)", command: [app, report]}
