@@ -5,16 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/assembly"
 	"github.com/holdfast/holdfast/internal/deploy"
 	"github.com/holdfast/holdfast/internal/plan"
-	"github.com/holdfast/holdfast/internal/planview"
 	"github.com/holdfast/holdfast/internal/survey"
 	"github.com/holdfast/holdfast/internal/term"
 )
@@ -24,12 +23,21 @@ type deployVerb struct {
 	assembly                string
 	images, allow, contexts []string
 	yes                     bool
+
+	imageOf  map[string]string // by service
+	cdkFlags deploy.Flags
+	copy     string // the folder of the deploy's own assembly
+	choice   survey.Choice
+	answers  *bufio.Reader
 }
 
 type deployResult struct {
 	Plan plan.Plan `json:"plan"`
 	deploy.Result
 }
+
+// deployTimeout is the deploy role's longest session. The other verbs' hour is too short for a new database or a slow rollout.
+const deployTimeout = 4 * time.Hour
 
 func deployCommand(p *Process) *cobra.Command {
 	v := &deployVerb{}
@@ -39,11 +47,13 @@ func deployCommand(p *Process) *cobra.Command {
 		Long: `Deploy infrastructure changes, and keep the running images. Run this in the project's folder.
 
 The command synthesizes the CDK app, prints the plan, and runs cdk deploy on the stacks that
-change. Releases of those services wait until the deploy has ended, and then go out.
+change. It works from its own copy of the cloud assembly. Releases of those services wait until
+the deploy has ended, and then go out. A new stack gets its protection once it has been created.
 
 The command stops if the plan has an unsafe change, or would reset an image or a count. The error
 then says what to pass to --allow. At a terminal, the command asks before it deploys.
-Anywhere else, it needs --yes.
+Anywhere else, it needs --yes. If another deploy changes the plan meanwhile, the command prints
+the new plan, and asks again.
 
 Use --image when a new image and new settings need each other. Both then arrive in one task
 definition revision. If the rollout fails, both go back.`,
@@ -59,8 +69,11 @@ definition revision. If the rollout fails, both go back.`,
 		RunE: runs(v.run),
 	}
 	v.bind(p, cmd)
+	v.bindTimeout(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&v.assembly, "assembly", "", "the `folder` of a cloud assembly to deploy (default: synthesize one, in cdk.out)")
+	v.timeout = deployTimeout
+	flags.Lookup("timeout").DefValue = deployTimeout.String()
+	flags.StringVar(&v.assembly, "assembly", "", "the `folder` of a cloud assembly to deploy (default: synthesize one)")
 	flags.StringArrayVar(&v.images, "image", nil, "release an image together with the service's new settings, as `SERVICE=REF`; repeat for more services")
 	flags.StringSliceVar(&v.allow, "allow", nil, "deploy even if the plan has this `kind` of unsafe change, such as service-replaced")
 	flags.StringArrayVarP(&v.contexts, "context", "c", nil, "pass the context `KEY=VALUE` to the CDK app when synthesizing")
@@ -71,9 +84,11 @@ definition revision. If the rollout fails, both go back.`,
 	return cmd
 }
 
-func (v *deployVerb) run(ctx context.Context, cdkArgs []string) error {
-	images, err := parseImages(v.images)
-	if err != nil {
+func (v *deployVerb) run(ctx context.Context, cdkArgs []string) (err error) {
+	if v.imageOf, err = parseImages(v.images); err != nil {
+		return err
+	}
+	if v.cdkFlags, err = deploy.ParseFlags(cdkArgs); err != nil {
 		return err
 	}
 	for _, kind := range v.allow {
@@ -81,39 +96,55 @@ func (v *deployVerb) run(ctx context.Context, cdkArgs []string) error {
 			v.note("Warning: --allow %q names no kind of danger or reset, so it has no effect. The kinds are: %s", kind, list(deploy.Allowable))
 		}
 	}
-	if v.assembly == "" {
-		v.assembly = "cdk.out"
-		if err := v.cdk(v.locate(), nil).Synthesize(ctx, v.assembly, append([]string{"env=" + v.env.Name}, v.contexts...)); err != nil {
-			return cannot("%w", err)
-		}
-	}
-	v.warnIfStale(v.assembly)
-	first, work, by, err := v.plan(ctx, images)
+	v.progress, v.answers = term.NewProgress(v.Stderr, v.Width, v.Now), bufio.NewReader(v.Stdin)
+	private, err := os.MkdirTemp("", "holdfast-deploy-")
 	if err != nil {
+		return cannot("making a folder for the deploy's copy of the cloud assembly: %w", err).then("Set TMPDIR to a folder that you can write to.")
+	}
+	defer os.RemoveAll(private) //nolint:errcheck // the deploy's result does not depend on it
+	var first proposal
+	if err = v.takeAssembly(ctx, private); err == nil {
+		first, err = v.propose(ctx)
+	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return cannot("stopped at the timeout of %s, and nothing was deployed: %w", v.timeout, err)
+	} else if err != nil {
 		return err
 	}
-	unsettled := deploy.Unsettled(first)
-	first = deploy.AsDeployed(first, images)
-	result := deployResult{first, deploy.Result{Deployed: []string{}}}
-	if !v.json {
-		planview.Text(v.Stdout, first)
-	}
-	if err = v.approve(ctx, first, work); err == nil && len(work.Names()) > 0 {
-		v.progress = term.NewProgress(v.Stderr, v.Width, v.Now)
-		d := &deploy.Deploy{
-			Work: work, Folder: v.assembly, By: by, Note: v.comment, Store: v.store, Live: v.live, CDK: v.cdk(v.home, cdkArgs),
-			Progress: v.progress, Now: v.Now, Sleep: v.Sleep,
-			Recheck: func(ctx context.Context, waited bool) error {
-				if !waited && !unsettled {
-					return nil
-				}
-				return v.recheck(ctx, images)
-			},
-		}
-		err = v.conclude(ctx, d, d.Run(ctx))
-		result.Result = d.Result
-	}
+	result, err := v.carryOut(ctx, first)
 	return errors.Join(show(v.Process, v.json, result, v.render), err)
+}
+
+// carryOut deploys a proposal, or the newer ones that overtake it, each once it has been approved.
+func (v *deployVerb) carryOut(ctx context.Context, latest proposal) (deployResult, error) {
+	result := deployResult{Result: deploy.Result{Deployed: []string{}}}
+	for {
+		shown := latest
+		result.Plan = shown.plan
+		if err := v.approve(ctx, shown, result.Deployed); err != nil || len(shown.work.Names()) == 0 {
+			return result, err
+		}
+		d := &deploy.Deploy{
+			Work: shown.work, Folder: v.copy, Origin: v.assembly, By: shown.caller, Note: v.comment, Timeout: v.timeout,
+			Store: v.store, Live: v.live, CDK: v.cdk(v.home, v.aws), Progress: v.progress, Now: v.Now, Sleep: v.Sleep,
+		}
+		d.Recheck = func(ctx context.Context, waited bool) (err error) {
+			if latest, err = v.propose(ctx); err != nil {
+				return err
+			} else if deploy.Riskier(latest.plan, shown.plan) {
+				return deploy.ErrOutdated
+			}
+			return d.Follow(latest.work, waited)
+		}
+		err := d.Run(ctx)
+		earlier := slices.DeleteFunc(result.Deployed, func(stack string) bool { return slices.Contains(d.Deployed, stack) })
+		result.Result = d.Result
+		result.Deployed = append(earlier, d.Deployed...)
+		if !errors.Is(err, deploy.ErrOutdated) {
+			return result, v.conclude(ctx, d, err)
+		}
+		v.note("The plan has changed since it was made.")
+	}
 }
 
 func parseImages(pairs []string) (map[string]string, error) {
@@ -126,73 +157,6 @@ func parseImages(pairs []string) (map[string]string, error) {
 		images[service] = image
 	}
 	return images, nil
-}
-
-// cdk gets the same account and region, and writes where we do. Under --json, stdout is for the result alone.
-func (v *deployVerb) cdk(at home, deployArgs []string) deploy.CDK {
-	command := deploy.Command{Args: given("--profile", at.profile), Stdout: v.Stdout, Stderr: v.Stderr}
-	if v.json {
-		command.Stdout = v.Stderr
-	}
-	if at.region != "" {
-		command.Env = []string{"AWS_REGION=" + at.region}
-	}
-	return deploy.CDK{Start: v.StartCDK, Command: command, DeployArgs: deployArgs}
-}
-
-func (v *deployVerb) plan(ctx context.Context, images map[string]string) (p plan.Plan, work deploy.Work, caller string, err error) {
-	stacks, err := assembly.Read(v.assembly)
-	if err != nil {
-		return p, work, "", err
-	}
-	in, err := v.survey(ctx, v.assembly, stacks)
-	if err != nil {
-		return p, work, "", err
-	}
-	p = plan.Compute(in)
-	work, err = deploy.Choose(v.env, survey.Choose(stacks, v.env.Name).Stacks, in, p, images)
-	return p, work, in.Live.Caller, err
-}
-
-func (v *deployVerb) refuseBlockers(p plan.Plan) error {
-	kinds := deploy.Blockers(p, v.allow)
-	if len(kinds) == 0 {
-		return nil
-	}
-	stopped := no("the plan has an unsafe change, or would reset an image or a count, so the services were not deployed")
-	for _, danger := range p.Dangers { // again, since a long plan buries them
-		if slices.Contains(kinds, danger.Kind) {
-			stopped = stopped.then(strings.TrimSuffix(danger.Text+": "+danger.Command, ": "))
-		}
-	}
-	return stopped.then("To deploy anyway, add: --allow " + strings.Join(kinds, ","))
-}
-
-func (v *deployVerb) recheck(ctx context.Context, images map[string]string) error {
-	p, _, _, err := v.plan(ctx, images)
-	if err != nil {
-		return err
-	}
-	p = deploy.AsDeployed(p, images)
-	if err = v.refuseBlockers(p); err != nil {
-		planview.Text(v.Stderr, p)
-	}
-	return err
-}
-
-func (v *deployVerb) approve(ctx context.Context, p plan.Plan, work deploy.Work) error {
-	if err := v.refuseBlockers(p); err != nil || len(work.Names()) == 0 || v.yes {
-		return err
-	}
-	if !v.Interactive {
-		return cannot("nothing was deployed, since there is no terminal at which to ask for confirmation").then("To deploy without being asked, add --yes.")
-	}
-	fmt.Fprint(v.Stderr, term.Safe("Deploy "+list(work.Names())+"? [y/N] "))
-	answer, _ := readUntilDone(ctx, func() ([]byte, error) { return bufio.NewReader(v.Stdin).ReadBytes('\n') }) // none is no
-	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return nil
-	}
-	return no("nothing was deployed")
 }
 
 // conclude follows the images' releases to their ends, and gives the deploy's error its exit code.

@@ -70,7 +70,7 @@ func (v *planVerb) run(ctx context.Context, _ []string) error {
 	if v.base != "" {
 		in.Before, err = assembly.Read(v.base)
 	} else {
-		in, err = v.survey(ctx, v.assembly, stacks)
+		in, err = v.openAndSurvey(ctx, stacks)
 	}
 	if err != nil {
 		return err
@@ -82,6 +82,14 @@ func (v *planVerb) run(ctx context.Context, _ []string) error {
 	return no("not safe to deploy as it is: the plan has a danger, or resets an image or a count")
 }
 
+func (v *planVerb) openAndSurvey(ctx context.Context, stacks []assembly.Stack) (plan.Input, error) {
+	choice, err := v.openFor(ctx, v.assembly, stacks)
+	if err != nil {
+		return plan.Input{}, err
+	}
+	return v.survey(ctx, choice)
+}
+
 // warnIfStale says so if the config has been edited since an assembly was synthesized.
 func (s *scope) warnIfStale(folder string) {
 	config, err := os.Stat(configFile)
@@ -90,20 +98,24 @@ func (s *scope) warnIfStale(folder string) {
 	}
 }
 
-// survey opens the scope, and reads what is deployed of the stacks of the assembly in a folder.
-func (s *scope) survey(ctx context.Context, folder string, stacks []assembly.Stack) (in plan.Input, err error) {
+// openFor opens the scope for the app of an assembly, and chooses the environment's stacks.
+func (s *scope) openFor(ctx context.Context, folder string, stacks []assembly.Stack) (survey.Choice, error) {
 	choice := survey.Choose(stacks, s.env.Name)
 	if len(choice.Known) > 0 && !slices.Contains(choice.Known, s.env.Name) {
-		return in, cannot("%s has no environment %s", folder, s.env.Name).then("It has: " + list(choice.Known))
+		return choice, cannot("%s has no environment %s", folder, s.env.Name).then("It has: " + list(choice.Known))
 	}
-	if s.env = choice.Environment; s.appFlag != "" && s.env.App != "" && s.appFlag != s.env.App {
-		return in, cannot("%s holds the app %s, not %s", folder, s.env.App, s.appFlag).then("Leave out --app, or name another --assembly.")
+	s.env = choice.Environment
+	if s.appFlag != "" && s.env.App != "" && s.appFlag != s.env.App {
+		return choice, cannot("%s holds the app %s, not %s", folder, s.env.App, s.appFlag).then("Leave out --app, or name another --assembly.")
 	}
-	if err := s.open(ctx); err != nil {
-		return in, err
-	}
+	err := s.open(ctx)
 	choice.Environment = s.env
-	in, err = survey.Read(ctx, s.aws, choice, s.commands())
+	return choice, err
+}
+
+// survey reads what is deployed of the chosen stacks.
+func (s *scope) survey(ctx context.Context, choice survey.Choice) (plan.Input, error) {
+	in, err := survey.Read(ctx, s.aws, choice, s.commands())
 	if _, ok := errors.AsType[survey.ElsewhereError](err); ok {
 		return in, cannot("%w", err).then("Choose the environment's account and region with --profile and --region.")
 	}

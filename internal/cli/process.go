@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/config"
 	xterm "golang.org/x/term"
 
-	"github.com/holdfast/holdfast/internal/awsclient"
 	"github.com/holdfast/holdfast/internal/deploy"
 	"github.com/holdfast/holdfast/internal/term"
 )
@@ -32,7 +30,7 @@ type Process struct {
 	Now        func() time.Time
 	// Sleep returns early, with an error, if the context ends.
 	Sleep func(context.Context, time.Duration) error
-	// LoadAWS finds credentials. An empty profile or region is left to the SDK's chain.
+	// LoadAWS finds credentials. An empty profile or region is left to the SDK's chain. It may ask for an MFA code.
 	LoadAWS func(ctx context.Context, profile, region string) (aws.Config, error)
 	// StartCDK starts the project's own cdk command.
 	StartCDK deploy.Starter
@@ -42,7 +40,7 @@ type Process struct {
 
 // ThisProcess returns the real surroundings. An empty version is taken from the build.
 func ThisProcess(version string) Process {
-	p := Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version, Getenv: os.Getenv, Now: time.Now, Sleep: sleep, LoadAWS: loadAWS}
+	p := Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version, Getenv: os.Getenv, Now: time.Now, Sleep: sleep, LoadAWS: awsLoader()}
 	p.Interactive, p.StartCDK = xterm.IsTerminal(int(os.Stdin.Fd())), deploy.StartCDK
 	p.ReadHidden = readHidden
 	if build, ok := debug.ReadBuildInfo(); ok {
@@ -62,10 +60,6 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	}
-}
-
-func loadAWS(ctx context.Context, profile, region string) (aws.Config, error) {
-	return awsclient.Load(ctx, config.WithSharedConfigProfile(profile), config.WithRegion(region))
 }
 
 // say prints a line of data, made safe for the terminal.

@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/internal/awsclient"
 	"github.com/holdfast/holdfast/internal/live"
 	"github.com/holdfast/holdfast/internal/once"
 	"github.com/holdfast/holdfast/internal/record"
@@ -77,7 +79,7 @@ func (s *scope) open(ctx context.Context) (err error) {
 	return nil
 }
 
-// connect finds credentials for a place. It makes no call.
+// connect finds credentials for a place. It makes no call, unless the profile needs MFA.
 func (s *scope) connect(ctx context.Context, at home) error {
 	if err := record.CheckName(s.env.App); err != nil {
 		return cannot("the app: %w", err)
@@ -86,17 +88,30 @@ func (s *scope) connect(ctx context.Context, at home) error {
 		return cannot("the environment: %w", err)
 	}
 	s.home = at
-	cfg, err := s.LoadAWS(ctx, at.profile, at.region)
-	if err != nil && at.profile != s.profile {
-		return cannot("reading the AWS profile %s, which %s names: %w", at.profile, configFile, err).then("Set it up, or choose another with --profile or AWS_PROFILE.")
-	} else if err != nil {
-		return cannot("reading the AWS configuration: %w", err)
+	cfg, err := s.load(ctx, at)
+	if err != nil {
+		return err
 	}
 	if cfg.Region == "" {
 		return cannot("no AWS region is set for %s", s.env.Name).then("Pass --region, or set AWS_REGION.")
 	}
 	s.use(once.Config(cfg))
 	return nil
+}
+
+// load is LoadAWS, with errors that say what to do.
+func (s *scope) load(ctx context.Context, at home) (aws.Config, error) {
+	cfg, err := s.LoadAWS(ctx, at.profile, at.region)
+	switch _, noSession := errors.AsType[awsclient.MFAError](err); {
+	case err == nil:
+		return cfg, nil
+	case noSession || ctx.Err() != nil:
+		return cfg, cannot("%w", cmp.Or(context.Cause(ctx), err))
+	case at.profile != s.profile:
+		return cfg, cannot("reading the AWS profile %s, which %s names: %w", at.profile, configFile, err).
+			then("Set it up, or choose another with --profile or AWS_PROFILE.")
+	}
+	return cfg, cannot("reading the AWS configuration: %w", err)
 }
 
 func (s *scope) use(cfg aws.Config) { s.aws, s.store, s.live = cfg, store.New(cfg), live.New(cfg) }

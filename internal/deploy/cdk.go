@@ -6,22 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/holdfast/holdfast/internal/assembly"
+	"github.com/holdfast/holdfast/internal/awsclient"
 )
 
 // A Command is one run of the cdk command.
 type Command struct {
 	Args           []string
-	Env            []string // beside this process's own
+	Env            []string // laid over this process's own, as by [awsclient.Environ]
 	Stdout, Stderr io.Writer
 }
 
@@ -36,7 +33,7 @@ func StartCDK(ctx context.Context, c Command) <-chan error {
 		program = "cdk"
 	}
 	cmd := exec.CommandContext(ctx, program, c.Args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), c.Env...), c.Stdout, c.Stderr, 5*time.Second
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = awsclient.Environ(c.Env), c.Stdout, c.Stderr, 5*time.Second
 	go func() {
 		err := cmd.Run()
 		if errors.Is(err, exec.ErrNotFound) {
@@ -53,14 +50,23 @@ func StartCDK(ctx context.Context, c Command) <-chan error {
 type CDK struct {
 	Start Starter
 	Command
-	// DeployArgs go to cdk deploy alone.
-	DeployArgs []string
+	// Identity, if set, returns the arguments and variables that give the next run its credentials.
+	Identity func(context.Context) (args, env []string, err error)
+	// DeployFlags go to cdk deploy alone.
+	DeployFlags Flags
 }
 
-func (c CDK) start(ctx context.Context, args ...string) <-chan error {
+func (c CDK) start(ctx context.Context, args ...string) (<-chan error, error) {
 	command := c.Command
 	command.Args = slices.Concat(args, c.Args)
-	return c.Start(ctx, command)
+	if c.Identity != nil {
+		args, env, err := c.Identity(ctx)
+		if err != nil {
+			return nil, err
+		}
+		command.Args, command.Env = append(command.Args, args...), slices.Concat(c.Env, env)
+	}
+	return c.Start(ctx, command), nil
 }
 
 // Synthesize writes the cloud assembly to a folder. Each context is a KEY=VALUE for the app.
@@ -69,52 +75,50 @@ func (c CDK) Synthesize(ctx context.Context, folder string, contexts []string) e
 	for _, pair := range contexts {
 		args = append(args, "--context", pair)
 	}
-	return <-c.start(ctx, args...)
-}
-
-// identityArgs returns those of DeployArgs that choose the roles. Without them, cdk would give a stack its default role.
-func (c CDK) identityArgs() (args []string) {
-	flags := pflag.NewFlagSet("cdk", pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	flags.StringP("role-arn", "r", "", "")
-	flags.String("toolkit-stack-name", "", "")
-	_ = flags.Parse(c.DeployArgs) // cdk has taken them once already
-	flags.Visit(func(f *pflag.Flag) { args = append(args, "--"+f.Name, f.Value.String()) })
-	return args
+	done, err := c.start(ctx, args...)
+	if err != nil {
+		return err
+	}
+	return <-done
 }
 
 // deployArgs leave the asking to us, since the plan has shown what cdk would ask about.
-func deployArgs(folder string, more ...string) []string {
-	return append([]string{"deploy", "--app", folder, "--exclusively", "--require-approval", "never", "--progress", "events"}, more...)
+func deployArgs(folder string, stacks []string, flags Flags) []string {
+	return slices.Concat([]string{"deploy", "--app", folder, "--exclusively"}, stacks,
+		flags.orDefaults([2]string{"require-approval", "never"}, [2]string{"progress", "events"}, [2]string{"concurrency", "4"}))
 }
 
 func (d *Deploy) deployInWaves(ctx context.Context, stacks []assembly.Stack) error {
-	const atOnce = "4"
 	for _, wave := range d.waves(stacks) {
-		var paths, names []string
-		for _, stack := range wave {
-			paths, names = append(paths, stack.Path), append(names, stack.Name)
-		}
 		if err := d.await(ctx, func() (string, error) { return "", d.checkCargo(ctx) }); err != nil {
 			return err
 		}
-		d.Progress.Say("cdk", "deploying "+strings.Join(names, ", "))
-		args := slices.Concat(deployArgs(d.Folder, paths...), []string{"--concurrency", atOnce}, d.firstReleases(), d.CDK.DeployArgs)
-		if err := d.runCDK(ctx, args, d.checkCargo); err != nil {
+		if err := d.deployWave(ctx, wave); err != nil {
 			return err
 		}
-		d.Deployed = append(d.Deployed, names...)
 	}
 	return nil
+}
+
+func (d *Deploy) deployStacks(ctx context.Context, stacks []assembly.Stack) error {
+	var paths []string
+	for _, stack := range stacks {
+		paths = append(paths, stack.Path)
+	}
+	return d.runCDK(ctx, append(deployArgs(d.Folder, paths, d.CDK.DeployFlags), d.firstReleases()...), d.checkCargo)
 }
 
 // runCDK runs the command to its end, unless a check finds that it must stop.
 func (d *Deploy) runCDK(ctx context.Context, args []string, check func(context.Context) error) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	done, ended := d.CDK.start(running, args...), false
+	done, err := d.CDK.start(running, args...)
+	if err != nil {
+		return err
+	}
 	var result error
-	err := d.await(ctx, func() (string, error) {
+	ended := false
+	err = d.await(ctx, func() (string, error) {
 		select {
 		case result = <-done:
 			ended = true

@@ -6,8 +6,10 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/awsclient"
@@ -22,9 +24,14 @@ import (
 // A Deploy is one run. Set its exported fields, and call Run once.
 type Deploy struct {
 	Work
-	// Folder is the cloud assembly's. By names who deploys, and Note goes with the releases of the images.
-	Folder, By, Note string
-	// Recheck is called under the hold, and says why the deploy must stop. If the deploy has waited, the plan is out of date.
+	// Folder holds the deploy's own [assembly.Copy]. Origin is the user's folder, where earlier templates outlast the deploy.
+	Folder, Origin string
+	// By names who deploys, and Note goes with the releases of the images.
+	By, Note string
+	// Timeout ends any wait once Progress has run for that long. With 0 there is no limit.
+	Timeout time.Duration
+	// Recheck makes the plan again, for [Deploy.Follow], or says why the deploy must stop.
+	// It is called before the first stacks are deployed, and again under the hold.
 	Recheck func(ctx context.Context, waited bool) error
 
 	Store    *store.Store
@@ -39,6 +46,7 @@ type Deploy struct {
 	renewed time.Time // zero while there is no hold
 	blocker int       // the index in Held of the service that was last waited for
 	cargo   []*cargo
+	stopped bool // by an interrupt or the timeout
 }
 
 // A Result is what a deploy has done, whether or not it succeeded.
@@ -62,20 +70,28 @@ func (f Failure) Unwrap() error { return f.error }
 func (d *Deploy) Run(ctx context.Context) error {
 	d.Deployed = []string{}
 	// The controller goes first, since an older one knows no holds.
-	if err := d.deployInWaves(ctx, d.First); err != nil {
-		return err
-	}
-	if len(d.Held) > 0 {
-		defer d.letGo(ctx)
-		if err := d.holdReleases(ctx); err != nil {
+	if len(d.First) > 0 {
+		if err := d.recheck(ctx, false); err != nil {
 			return err
 		}
+	}
+	if err := d.deployInWaves(ctx, d.First); err != nil || len(d.Rest) == 0 {
+		return err
+	}
+	defer d.letGo(ctx)
+	waited, err := d.holdReleases(ctx)
+	if err != nil {
+		return err
+	}
+	// Another deploy may have ended at any time until now, even if this one did not have to wait.
+	if err := d.recheck(ctx, waited); err != nil {
+		return err
 	}
 	if err := d.admitImages(ctx); err != nil {
 		return err
 	}
-	err := d.deployInWaves(ctx, d.Rest)
-	if ctx.Err() != nil {
+	err = d.deployInWaves(ctx, d.Rest)
+	if d.stopped || ctx.Err() != nil {
 		return err
 	}
 	return errors.Join(err, d.seeImagesThrough(ctx))
@@ -87,7 +103,8 @@ func (d *Deploy) await(ctx context.Context, look func() (awaited string, err err
 	defer d.Progress.Clear()
 	for lastRead := d.Now(); ; {
 		d.renew(ctx)
-		switch awaited, err := look(); {
+		awaited, err := look()
+		switch {
 		case err == nil && awaited == "":
 			return nil
 		case err == nil:
@@ -98,14 +115,33 @@ func (d *Deploy) await(ctx context.Context, look func() (awaited string, err err
 		case awsclient.FailedCall(err) == nil || awsclient.Denied(err) || d.Now().Sub(lastRead) > outage:
 			return err
 		}
-		if d.Sleep(ctx, every) != nil {
-			return Failed(errors.New("interrupted; a stack update that has begun goes on"))
+		if d.timedOut(ctx) || d.Sleep(ctx, every) != nil {
+			return d.stop(ctx, awaited)
 		}
 	}
+}
+
+func (d *Deploy) timedOut(ctx context.Context) bool {
+	return d.Timeout > 0 && d.Progress.Elapsed() >= d.Timeout || errors.Is(ctx.Err(), context.DeadlineExceeded)
+}
+
+// stop returns the error of a wait that was cut short.
+func (d *Deploy) stop(ctx context.Context, awaited string) error {
+	d.stopped = true
+	cause := "interrupted"
+	if d.timedOut(ctx) {
+		cause = fmt.Sprintf("stopped at the timeout of %s, while waiting for %s", d.Timeout, cmp.Or(awaited, "AWS"))
+	}
+	return Failed(errors.New(cause + "; a stack update that has begun goes on"))
 }
 
 // quietly is what a look awaits while cdk has the terminal.
 const quietly = "cdk"
 
 // letSpread waits until CloudFormation cannot miss what the controller has just written to admitted-image.
-func (d *Deploy) letSpread(ctx context.Context) error { return d.Sleep(ctx, 5*time.Second) }
+func (d *Deploy) letSpread(ctx context.Context) error {
+	if d.Sleep(ctx, 5*time.Second) != nil {
+		return d.stop(ctx, "")
+	}
+	return nil
+}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/awsclient"
@@ -21,8 +22,10 @@ const (
 )
 
 // holdReleases returns once no release of the services runs, and none can start.
-func (d *Deploy) holdReleases(ctx context.Context) error {
-	waited := false
+func (d *Deploy) holdReleases(ctx context.Context) (waited bool, err error) {
+	if len(d.Held) == 0 {
+		return false, nil
+	}
 	wait := func(obstacle func(store.Records) (string, error)) error {
 		return d.await(ctx, func() (string, error) {
 			awaited, err := d.firstObstacle(ctx, obstacle)
@@ -33,19 +36,19 @@ func (d *Deploy) holdReleases(ctx context.Context) error {
 			return awaited, err
 		})
 	}
-	if err := wait(d.otherDeploy); err != nil {
-		return err
+	if err := wait(func(r store.Records) (string, error) { return d.otherDeploy(ctx, r) }); err != nil {
+		return waited, err
 	}
 	d.hold = record.Hold{ID: rand.Text()[:10], By: d.By, Services: d.Held, Lease: record.InSeconds(Lease)}
 	if err := d.await(ctx, func() (string, error) { return "", d.write(ctx) }); err != nil {
-		return err
+		return waited, err
 	}
 	taken := d.Now()
 	if err := wait(func(r store.Records) (string, error) { return d.unsettled(ctx, r, taken) }); err != nil {
-		return err
+		return waited, err
 	}
 	d.Progress.Say("hold", "releases are held")
-	return d.Recheck(ctx, waited)
+	return waited, nil
 }
 
 // firstObstacle starts with the service that had the last one. So a long wait reads one service
@@ -64,11 +67,27 @@ func (d *Deploy) firstObstacle(ctx context.Context, obstacle func(store.Records)
 	return "", nil
 }
 
-func (d *Deploy) otherDeploy(r store.Records) (string, error) {
-	if err := ship.NeedLevel(r, record.LevelDeploys, "holdfast deploy"); err != nil || len(r.Status.Holds) == 0 {
+func (d *Deploy) otherDeploy(ctx context.Context, r store.Records) (string, error) {
+	if err := ship.NeedLevel(r, record.LevelDeploys, "holdfast deploy"); err != nil {
+		return "", err
+	}
+	held, err := d.heldBy(ctx, r.Service, r.Status.Holds)
+	if err != nil || !held {
 		return "", err
 	}
 	return "another deploy, which is holding the releases of " + r.Service.Name, nil
+}
+
+// heldBy reports whether any of the holds that a status lists is still in force.
+// A controller that is down leaves one in the list after it has run out.
+func (d *Deploy) heldBy(ctx context.Context, service record.Service, listed []record.HoldSeen) (bool, error) {
+	for _, seen := range listed {
+		hold, err := d.Store.Hold(ctx, service.Environment, seen.ID)
+		if err != nil || hold.Covers(service.Name, d.Now()) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 const theController = "the controller to pause releases"
@@ -76,12 +95,19 @@ const theController = "the controller to pause releases"
 // unsettled says what still keeps a held service's stack from being deployed, or "".
 func (d *Deploy) unsettled(ctx context.Context, r store.Records, taken time.Time) (string, error) {
 	name, status := r.Service.Name, r.Status
-	switch acknowledged := status.Acknowledges(d.hold.ID); {
-	case len(status.Holds) > 0 && status.Holds[0].ID != d.hold.ID:
-		return "", Failed(fmt.Errorf("another deploy of %s started at the same moment; deploy again", name))
-	case !acknowledged && d.Now().Sub(taken) > 2*ship.SlowController:
-		return "", errors.New("the deploy could not pause the releases of " + name + ": " + ship.ControllerAdvice(d.Environment))
-	case !acknowledged:
+	if place := slices.IndexFunc(status.Holds, func(h record.HoldSeen) bool { return h.ID == d.hold.ID }); place != 0 {
+		ahead := status.Holds
+		if place > 0 {
+			ahead = ahead[:place]
+		}
+		switch held, err := d.heldBy(ctx, r.Service, ahead); {
+		case err != nil:
+			return "", err
+		case held:
+			return "", Failed(fmt.Errorf("another deploy of %s started at the same moment; deploy again", name))
+		case d.Now().Sub(taken) > 2*ship.SlowController:
+			return "", errors.New("the deploy could not pause the releases of " + name + ": " + ship.ControllerAdvice(d.Environment))
+		}
 		return theController, nil
 	}
 	stack, err := d.Live.Locate(ctx, r.Service, r.Service.StackName(), status.StackID, r.Spec)

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,8 +92,11 @@ func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service reco
 			return err
 		}
 		c.saved = filepath.Join(d.Folder, record.SavedFolder(stack.Name))
-		if err := stack.SaveEarlier(c.saved, contents.Template, contents.Tags); err != nil {
-			return fmt.Errorf("saving the deployed template of %s: %w", stack.Name, err)
+		for _, folder := range []string{d.Folder, cmp.Or(d.Origin, d.Folder)} {
+			err := stack.SaveEarlier(filepath.Join(folder, record.SavedFolder(stack.Name)), contents.Template, contents.Tags)
+			if err != nil {
+				return fmt.Errorf("saving the deployed template of %s: %w", stack.Name, err)
+			}
 		}
 	}
 	if err := c.Write(ctx, d.Store, d.Sleep, d.Note); err != nil {
@@ -204,7 +208,7 @@ func (d *Deploy) ripe(ctx context.Context, c *cargo) (bool, error) {
 // putBack deploys the earlier template, which reads the good image from admitted-image, in one update.
 func (d *Deploy) putBack(ctx context.Context, c *cargo) error {
 	d.Progress.Say("cdk", "putting back the earlier template of "+c.stack.Name+", with the earlier image")
-	args := append(deployArgs(c.saved, c.stack.Name), d.CDK.identityArgs()...)
+	args := deployArgs(c.saved, []string{c.stack.Name}, d.CDK.DeployFlags.identity())
 	if c.quick { // the controller turns the steps on again
 		args = append(args, "--parameters", record.QuickParameter+"=true")
 	}

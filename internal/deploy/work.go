@@ -22,26 +22,43 @@ type Work struct {
 	// Images holds the images to release with the deploy, by service.
 	Images map[string]string
 
-	all []assembly.Stack
+	all   []assembly.Stack
+	found map[string]state // by the stacks' names
 }
+
+// A state is how a plan found a stack.
+type state struct {
+	template     *template.Value // nil if there is no stack, or if it could not be read
+	busy         bool
+	protectLater bool // the deploy creates the stack, which refuses deletion
+}
+
+// creationFailed holds the states of a stack that is still there, and has never been complete.
+var creationFailed = []string{"CREATE_FAILED", "ROLLBACK_FAILED"}
 
 // Choose works out from a plan which of an environment's stacks to deploy. What the plan could not judge is deployed.
 func Choose(env record.Environment, stacks []assembly.Stack, in plan.Input, p plan.Plan, images map[string]string) (Work, error) {
-	w := Work{Environment: env, Images: images, all: stacks}
+	w := Work{Environment: env, Images: images, all: stacks, found: map[string]state{}}
 	if err := w.checkImages(in); err != nil {
 		return w, err
 	}
 	for _, stack := range stacks {
 		service := w.serviceOf(stack)
 		before := deployedAs(in, stack.Name)
-		changes := !stack.Equal(before.Value) || stack.Protected != before.Protected || slices.Contains(p.Stacks, stack.Name)
+		deployed, compared := in.Live.Stacks[stack.Name]
+		created := compared && before.Value == nil || slices.Contains(creationFailed, deployed.Status)
+		found := state{before.Value, deployed.Busy(), created && stack.RefusesDeletion()}
+		w.found[stack.Name] = found
+		changes := created || !stack.Equal(before.Value) || stack.Protected != before.Protected || slices.Contains(p.Stacks, stack.Name)
 		switch {
 		case !changes && images[service] == "":
 		case stack.Stage == "" && stack.Account != "" && stack.Account != in.Live.Account: // another environment's to deploy
 		case slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && (s.Path == stack.Path || w.needs(s, stack)) }):
 			w.First = append(w.First, stack)
 		default:
-			if w.Rest = append(w.Rest, stack); service != "" && before.Value != nil {
+			w.Rest = append(w.Rest, stack)
+			// A release that waits for a new stack would otherwise get in before the update that protects it.
+			if service != "" && (before.Value != nil || found.protectLater && slices.ContainsFunc(stacks, w.controls)) {
 				w.Held = append(w.Held, service)
 			}
 		}
@@ -75,8 +92,12 @@ func deployedAs(in plan.Input, name string) assembly.Stack {
 }
 
 // Names returns those of the stacks to deploy.
-func (w Work) Names() (names []string) {
-	for _, stack := range slices.Concat(w.First, w.Rest) {
+func (w Work) Names() []string { return namesOf(w.stacks()) }
+
+func (w Work) stacks() []assembly.Stack { return slices.Concat(w.First, w.Rest) }
+
+func namesOf(stacks []assembly.Stack) (names []string) {
+	for _, stack := range stacks {
 		names = append(names, stack.Name)
 	}
 	return names

@@ -20,6 +20,18 @@ func (s *Store) SetHold(ctx context.Context, env record.Environment, hold record
 	return err
 }
 
+// Hold reads one hold by its name, which needs no right to read by path. One that is gone or unreadable covers nothing.
+func (s *Store) Hold(ctx context.Context, env record.Environment, id string) (record.Hold, error) {
+	found, err := s.Get(ctx, env.Hold(id))
+	p := found[env.Hold(id)]
+	hold, fault := record.Decode[record.Hold](p.Value)
+	if fault != nil {
+		return record.Hold{}, err
+	}
+	hold.Written = p.Modified
+	return hold, err
+}
+
 // Holds returns an environment's holds, also those that have ended, by the time of their last write.
 func (s *Store) Holds(ctx context.Context, env record.Environment) ([]record.Hold, error) {
 	found, err := s.below(ctx, env.Holds())

@@ -174,7 +174,7 @@ func TestDeployDoesNotTakeAnEarlierUpdateForItsOwn(t *testing.T) {
 			d.Request(web, record.Request{Intent: record.Cancel, Cancels: d.Status(web).Active.Version}.Encode())
 		}},
 		"cdk fails to start after a plain deploy": {tag: "v2-good", words: "no stack matches", migrating: plainDeploy, onceAdmitted: func(d deployment) {
-			rig.Check(d.t, os.Remove(filepath.Join(d.folder, "manifest.json")))
+			d.cdk.Started = func(folder string) { rig.Check(d.t, os.Remove(filepath.Join(folder, "manifest.json"))) }
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,19 +8,25 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+
 	"github.com/holdfast/holdfast/internal/assembly"
 	"github.com/holdfast/holdfast/internal/deploy"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
 // A CDK stands in for `cdk deploy`, which cannot run on a fake clock. It makes a change set
-// for each stack, executes it a little later, and waits. It moves only when Step is called.
+// for each stack, sets its termination protection, executes the change set a little later, and waits.
+// It first deletes a stack whose creation has failed. It moves only when Step is called.
 type CDK struct {
 	Account *rig.Account
 	// Runs holds the arguments of each run.
 	Runs [][]string
 	// Prepared and Executed, if set, are told of each change set.
 	Prepared, Executed func(stack assembly.Stack)
+	// Synthesize, if set, is `cdk synth`. Started, if set, is told the folder of each `cdk deploy` before it is read.
+	Synthesize, Started func(folder string)
 
 	running    context.Context
 	command    deploy.Command
@@ -45,6 +51,14 @@ func (c *CDK) Start(ctx context.Context, command deploy.Command) <-chan error {
 	end := func(err error) { once.Do(func() { done <- err }) }
 	context.AfterFunc(ctx, func() { end(ctx.Err()) })
 	after := func(flag string) string { return command.Args[slices.Index(command.Args, flag)+1] }
+	if command.Args[0] == "synth" && c.Synthesize != nil {
+		c.Synthesize(after("--output"))
+		end(nil)
+		return done
+	}
+	if c.Started != nil {
+		c.Started(after("--app"))
+	}
 
 	c.Runs, c.running, c.command, c.end = append(c.Runs, command.Args), ctx, command, end
 	c.updates, c.parameters = nil, map[string]string{}
@@ -96,12 +110,19 @@ func (c *CDK) step(u *update) (err error) {
 		}
 		u.begun, u.at = true, a.Now()
 	case strings.HasSuffix(status, "_IN_PROGRESS"): // it waits, as the command does
+	case u.changeSet == "" && (status == "ROLLBACK_COMPLETE" || status == "ROLLBACK_FAILED"):
+		_, err = a.CFN.DeleteStack(c.running, &cloudformation.DeleteStackInput{StackName: &name})
 	case u.changeSet == "":
 		if c.Prepared != nil {
 			c.Prepared(u.stack)
 		}
 		u.changeSet, err = a.PrepareWith(name, "cdk-"+a.Now().Format("20060102150405"), u.stack.Body, c.parameters)
 		u.ended, u.at = u.changeSet == "", a.Now()
+		if err == nil && aws.ToBool(a.Stack(name).EnableTerminationProtection) != u.stack.Protected {
+			_, err = a.CFN.UpdateTerminationProtection(c.running, &cloudformation.UpdateTerminationProtectionInput{
+				StackName: &name, EnableTerminationProtection: &u.stack.Protected,
+			})
+		}
 	case strings.Contains(status, "ROLLBACK"):
 		return fmt.Errorf("%s: %s", status, a.Failures(name))
 	default:

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/holdfast/holdfast/internal/assembly"
+	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/deploy"
+)
+
+// takeAssembly puts the cloud assembly in a folder that no other command knows, and opens the scope for it.
+func (v *deployVerb) takeAssembly(ctx context.Context, private string) error {
+	source, name := v.assembly, cmp.Or(v.assembly, "the synthesized app")
+	if source == "" {
+		v.assembly, source = "cdk.out", filepath.Join(private, "synthesized") // its assets may still be elsewhere
+		if err := v.synthesize(ctx, source); err != nil {
+			return err
+		}
+	} else {
+		v.warnIfStale(source)
+	}
+	v.copy = filepath.Join(private, "assembly")
+	if err := assembly.Copy(ctx, source, v.copy); err != nil {
+		return err
+	}
+	stacks, err := assembly.Read(v.copy)
+	if err == nil {
+		err = v.cdkFlags.CheckParameters(stacks)
+	}
+	if err == nil {
+		v.choice, err = v.openFor(ctx, name, stacks)
+	}
+	return err
+}
+
+// synthesize needs the credentials already, since cdk asks STS for the default account.
+func (v *deployVerb) synthesize(ctx context.Context, folder string) error {
+	at := v.locate()
+	cfg, err := v.load(ctx, at)
+	if err != nil {
+		return err
+	}
+	if err := v.cdk(at, cfg).Synthesize(ctx, folder, append([]string{"env=" + v.env.Name}, v.contexts...)); err != nil {
+		return cannot("%w", err)
+	}
+	return nil
+}
+
+// cdk gets the same credentials and region, and writes where we do. Under --json, stdout is for the result alone.
+func (v *deployVerb) cdk(at home, cfg aws.Config) deploy.CDK {
+	command := deploy.Command{Stdout: v.Stdout, Stderr: v.Stderr}
+	if v.json {
+		command.Stdout = v.Stderr
+	}
+	if at.region != "" {
+		command.Env = []string{"AWS_REGION=" + at.region}
+	}
+	identity := func(ctx context.Context) (args, env []string, err error) {
+		session, err := awsclient.HandOn(ctx, cfg)
+		if session == nil {
+			return given("--profile", at.profile), nil, err
+		}
+		return []string{"--profile="}, session, nil // the empty flag overrides a profile in cdk.json
+	}
+	return deploy.CDK{Start: v.StartCDK, Command: command, Identity: identity, DeployFlags: v.cdkFlags}
+}
