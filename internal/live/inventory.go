@@ -60,6 +60,16 @@ func (r *Reader) importers(ctx context.Context, export string) ([]string, error)
 	return stacks, err
 }
 
+// ExportNames returns the names of all exports in the account and region.
+func (r *Reader) ExportNames(ctx context.Context) (names []string, err error) {
+	exports, err := awsclient.All(ctx, cloudformation.NewListExportsPaginator(r.cfn, &cloudformation.ListExportsInput{}),
+		func(page *cloudformation.ListExportsOutput) []types.Export { return page.Exports })
+	for _, export := range exports {
+		names = append(names, aws.ToString(export.Name))
+	}
+	return names, err
+}
+
 // Export returns the value of a stack's export.
 func (r *Reader) Export(ctx context.Context, name string) (string, error) {
 	for pages := cloudformation.NewListExportsPaginator(r.cfn, &cloudformation.ListExportsInput{}); pages.HasMorePages(); {

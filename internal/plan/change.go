@@ -111,6 +111,12 @@ func (c *change) classify() {
 	}
 }
 
+// label names the resource, for a message.
+func (c *change) label() string { return c.id + " (" + c.typeName + ")" }
+
+// stays reports whether the logical id has a resource both before the deploy and after it.
+func (c *change) stays() bool { return c.before != nil && c.after != nil }
+
 // written says whether CloudFormation sends the resource's properties to its service.
 func (c *change) written() likeness {
 	switch {

@@ -27,9 +27,12 @@ type Live struct {
 	Releases map[string]record.Status
 	// Importers holds the stacks that use each export.
 	Importers map[string][]string
+	// Exports names all of the account's, if the plan [NeedsExports]. ExportsDoubt says why they could not be read.
+	Exports      []string
+	ExportsDoubt string
 	// Answers holds one for each of the [Needs].
 	Answers map[Need]Answer
-	// Abandoned names the deployed service stacks that the app does not have. Before holds those that could be read.
+	// Abandoned names the environment's deployed stacks that the app does not have. Before holds those that could be read.
 	Abandoned []string
 	// Clashes are the app's stacks whose names another app's have taken. They are not compared.
 	Clashes []Clash

@@ -101,9 +101,10 @@ type Finding struct {
 
 // DangerKinds lists the kinds that a danger can have. docs/reviewing.md explains them.
 var DangerKinds = []string{
-	"cluster-setting-removed", "export-in-use", "image-parameter-missing", "image-parameter-none", "image-parameter-renamed",
-	"network-mode-changed", "pull-grant-lost", "release-in-progress", "route-before-release", "route-handed-over",
-	"route-priority-in-use", "secret-missing", "security-rule-in-use", "service-deleted", "service-replaced", "setting-stays",
+	"cluster-setting-removed", "deletion-policy-weakened", "egress-removed", "expiry-added", "export-in-use", "export-missing",
+	"image-parameter-missing", "image-parameter-none", "image-parameter-renamed", "network-mode-changed", "protection-removed",
+	"pull-grant-lost", "release-in-progress", "retention-shortened", "route-before-release", "route-handed-over", "route-priority-in-use",
+	"secret-missing", "security-rule-in-use", "service-deleted", "service-replaced", "service-still-called", "setting-stays",
 	"sidecar-image-missing", "stack-abandoned", "stack-busy", "stack-name-clash", "stack-stuck", "stateful-deleted",
 	"stateful-replaced", "target-group-in-use", "target-group-replaced", "weighted-rule-rewritten",
 }
@@ -131,7 +132,7 @@ func Compute(in Input) Plan {
 			p.clashing(clash)
 		}
 		for _, name := range p.live.Abandoned {
-			p.abandoned(name)
+			p.reviewAbandoned(name)
 		}
 		p.reviewProtection()
 	}
@@ -148,8 +149,15 @@ func Compute(in Input) Plan {
 		s.reviewClusters()
 		s.reviewAttributes()
 		s.reviewRepeatedOpenings()
+		s.reviewEgress()
+		s.reviewNames()
 		s.reviewResources()
+		s.reviewPolicies()
+		s.reviewSafeguards()
+		s.reviewExpiries()
+		s.noteRemovedWork()
 		s.reviewExports()
+		s.reviewImports()
 		s.reviewAccess()
 		if s.differs() {
 			p.Stacks = append(p.Stacks, s.name)

@@ -89,7 +89,7 @@ func (v *version) resource(name string) text {
 	}
 	p := piece{kind: reference, target: target{v.of.name, id, attribute}}
 	if !v.isAfter {
-		if v.of.after != nil && v.of.after.at("Resources", id) == nil && !retains(v.Get("Resources", id), "DeletionPolicy") {
+		if v.of.after != nil && v.of.after.at("Resources", id) == nil && !v.retains(v.Get("Resources", id)) {
 			p.change = differs // whatever takes its place is something else
 		}
 		return text{p}

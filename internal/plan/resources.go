@@ -11,52 +11,45 @@ import (
 // reviewResources reports the resources that are replaced or deleted, or may be.
 func (s *stack) reviewResources() {
 	for _, c := range s.all() {
-		facts, published := schema.Lookup(c.typeName)
-		what := c.id + " (" + c.typeName + ")"
+		_, published := schema.Lookup(c.typeName)
+		what, stateful := c.label(), c.holdsData()
+		// Where a condition deletes it, both templates have a policy, and AWS does not say which one counts.
+		retained := c.action == deleted && s.before.retains(c.old) && (c.next == nil || s.after.retains(c.next))
 		switch {
 		case c.typeName == template.TaskDefinitionType, c.typeName == template.ServiceType: // told with the service
-		case c.action == mayReplace && facts.Stateful:
-			s.report(&s.Unknown, "stateful-may-be-replaced", c.id, "%s holds data and may be replaced: %s", what, c.why)
+		case c.action == mayReplace && stateful && published:
+			s.report(&s.Unknown, "stateful-may-be-replaced", c.id, "%s can hold data, and may be replaced: %s", what, c.why)
 		case c.action == mayReplace:
 			s.report(&s.Unknown, "may-be-replaced", c.id, "%s may be replaced: %s", what, c.why)
 		case c.action == mayUpdate:
 			s.report(&s.Unknown, "unresolved", c.id, "%s may change: the value of %s cannot be resolved", what, strings.Join(c.unsure, ", "))
-		case c.action == replaced && facts.Stateful:
-			s.report(&s.Dangers, "stateful-replaced", c.id, "%s is replaced because %s. The new one starts without its data, and the old one is %s", what, c.why, fate(c.next, "UpdateReplacePolicy"))
+		case c.action == replaced && stateful:
+			s.report(&s.Dangers, "stateful-replaced", c.id, "%s is replaced because %s. The new one starts without its data, and the old one is %s",
+				what, c.why, fate(s.after.policy(c.next, updateReplacePolicy)))
 		case c.action == replaced:
 			s.report(&s.Notes, "replaced", c.id, "%s is replaced because %s", what, c.why)
 		case c.action == created && (!published || c.typeName == "AWS::CloudFormation::Stack") && s.before != nil:
 			s.report(&s.Unknown, "unknown-type", c.id, "%s is created. The plan cannot tell what a resource of this type does", what)
 		case c.action != deleted:
-		case retains(c.old, "DeletionPolicy") && facts.Stateful && s.gains(c.typeName):
+		case retained && stateful && s.gains(c.typeName):
 			s.report(&s.Dangers, "stateful-replaced", c.id, "%s leaves the stack, and is retained with its data. "+
 				"The deploy creates another resource of the same type. If that one is meant to replace it, it starts without the data", what)
-		case retains(c.old, "DeletionPolicy"):
+		case retained:
 			s.report(&s.Notes, "retained", c.id, "%s leaves the stack, and is retained", what)
-		case facts.Stateful:
-			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is %s. To keep it, first deploy it with a DeletionPolicy of Retain", what, fate(c.old, "DeletionPolicy"))
-		case !published:
-			s.report(&s.Unknown, "unknown-type", c.id, "%s is deleted. The plan cannot tell whether it holds data", what)
+		case stateful:
+			policy := s.before.policy(c.old, deletionPolicy)
+			if c.next != nil && protectiveness[s.after.policy(c.next, deletionPolicy).String()] < protectiveness[policy.String()] {
+				policy = s.after.policy(c.next, deletionPolicy)
+			}
+			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is %s. To keep it, first deploy it with a DeletionPolicy of Retain", what, fate(policy))
+		case c.typeName == "AWS::EC2::EIP":
+			s.report(&s.Notes, "address-released", c.id, "%s is deleted, and its public address goes back to AWS. Take it off any allow list", what)
 		}
 	}
 }
 
 func (s *stack) gains(typeName string) bool {
 	return slices.ContainsFunc(s.all(typeName), func(c *change) bool { return c.action == created })
-}
-
-func retains(resource *template.Value, policy string) bool {
-	return strings.HasPrefix(resource.Get(policy).String(), "Retain")
-}
-
-func fate(resource *template.Value, policy string) string {
-	switch {
-	case retains(resource, policy):
-		return "retained"
-	case resource.Get(policy).String() == "Snapshot":
-		return "deleted after a snapshot"
-	}
-	return "deleted with its data"
 }
 
 // reviewState reports what stands in the way of judging or deploying the stack as a whole.
@@ -80,28 +73,6 @@ func (s *stack) reviewState() {
 	}
 }
 
-// reviewDeparture reports a stack that only the base has.
-func (s *stack) reviewDeparture() {
-	if s.live != nil { // it is among the abandoned ones
-		return
-	}
-	stageRemains := slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.after != nil && other.after.Stage == s.before.Stage })
-	if stageRemains && len(s.before.Resources(template.ServiceType)) > 0 {
-		s.abandoned(s.name)
-		return
-	}
-	s.report(&s.Unknown, "not-compared", "", "only the --base assembly has this stack. If the stack is deployed, the deploy leaves it as it is")
-}
-
-func (p *planner) abandoned(name string) {
-	f := Finding{Kind: "stack-abandoned", Stack: name, Text: "this service stack is no longer in the app. " +
-		"A deploy neither updates nor deletes it, so its tasks and routes stay. Delete the stack if you no longer need the service"}
-	if p.live != nil {
-		f.Command = p.live.AWS("cloudformation", "delete-stack", "--stack-name", name)
-	}
-	p.Dangers = append(p.Dangers, f)
-}
-
 // reviewProtection reports the stacks of the environment that would be protected before they are complete.
 func (p *planner) reviewProtection() {
 	var names []string
@@ -114,7 +85,8 @@ func (p *planner) reviewProtection() {
 		p.Notes = append(p.Notes, Finding{Kind: "protected-first-deploy", Stack: names[0],
 			Text: "the deploy creates " + strings.Join(names, ", ") + " with protection on. " +
 				"If a protected stack's first deploy fails, neither the rollback nor your next try can delete it. " +
-				"Create new stacks with cdk deploy --exclusively -c protected=false. Then deploy again without those flags"})
+				"So holdfast deploy creates new stacks unprotected, and then protects them. " +
+				"With cdk deploy, create them with --exclusively -c protected=false. Then deploy again without those flags"})
 	}
 }
 

@@ -128,3 +128,12 @@ func (v *service) written() likeness {
 	}
 	return v.resource.written()
 }
+
+// nameOf returns what people call a resource: SERVICE or SERVICE/PROCESS for an ECS service of Holdfast's.
+func (s *stack) nameOf(c *change) string {
+	t := s.before.taskOf(c.old)
+	if id, _, ok := record.ParseName(t.ImageParameter); ok {
+		return record.Label(id.Name, t.Process)
+	}
+	return c.id + " in " + s.name
+}

@@ -26,6 +26,7 @@ type version struct {
 	isAfter bool
 	memo    map[string]*value
 	exports map[string]string // the key of the output, by export name
+	imports map[string]string // what first uses it, by export name
 }
 
 func (p *planner) pairUp(in Input) {
@@ -119,7 +120,7 @@ func (s *stack) differs() bool {
 			return true
 		}
 	}
-	return s.before == nil || s.retagged() || slices.ContainsFunc(s.all(), func(c *change) bool {
+	return s.before == nil || s.retagged() || s.before.Protected != s.after.Protected || slices.ContainsFunc(s.all(), func(c *change) bool {
 		return c.action != kept || c.before != nil && c.repolicied()
 	})
 }

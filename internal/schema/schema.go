@@ -16,8 +16,6 @@ var data string
 
 // A Type is what is known of a resource type. Properties are paths such as Config/Subnets/*/Id.
 type Type struct {
-	// Stateful types hold data that a new resource would lack.
-	Stateful bool
 	// A change at one of Replacing replaces the resource, and one at Conditional may.
 	Replacing, Conditional []string
 }
@@ -39,8 +37,6 @@ var types = sync.OnceValue(func() map[string]Type {
 		for _, word := range words[1:] {
 			if path, conditional := strings.CutPrefix(word, "?"); conditional {
 				t.Conditional = append(t.Conditional, path)
-			} else if word == "!" {
-				t.Stateful = true
 			} else {
 				t.Replacing = append(t.Replacing, word)
 			}

@@ -2,58 +2,54 @@ package survey
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/assembly"
 	"github.com/holdfast/holdfast/internal/awsclient"
 	"github.com/holdfast/holdfast/internal/owner"
+	"github.com/holdfast/holdfast/internal/parallel"
 	"github.com/holdfast/holdfast/internal/plan"
 	"github.com/holdfast/holdfast/internal/record"
 )
 
-// abandoned returns the environment's deployed service stacks that the app does not have.
-func (v *surveyor) abandoned(ctx context.Context, all []assembly.Stack) ([]string, error) {
-	named, err := v.live.StackNames(ctx, v.env.Service("").StackName())
+// readAbandoned adds the environment's stacks that the app does not have to what is deployed.
+// They still hold data, routes and imports.
+func (v *surveyor) readAbandoned(ctx context.Context, in *plan.Input, all []assembly.Stack) error {
+	named, err := v.live.StackNames(ctx, v.env.StackName(""))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	specified, err := v.specifiedStacks(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var names []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(named, specified)))) {
-		if slices.ContainsFunc(all, func(s assembly.Stack) bool { return s.Name == name }) {
-			continue
-		}
-		if slices.Contains(named, name) { // so may another app's stack be
-			stack, err := v.live.Stack(ctx, name)
-			if err != nil {
-				return nil, err
-			}
-			if env := owner.OfStack(stack); owner.Other(env, v.env) || env != v.env && !slices.Contains(specified, name) {
-				continue
-			}
-		}
-		names = append(names, name)
-	}
-	return names, nil
-}
-
-// readAbandoned adds the abandoned stacks to what is deployed, since their routes hold priorities and serve requests.
-func (v *surveyor) readAbandoned(ctx context.Context, in *plan.Input) error {
-	for _, name := range in.Live.Abandoned {
+	names := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(slices.Concat(named, specified)))), func(name string) bool {
+		return slices.ContainsFunc(all, func(s assembly.Stack) bool { return s.Name == name })
+	})
+	inspections, err := parallel.Map(ctx, names, func(ctx context.Context, name string) (*inspection, error) {
 		found := &inspection{}
-		if err := v.inspectStack(ctx, name, found); awsclient.Denied(err) {
-			found.unreadable = "these credentials may not call " + awsclient.Action(err) + " on it"
-		} else if err != nil {
-			return err
+		err := v.inspectStack(ctx, name, found)
+		if awsclient.Denied(err) {
+			found.unreadable, err = "these credentials may not call "+awsclient.Action(err)+" on it", nil
 		}
+		return found, err
+	})
+	if err != nil {
+		return err
+	}
+	for i, found := range inspections {
+		name := names[i]
+		if found.owner != v.env && (owner.Other(found.owner, v.env) || !slices.Contains(specified, name)) {
+			continue // a name alone does not make it ours
+		}
+		in.Live.Abandoned = append(in.Live.Abandoned, name)
 		if found.unreadable != "" {
 			in.Live.Skipped = append(in.Live.Skipped, plan.Finding{Kind: "not-compared", Stack: name, Text: "its routes are not compared: " + found.unreadable})
 		} else if found.before.Value != nil {
 			in.Before, in.Live.Stacks[name] = append(in.Before, found.before), found.Deployed
+			maps.Copy(in.Live.Importers, found.importers)
 		}
 	}
 	return nil

@@ -67,6 +67,9 @@ func (v *surveyor) inspectStack(ctx context.Context, name string, found *inspect
 	if err != nil || stack.Absent() {
 		return err
 	}
+	if found.owner = owner.OfStack(stack); owner.Other(found.owner, v.env) {
+		return nil
+	}
 	contents, err := v.live.Contents(ctx, name)
 	if err != nil {
 		return err
@@ -76,7 +79,7 @@ func (v *surveyor) inspectStack(ctx context.Context, name string, found *inspect
 		found.unreadable = "its deployed template cannot be read: " + fault.Error()
 		return nil
 	}
-	if found.owner = cmp.Or(owner.OfStack(stack), owner.OfTemplate(name, deployed)); owner.Other(found.owner, v.env) {
+	if found.owner = cmp.Or(found.owner, owner.OfTemplate(name, deployed)); owner.Other(found.owner, v.env) {
 		return nil
 	}
 	found.before, found.importers = assembly.Stack{Template: deployed, Name: name, Tags: contents.Tags, Protected: stack.Protected}, contents.Importers

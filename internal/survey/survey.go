@@ -68,13 +68,16 @@ func Read(ctx context.Context, cfg aws.Config, choice Choice, commands term.Comm
 		maps.Copy(here.Importers, f.importers)
 	}
 	in.Live = here
-	if here.Abandoned, err = v.abandoned(ctx, choice.all); err != nil {
-		return in, err
-	}
 	if here.Answers, err = answerNeeds(ctx, cfg, in); err != nil {
 		return in, err
 	}
-	return in, v.readAbandoned(ctx, &in)
+	if err = v.readAbandoned(ctx, &in, choice.all); err != nil || !plan.NeedsExports(in) {
+		return in, err
+	}
+	if here.Exports, err = v.live.ExportNames(ctx); awsclient.Denied(err) {
+		here.ExportsDoubt, err = "these credentials may not call "+awsclient.Action(err), nil
+	}
+	return in, err
 }
 
 // inferOwners gives the environment's deployed stacks that name no owner that of its release stack, which always does.

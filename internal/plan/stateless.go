@@ -1,0 +1,36 @@
+package plan
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+)
+
+//go:embed stateless.txt
+var statelessList string
+
+var statelessTypes = sync.OnceValue(func() map[string]bool {
+	all := map[string]bool{}
+	for line := range strings.Lines(statelessList) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] != "#" {
+			for _, name := range words[1:] {
+				all[words[0]+name] = true
+			}
+		}
+	}
+	return all
+})
+
+// holdsData reports whether data may be lost with the resource as it is before the deploy.
+func (c *change) holdsData() bool {
+	typeName := c.old.Get("Type").String()
+	switch typeName {
+	case "AWS::SNS::Topic":
+		return c.before.Get("ArchivePolicy") != nil
+	case "Custom::LogRetention": // it can take its log group with it
+		return c.before.Get("RemovalPolicy").String() == "destroy"
+	case "Custom::CDKBucketDeployment":
+		return c.before.Get("RetainOnDelete").String() == no
+	}
+	return !statelessTypes()[typeName]
+}
