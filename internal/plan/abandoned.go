@@ -47,10 +47,13 @@ func (s *stack) reportAbandoned() {
 		list = &s.Dangers
 	}
 	if data != nil {
-		sentences = append(sentences, "It holds data, which no new stack will have: "+strings.Join(data, "; "),
+		sentences = append(sentences, "It holds data that no new stack will have, and deleting it would do this: "+strings.Join(data, "; "),
 			"To go on using that data, put the stack back in the app under this name")
 	}
 	obstacles := s.obstaclesToDeletion(exports, inUse, list == &s.Dangers)
+	if s.awaitsSuccessor() {
+		obstacles = []string{"A new route is meant to take its requests, and has no tasks yet. Keep this service until that route serves them"}
+	}
 	if s.reviewCallers() {
 		obstacles = []string{"Other services still call it, so move them first"}
 	}
@@ -61,7 +64,7 @@ func (s *stack) reportAbandoned() {
 	if obstacles == nil {
 		sentences = append(sentences, "Delete the stack if you no longer need it")
 	} else {
-		sentences = append(sentences, "Then plan again, to see how to delete it")
+		sentences = append(sentences, "Then plan again")
 	}
 	f := s.report(list, "stack-abandoned", "", "%s", strings.Join(sentences, ". "))
 	if s.live == nil || obstacles != nil || data != nil {
@@ -72,6 +75,16 @@ func (s *stack) reportAbandoned() {
 		f.Command = s.live.AWS("cloudformation", "update-termination-protection", "--no-enable-termination-protection", "--stack-name", s.name) +
 			" && " + f.Command
 	}
+}
+
+// awaitsSuccessor reports whether the stack serves a route that the app gives to a service with no tasks.
+func (s *stack) awaitsSuccessor() bool {
+	return slices.ContainsFunc(s.before.rules(), func(old route) bool {
+		_, after := s.rulesOn(old.listener)
+		return old.served() && slices.ContainsFunc(after, func(next route) bool {
+			return next.Covers(old.Route) && old.Covers(next.Route) && !next.served()
+		})
+	})
 }
 
 // obstaclesToDeletion returns the steps that end the imports from the stack, which CloudFormation will not delete until then.
@@ -91,7 +104,7 @@ func (s *stack) obstaclesToDeletion(exports []string, inUse, isDanger bool) (ste
 		if isDanger {
 			step += ", with --allow stack-abandoned"
 		}
-		steps = append(steps, step)
+		steps = append(steps, step, "That deploy also ends any access which those stacks give to this one")
 	}
 	if u.abandoned != nil {
 		steps = append(steps, "First delete "+strings.Join(u.abandoned, ", ")+", which imports from it")
@@ -111,7 +124,7 @@ func (s *stack) dataAtStake() (all []string) {
 		}
 		// A new service always starts a new log.
 		if !s.before.retains(c.old) || !isService && slices.ContainsFunc(s.stacks, hasSuccessor) {
-			all = append(all, c.label()+", which is "+fate(s.before.policy(c.old, deletionPolicy))+" if you delete the stack")
+			all = append(all, c.label()+" is "+fate(s.before.policy(c.old, deletionPolicy)))
 		}
 	}
 	return all

@@ -34,7 +34,7 @@ func (s *stack) reviewEgress() {
 		s.report(&s.Dangers, "egress-removed", "", "the NAT gateway is deleted while the tasks of %s still use it. "+
 			`Keep nat as it is, and deploy "tasks: public" first.%s Set "nat: none" in a second deploy`, r, r.refresh())
 	} else if r.names != nil {
-		s.report(&s.Dangers, "egress-removed", "", "the subnets in which %s run lose their route to the internet. Only VPC endpoints can then be reached. "+
+		s.report(&s.Dangers, "egress-removed", "", "the tasks of %s lose their route to the internet. Only VPC endpoints can then be reached. "+
 			`If the tasks call anything else, keep nat as it is, and deploy "tasks: public" first.%s Set "nat: none" in a second deploy. `+
 			"If they do not, deploy with --allow egress-removed", r, r.refresh())
 	}

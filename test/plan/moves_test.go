@@ -145,7 +145,7 @@ func TestMoveThatFailsOrDropsRequestsIsADanger(t *testing.T) {
 		{"whole", "target-group-in-use", "/inner/*", ""},
 		{"side", "target-group-in-use", "/side/*", "more than one load balancer"},
 		{"mode", "network-mode-changed", "from awsvpc to bridge", "Network Configuration is not valid"},
-		{"old", "stack-abandoned", "", ""},
+		{"old", "stack-abandoned", "Keep this service until", ""},
 	}
 	for _, p := range []result{live, onPaper} {
 		for _, c := range expected {
