@@ -77,7 +77,8 @@ func TestUnprotectTurnsOffOnlyTheProtectionOfADatabaseUntilItIsRestored(t *testi
 	restore := rig.Must(assembly.Unprotect(stacks))(t)
 	bare := rig.Must(assembly.Read(dir))(t)[0]
 	rig.Equal(t, bare.RefusesDeletion(), false)
-	rig.Equal(t, bare.Compact(), strings.Replace(stacks[0].Compact(), "true", "false", 1))
+	rig.Equal(t, bare.Get("Resources", "0", "Properties").Compact(), "{DeletionProtection: false, Iops: 12345678901234567890}")
+	rig.Equal(t, bare.Get("Resources", "Table").Equal(stacks[0].Get("Resources", "Table")), true)
 	rig.Check(t, restore())
 	rig.Equal(t, rig.ReadFile(t, dir, "data.json"), database)
 }
