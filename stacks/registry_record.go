@@ -20,10 +20,12 @@ import (
 func (r *Registry) recordEnvironments(cfg *config.Config) {
 	for _, at := range cfg.Locations() {
 		place := record.Place{Environment: at.Name, Account: cmp.Or(at.Account, record.UnnamedAccount), Region: at.Region}
-		scope := base.NewConstruct(r.Stack, jsii.String("Environment "+place.Environment+" "+place.Account+" "+place.Region))
-		if at.Account == "" && cfg.Registry.Account == "" {
-			place.Account = *r.Stack.Account() // such an environment pulls only from its own account
+		account := place.Account
+		if at.Account == "" && cfg.Registry.Account == "" { // such an environment pulls only from its own account
+			account, place.Account = "own", *r.Stack.Account()
 		}
+		// The id changes whenever the record's name would, so that no name is used twice.
+		scope := base.NewConstruct(r.Stack, jsii.String("Environment "+at.Name+" "+account+" "+at.Region))
 		mark := awsssm.NewCfnParameter(scope, jsii.String("Mark"), &awsssm.CfnParameterProps{
 			Type:  jsii.String("String"),
 			Value: jsii.String("This parameter's name ends that of one under " + record.RegistryPath(cfg.App) + "."),

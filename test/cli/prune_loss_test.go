@@ -38,6 +38,8 @@ environments:
 ` + operator + `  prod: {region: eu-west-1}
 `
 
+var namedRegistry = strings.Replace(twoRegions, "registry: {", "registry: {account: '"+sandbox.Account+"', ", 1)
+
 // applyAll leaves only what an environment needs.
 const applyAll = "prune --keep 0 --keep-pulled 0 --apply "
 
@@ -145,13 +147,19 @@ func TestNotDeployedExcusesOnlyWhatShowsNoSignOfLife(t *testing.T) {
 }
 
 func TestPruneTakesNoEmptyAccountForThatOfAnEnvironmentThatNamedNone(t *testing.T) {
-	text := rig.Edit(t, twoRegions, "registry: {", "registry: {account: '"+sandbox.Account+"', ")
-	w := newWorld(t, rig.Edit(t, text, "  prod: {region: eu-west-1}\n", ""))
-	w.Deploy("shop-registry", synth.Config(t, text).Stacks["shop-registry"].Body)
+	w := newWorld(t, rig.Edit(t, namedRegistry, "  prod: {region: eu-west-1}\n", ""))
+	w.Deploy("shop-registry", synth.Config(t, namedRegistry).Stacks["shop-registry"].Body)
 	t.Chdir(t.TempDir())
-	w.configure(rig.Edit(t, text, "eu-west-1", "eu-west-1, account: '"+sandbox.Account+"'"))
+	w.configure(rig.Edit(t, namedRegistry, "eu-west-1", "eu-west-1, account: '"+sandbox.Account+"'"))
 	w.pruneRefuses("", "may be in another account", "--not-deployed prod")
 	w.holdfast(0, applyAll+"--not-deployed prod")
+}
+
+func TestRegistryCanNameItsAccountAndDropItAgain(t *testing.T) {
+	w := newWorld(t, twoRegions)
+	for _, text := range []string{namedRegistry, twoRegions} {
+		w.Deploy("shop-registry", synth.Config(t, text).Stacks["shop-registry"].Body)
+	}
 }
 
 func TestPruneNamesTheEnvironmentsThatItRead(t *testing.T) {
