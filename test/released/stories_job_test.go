@@ -1,6 +1,7 @@
 package released
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
@@ -43,4 +44,10 @@ func (w *world) wantRuns(want ...string) {
 		}
 	}
 	rig.Equal(w.t, got, want)
+
+	// Runs that ECS still shows would also be found with no record. So the records must be the released ones, kept up.
+	for i, name := range []string{"job/report/runs", "job/mail/digest/runs"} {
+		stored := parseJSON(w.t, cmp.Or(w.Get(apiPath+name), "{}"))
+		rig.Equal(w.t, stored.Get("runs").At(0).Get("result").String(), strings.Fields(want[i])[1])
+	}
 }

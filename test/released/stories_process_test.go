@@ -83,9 +83,7 @@ var countStories = []story{
 			w.Advance(2 * time.Minute)
 			w.do("release api --env dev --image v2", "scale api --env dev --reset")
 		},
-		then: func(w *world) {
-			rig.Equal(w.t, rig.Must(w.Store.Read(w.t.Context(), api))(w.t).Proven.Has(w.images["v2"]), true)
-		},
+		then:    func(w *world) { rig.Contains(w.t, w.Get(apiPath+"proven"), w.images["v1"], w.images["v2"]) },
 		history: []string{"1 succeeded v1", "2 succeeded v2"}, runs: "v2", migrations: 2,
 	},
 }
