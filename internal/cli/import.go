@@ -32,7 +32,10 @@ func importCommand(p *Process) *cobra.Command {
   - running ECS services, with --cluster and --service
 
 The config goes to stdout. Read stderr too: it lists every setting that was changed or left out,
-and the next steps. Only --cluster needs AWS credentials, and it changes nothing in AWS.`,
+and the next steps. Only --cluster needs AWS credentials, and it changes nothing in AWS.
+
+A value that looks like a password or a key is neither written nor printed. It becomes a secret,
+and stderr has the command that stores it.`,
 		Example: `  aws ecs describe-task-definition --task-definition api > api.json
   holdfast import api.json worker.json --app shop --env prod > holdfast.yaml
   holdfast import copilot/ --region eu-west-1 > holdfast.yaml
@@ -89,6 +92,12 @@ func (v *importVerb) run(paths []string) error {
 	}
 	if err := v.write(result); err != nil {
 		return err
+	}
+	if len(result.Secrets) > 0 {
+		v.note("Before you deploy, store the secrets whose values are left out. Run these beside holdfast.yaml; each asks for its value:")
+	}
+	for _, s := range result.Secrets {
+		v.note("  %s", term.Command("holdfast", "secret", "set", s.Service, s.Name, "--app", result.App, "--env", s.Environment))
 	}
 	v.note("After the first `cdk deploy`, release what runs today:")
 	for _, s := range result.Services {

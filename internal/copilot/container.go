@@ -27,11 +27,16 @@ func (s *service) container(c, details field) keys {
 		}
 		extend(after, keys{{name, when(condition != "", other.gives(text(condition)))}})
 	}
+	sidecar := ""
+	if c != s.field {
+		sidecar = c.key()
+	}
+	env, secrets := s.sortOut(c.at("variables"), c.at("secrets"), field.textOrImport, sidecar)
 	return keys{
 		{"entryPoint", command(c.at("entrypoint"))},
 		{"command", command(c.at("command"))},
-		{"env", c.at("variables").each(field.textOrImport)},
-		{"secrets", c.at("secrets").each(s.secret)},
+		{"env", env},
+		{"secrets", secrets},
 		{"probe", probe(details.at("healthcheck"))},
 		{"labels", details.at("labels").each(field.text)},
 		{"after", details.at("depends_on").gives(after)},
@@ -40,6 +45,10 @@ func (s *service) container(c, details field) keys {
 
 // command converts a list of words, or text that Copilot splits as a shell would. It is carried whole or not at all.
 func command(f field) *yaml.Node {
+	if f.secrets.Within(f.value) {
+		f.leave(importer.SecretLeft)
+		return nil
+	}
 	var words []string
 	for _, item := range f.items() {
 		pattern, ok := item.pattern()

@@ -39,7 +39,9 @@ func Import(files []importer.File, o importer.Options) (*importer.Result, error)
 		return nil, errors.New("--image and --container are for task definitions, and a manifest names its main container; leave them out")
 	}
 	c := &conversion{
-		report:   &report{origins: map[*yaml.Node]importer.Origin{}, notes: map[importer.Note]bool{}},
+		report: &report{
+			origins: map[*yaml.Node]importer.Origin{}, notes: map[importer.Note]bool{}, vaults: map[[2]string]importer.Vault{},
+		},
 		settings: map[string]*manifest{}, images: map[string][]string{},
 	}
 	if err := c.load(files); err != nil {
@@ -183,7 +185,10 @@ func (c *conversion) write(environments *yaml.Node, names []string) (*importer.R
 	for _, m := range c.workloads {
 		result.Services = append(result.Services, importer.Service{Name: m.name, Image: sole(c.images[m.name], "IMAGE")})
 	}
-	result.YAML, err = shareServices(whole)
+	if result.YAML, err = shareServices(whole); err != nil {
+		return nil, err
+	}
+	result.Secrets, err = importer.ToSet(result.YAML, c.vault)
 	return result, err
 }
 

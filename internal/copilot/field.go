@@ -70,9 +70,13 @@ func (f field) wants(kind template.Kind, shape string) bool {
 	return f.is(kind)
 }
 
-// pattern reads text. It is not ok if the field is absent, or needs a variable of the shell, which is then reported.
+// pattern reads text. It is not ok if the field is absent. Nor is it for a secret or a variable of the shell, which is reported.
 func (f field) pattern() (pattern string, ok bool) {
 	if !f.wants(template.Scalar, "a single value") {
+		return "", false
+	}
+	if f.isSecret() {
+		f.leave(importer.SecretLeft)
 		return "", false
 	}
 	f.mark()

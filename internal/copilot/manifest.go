@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/importer"
+	"github.com/holdfast/holdfast/internal/sensitive"
 	"github.com/holdfast/holdfast/internal/template"
 )
 
@@ -37,7 +38,8 @@ type manifest struct {
 	// paths say where each value was written, which an environment's view of the manifest no longer shows.
 	paths map[*template.Value]string
 	// used holds the values that count in at least one environment.
-	used map[*template.Value]bool
+	used    map[*template.Value]bool
+	secrets sensitive.Values
 }
 
 // IsManifest reports whether a file is Copilot's, and so not a task definition.
@@ -54,7 +56,7 @@ func kindOf(document *template.Value) string {
 }
 
 func parse(f importer.File) (*manifest, error) {
-	document, fault := template.ParseDocument(f.Text)
+	document, fault := f.Parse()
 	if fault != nil {
 		return nil, fmt.Errorf("%s:%w", f.Name, fault)
 	}
@@ -71,6 +73,7 @@ func parse(f importer.File) (*manifest, error) {
 		return nil, fmt.Errorf("%s:%d: type: Copilot has no %q; use one of %s", m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", "))
 	}
 	m.index(document, "")
+	m.secrets = sensitive.Find(document)
 	return m, nil
 }
 

@@ -19,6 +19,10 @@ var rulePath = regexp.MustCompile(`^(ContainerDefinitions\[0]\.)?((?:\w+\.)*)(\w
 
 func (s *service) taskOverrides() {
 	for _, rule := range s.at("taskdef_overrides").items() {
+		if s.secrets.Within(rule.value) {
+			s.secretRule(rule)
+			continue
+		}
 		path, value := rulePath.FindStringSubmatch(rule.at("path").word()), property(rule.at("value"))
 		if path == nil || value == nil || !s.override(rule, path, value) {
 			rule.leave("it depends on Copilot's template, or on another rule; write the property whole under overrides")

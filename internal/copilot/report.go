@@ -17,8 +17,9 @@ type report struct {
 	// appPattern is what Copilot's variable for the app becomes.
 	appPattern string
 	origins    map[*yaml.Node]importer.Origin
-	notes      map[importer.Note]bool // a set, since most notes come up in every environment
-	fault      error                  // the first value that Copilot itself would refuse
+	notes      map[importer.Note]bool       // a set, since most notes come up in every environment
+	vaults     map[[2]string]importer.Vault // by environment and service
+	fault      error                        // the first value that Copilot itself would refuse
 }
 
 func (r *report) add(kind importer.Kind, at importer.Origin, text string) {

@@ -78,6 +78,10 @@ func (s *service) locate(location field) (repository, reference string) {
 	if !location.wants(template.Scalar, "an image") {
 		return "", ""
 	}
+	if location.isSecret() {
+		location.leave("it seems to hold a password; set image.repository, and name a secret under image.credentials")
+		return "", ""
+	}
 	written := strings.TrimSpace(location.value.Text)
 	name, _, _ := strings.Cut(written, "@")
 	if i := strings.LastIndexAny(name, ":/"); i >= 0 && name[i] == ':' {
@@ -155,10 +159,11 @@ func (s *service) logs() {
 			metadata.leave("the log router always adds ECS's metadata")
 		}
 		router := cmp.Or(logging.at("image").word(), "public.ecr.aws/aws-observability/aws-for-fluent-bit:stable")
+		options, secrets := s.sortOut(destination, logging.at("secretOptions"), field.text, "logs")
 		extend(logs, keys{{"fireLens", logging.gives(mapping(keys{
 			{"image", text(router)},
-			{"options", destination.each(field.text)},
-			{"secrets", logging.at("secretOptions").each(s.secret)},
+			{"options", options},
+			{"secrets", secrets},
 		}))}})
 	} else {
 		for _, key := range []string{"image", "enableMetadata", "secretOptions"} {

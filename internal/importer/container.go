@@ -61,11 +61,15 @@ var notInPartName = regexp.MustCompile(`[^\w-]+`)
 // container returns the keys that the main container and a sidecar share.
 func (t *task) container(c field) []*entry {
 	env, secrets, mounts, after := mapping("env"), mapping("secrets"), list("mounts"), mapping("after")
+	t.secrets[c.value] = secrets
 	for _, v := range c.get("environment").items() {
-		if parameter := parameterIn(v.get("value").text()); parameter != "" {
+		switch parameter := parameterIn(v.get("value").text()); {
+		case v.get("value").isWithheld():
+			secrets.put(t.secretVariable(c, v))
+		case parameter != "":
 			v.get("value").note(Changed, "the placeholder reads SSM, so the variable is a secret, which ECS reads when a task starts")
 			secrets.put(mapping(v.get("name").text(), quoted("ssm", parameter)).of(v).whole())
-		} else {
+		default:
 			env.put(quoted(v.get("name").text(), v.get("value").text()).of(v))
 		}
 	}

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -10,13 +11,15 @@ import (
 type draft struct {
 	Result
 	services, environments *entry
+	// vault is shared, since a service that is read by itself may end as a process of another.
+	vault Vault
 	// reports give each input's notes. They are called last, when what Holdfast refuses has been taken out.
 	reports []func() []Note
 }
 
 // newDraft starts a config. Unless the app is given, it is called after the first service.
 func newDraft(app, firstService string) *draft {
-	d := &draft{services: mapping("services"), environments: mapping("environments")}
+	d := &draft{services: mapping("services"), environments: mapping("environments"), vault: Vault{}}
 	d.App = d.choose(app, "app", firstService, "after the first service; set it with --app")
 	return d
 }
@@ -34,13 +37,14 @@ func (d *draft) addTask(t *task, environment *entry) (*serviceDraft, error) {
 	if d.services.has(t.name) {
 		return nil, fmt.Errorf("%s: an earlier file also gives the service %s; give one revision of each family", t.file, t.name)
 	}
-	s := t.convert(environment.child("region").node.Value)
+	s := t.convert(environment.child("region").node.Value, Vault{})
 	if t.fault != nil {
 		return nil, t.fault
 	}
 	if t.onEC2 && !environment.has("ec2") && !environment.child("cluster").child("existing").has("capacityProvider") {
 		environment.add(d.instances(t.architecture))
 	}
+	maps.Copy(d.vault, t.vault)
 	d.services.add(s.keys)
 	d.Services, d.reports = append(d.Services, Service{t.name, t.image.String()}), append(d.reports, t.finish)
 	return s, nil
@@ -53,6 +57,9 @@ func (d *draft) write() (*Result, error) {
 		return nil, err
 	}
 	d.YAML = text
+	if d.Secrets, err = ToSet(text, func(string, string) Vault { return d.vault }); err != nil {
+		return nil, err
+	}
 	for _, report := range d.reports {
 		d.Notes = append(d.Notes, report()...)
 	}
@@ -66,8 +73,8 @@ type serviceDraft struct {
 }
 
 // convert returns all that a task definition says of its service. A value that ECS would refuse is left in t.fault.
-func (t *task) convert(region string) *serviceDraft {
-	t.region = region
+func (t *task) convert(region string, vault Vault) *serviceDraft {
+	t.region, t.vault = region, vault
 	return &serviceDraft{t.source, t.service()}
 }
 

@@ -23,6 +23,8 @@ type entry struct {
 	vital bool
 	// meaningful marks a mapping that says something even when it is empty.
 	meaningful bool
+	// generated marks the name of a secret that the import has made.
+	generated bool
 	// needs are what the entry would be wrong without.
 	needs []need
 	// heirs are the fields of processes that inherit the entry, and so lose it if it is refused.

@@ -18,13 +18,16 @@ type source struct {
 	taken map[*template.Value]bool
 	// hidden values are read as if they were absent. Refused ones were taken out of the config again.
 	hidden, refused []*template.Value
-	notes           []lineNote
-	fault           error // the first value that ECS itself would refuse
+	// withheld holds the secrets that have been taken out of the input, and that the config is to read from a store.
+	withheld map[*template.Value]string
+	notes    []lineNote
+	fault    error // the first value that ECS itself would refuse
 }
 
 // open returns the whole of an input, none of which has been read yet.
 func open(name string, document *template.Value) field {
-	return field{source: &source{file: name, taken: map[*template.Value]bool{}}, value: document}
+	s := &source{file: name, taken: map[*template.Value]bool{}, withheld: map[*template.Value]string{}}
+	return field{source: s, value: document}
 }
 
 type lineNote struct {
@@ -53,6 +56,9 @@ func (f field) get(key string) field {
 	}
 	return child
 }
+
+// hides reports whether the field has a key whose value is hidden.
+func (f field) hides(key string) bool { return slices.Contains(f.source.hidden, f.value.Get(key)) }
 
 func (f field) children() []field {
 	var all []field

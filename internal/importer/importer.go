@@ -4,6 +4,7 @@
 // unmarked is named, so a field that ECS adds tomorrow is named too. The result
 // then goes through the config package, and what that refuses is taken out and
 // named, so the rules for a valid config are not written a second time here.
+// Secrets are taken out of an input first, so that no later step can repeat one.
 package importer
 
 import (
@@ -38,6 +39,7 @@ type Result struct {
 	YAML             []byte
 	App, Environment string
 	Services         []Service
+	Secrets          []Secret
 	Notes            []Note
 }
 

@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/sensitive"
+	"github.com/holdfast/holdfast/internal/template"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -149,10 +151,14 @@ func TestFilesThatCannotBeImportedGiveTheCause(t *testing.T) {
 	}
 }
 
-func TestVariablesArriveAsTheTextThatTheyWere(t *testing.T) {
+func TestOrdinaryVariablesArriveAsTheTextThatTheyWere(t *testing.T) {
 	awkward := rapid.SampledFrom([]string{"", "1.10", "007", "true", "no", "null", "~", "<<", "${HOME}", "a: b", " x ", "#", "!Ref X", "*a", "l1\r\nl2\n", "2026-01-02"})
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.MapOf(rapid.StringMatching(`[\w.<#-]{1,8}`), rapid.OneOf(awkward, rapid.String())).Draw(t, "variables")
+		maps.DeleteFunc(want, func(name, value string) bool {
+			variables := &template.Value{Kind: template.Map, Key: "variables", Children: []*template.Value{{Key: name, Text: value}}}
+			return len(sensitive.Find(&template.Value{Kind: template.Map, Children: []*template.Value{variables}})) > 0
+		})
 		var list []map[string]string
 		for name, value := range want {
 			list = append(list, map[string]string{"name": name, "value": value})

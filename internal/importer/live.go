@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/internal/running"
+	"github.com/holdfast/holdfast/internal/sensitive"
 	"github.com/holdfast/holdfast/internal/term"
 )
 
@@ -89,7 +90,7 @@ func (l *liveImport) readService(old *running.Service, o Options) (*liveService,
 	if err != nil {
 		return nil, err
 	}
-	s := &liveService{serviceDraft: t.convert(l.cluster.Region), old: old, task: t, name: l.freeName(*old.ServiceName)}
+	s := &liveService{serviceDraft: t.convert(l.cluster.Region, l.vault), old: old, task: t, name: l.freeName(*old.ServiceName)}
 	s.converted = map[string]string{}
 	for _, e := range s.keys.children {
 		s.converted[e.key] = e.flat()
@@ -98,6 +99,9 @@ func (l *liveImport) readService(old *running.Service, o Options) (*liveService,
 		running.Service
 		TargetGroup *running.Group
 	}{*old, old.Group}), "Definition", "Passed", "Digests", "Group", "Balancer"))
+	for _, copied := range []field{s.doc.get("tags"), s.doc.get("targetGroup")} {
+		copied.withhold(sensitive.Find(copied.value))
+	}
 	t.notes = slices.DeleteFunc(t.notes, func(n lineNote) bool { return n.Subject == "family" })
 	t.definition.get("family").note(Changed, "Holdfast names the family; update whatever looks for %s", *old.Definition.TaskDefinition.Family)
 	if role := t.definition.get("executionRoleArn"); role.empty() {

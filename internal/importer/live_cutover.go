@@ -34,7 +34,10 @@ func (l *liveImport) cutover() []Step {
 	for _, s := range l.members {
 		c.add(s, l.cluster.Name, l.routing.Moves[s.old])
 	}
-	var disable, release []string
+	var secrets, disable, release []string
+	for _, s := range l.Secrets {
+		secrets = append(secrets, c.Holdfast("secret", "set", s.Service, s.Name))
+	}
 	for _, job := range l.schedules {
 		if job.carried() {
 			disable = append(disable, c.disable(job))
@@ -55,6 +58,7 @@ func (l *liveImport) cutover() []Step {
 		{"If you want other names than these, rename them in holdfast.yaml now, and in the commands below. A later rename takes several deploys:", c.names},
 		{"Give these requests a route, or a targetGroup. Until they have one, their old service and its rules must stay:", c.unrouted},
 		{"Stop the old pipeline:", []string{remark("if it has deployed since this import, import again: the image or the target group may have changed")}},
+		{"Store the secrets whose values the report leaves out. Run these beside holdfast.yaml; each asks for its value:", secrets},
 		{"Make room for the routes, or they would take requests before they have tasks:", c.prepare},
 		{"Deploy, from a project that `holdfast init` has made. No new task runs yet:", []string{deploy}},
 		{"Disable the old schedules, or each job would run twice:", disable},

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/internal/running"
+	"github.com/holdfast/holdfast/internal/sensitive"
 	"github.com/holdfast/holdfast/internal/template"
 )
 
@@ -34,13 +35,20 @@ func (l *liveImport) addJob(old running.ScheduledTask) {
 	case input == nil || input.Kind != template.Map:
 		whole.drop("its input is not a task's overrides")
 	default:
+		overrides.withhold(sensitive.Find(input))
 		job := mapping(serviceName(old.Name), quoted("schedule", old.Expression).needed(),
 			quoted("timeZone", cmp.Or(old.TimeZone, "UTC")).unless("UTC").needed()).of(whole)
 		if s.keys.child("jobs").has(job.key) {
 			whole.drop("an earlier one is already the job %s; add this one under another name", job.key)
 			return
 		}
-		job.add(s.jobKeys(t, overrides, whole)...)
+		own := s.overridden(t, overrides)
+		if why := s.takeSecrets(t, own, overrides, whole); why != "" {
+			overrides.source.notes = nil // nothing of it is carried
+			whole.drop("%s; add it as a job of a process, with secrets of its own", why)
+			return
+		}
+		job.add(s.jobKeys(own, whole)...)
 		for _, option := range slices.Sorted(maps.Keys(old.Options)) {
 			if old.Options[option] {
 				field{source: whole.source, path: option}.note(Dropped, "a job has no such setting")
@@ -78,9 +86,9 @@ func (l *liveImport) runnerOf(old running.ScheduledTask) (runner *liveService, o
 	return runner, own
 }
 
-// jobKeys returns how a scheduled task, with its overrides, differs from the service's.
-func (s *liveService) jobKeys(t *task, overrides, whole field) []*entry {
-	own := t.convert(s.task.region)
+// overridden returns a scheduled task with its overrides.
+func (s *liveService) overridden(t *task, overrides field) *serviceDraft {
+	own := t.convert(s.task.region, s.task.vault)
 	for _, c := range overrides.get("containerOverrides").items() {
 		if c.get("name").text() != nameOf(t.main) {
 			c.drop("a job overrides only the main container")
@@ -90,12 +98,55 @@ func (s *liveService) jobKeys(t *task, overrides, whole field) []*entry {
 			own.set(words("command", command, command.items()))
 		}
 		for _, v := range c.get("environment").items() {
-			own.set(mapping("env", quoted(v.get("name").text(), v.get("value").text()).of(v)))
+			name := v.get("name").text()
+			own.keys.child("env").takeOut(own.keys.child("env").child(name))
+			secrets := own.keys.child("secrets")
+			if earlier := secrets.child(name); earlier.isGenerated() {
+				secrets.takeOut(earlier)
+			}
+			if v.get("value").isWithheld() {
+				own.set(mapping("secrets", t.secretVariable(t.main, v)))
+			} else {
+				own.set(mapping("env", quoted(name, v.get("value").text()).of(v)))
+			}
 		}
 		c.dropRest()
 	}
 	own.set(overrides.get("cpu").verbatim("cpu", ""), overrides.get("memory").verbatim("memory", ""))
+	return own
+}
 
+// takeSecrets gives the service the secrets that a scheduled task spells out, since a job has only its service's.
+// If the job would not get them, it says why.
+func (s *liveService) takeSecrets(t *task, own *serviceDraft, overrides, whole field) (obstacle string) {
+	if t.main.hides("command") && own.keys.child("command").flat() == "" ||
+		slices.ContainsFunc(overrides.get("containerOverrides").items(), func(c field) bool { return c.hides("command") }) {
+		return "its command seems to hold a secret or a placeholder, so it is not written"
+	}
+	for _, variable := range own.keys.child("env").all() {
+		if s.keys.child("secrets").child(variable.key).isGenerated() {
+			return "its " + variable.key + " differs from the service's, which looks like a secret"
+		}
+	}
+	var more []*entry
+	for _, secret := range own.keys.child("secrets").all() {
+		switch theirs := s.keys.child("secrets").child(secret.key); {
+		case !secret.isGenerated() || secret.flat() == theirs.flat():
+		case theirs != nil || s.keys.child("env").has(secret.key):
+			return "its " + secret.key + " looks like a secret, and differs from the service's"
+		default:
+			more = append(more, secret)
+		}
+	}
+	for _, secret := range more {
+		whole.note(Changed, "its %s looks like a secret, so it is one of %s, whose other tasks get it too", secret.key, *s.old.ServiceName)
+		s.set(mapping("secrets", secret.of(whole)))
+	}
+	return ""
+}
+
+// jobKeys returns how a scheduled task differs from the service's.
+func (s *liveService) jobKeys(own *serviceDraft, whole field) []*entry {
 	env := mapping("env")
 	keys := []*entry{own.keys.child("command").needed(), env}
 	for _, v := range own.keys.child("env").all() {
@@ -106,12 +157,16 @@ func (s *liveService) jobKeys(t *task, overrides, whole field) []*entry {
 	}
 	var others []string
 	for _, e := range own.keys.children {
-		if !slices.Contains([]string{"command", "env", "cpu", "memory"}, e.key) && e.flat() != "" && e.flat() != s.converted[e.key] {
+		differs := e.flat() != "" && e.flat() != s.converted[e.key]
+		if e.key == "secrets" {
+			differs = slices.ContainsFunc(e.children, func(v *entry) bool { return v.flat() != s.keys.child(e.key).child(v.key).flat() })
+		}
+		if differs && !slices.Contains([]string{"command", "env", "cpu", "memory"}, e.key) {
 			others = append(others, e.key)
 		}
 	}
 	if len(others) > 0 {
-		whole.note(Dropped, "its own %s, from %s; a job has those of its service", strings.Join(others, ", "), t.file)
+		whole.note(Dropped, "its own %s, from %s; a job has those of its service", strings.Join(others, ", "), own.file)
 	}
 	whole.note(Changed, "a job of %s, so it runs that service's task in its network, with each released image", *s.old.ServiceName)
 	return keys

@@ -94,7 +94,12 @@ func (t *task) fireLens() *entry {
 	}
 	options, secrets := mapping("options").needed(), mapping("secrets")
 	for _, option := range configuration.get("options").children() {
-		options.add(quoted(option.value.Key, option.text()).of(option))
+		if !option.isWithheld() {
+			options.add(quoted(option.value.Key, option.text()).of(option))
+		}
+	}
+	for _, option := range t.secretOptions(t.main) {
+		secrets.add(mapping(option.value.Key, option.stored).of(option.field).whole())
 	}
 	for _, secret := range configuration.get("secretOptions").items() {
 		secrets.put(t.secret(secret))

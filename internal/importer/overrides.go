@@ -28,8 +28,10 @@ func (t *task) overrides(key string, f field, shape schema.Shape) *entry {
 func (t *task) containerOverrides(c field) *entry {
 	t.dropAmbiguousPorts(c)
 	t.readOwnLogs(c)
+	secretOptions := t.secretOptions(c)
 	all := t.overrides("container", c, schema.Container)
 	t.addLogNeeds(all.child("LogConfiguration"), c)
+	t.addSecretOptions(all.child("LogConfiguration"), t.secrets[c.value], secretOptions)
 	return all
 }
 

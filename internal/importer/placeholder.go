@@ -34,11 +34,20 @@ func placeholderIn(text string) string {
 	return cmp.Or(surePlaceholder.FindString(text), possiblePlaceholder.FindString(text))
 }
 
+var (
+	quotedText      = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?`)
+	bareValue       = regexp.MustCompile(`(?:^|[:,[])\s*([$#]\{[^}]*}|\{\{.*?}}|<[^>]*>|\$\w+|__\w+__)\s*(?:$|[,}\]])`)
+	valueOfVariable = regexp.MustCompile(`(?i)\bvalue"?\s*:\s*[^\s"]`)
+)
+
 // templateHint explains a syntax error on a line that has a placeholder.
 func templateHint(text []byte, line int) string {
 	if lines := bytes.Split(text, []byte("\n")); line > 0 && line <= len(lines) {
-		if found := placeholderIn(string(lines[line-1])); found != "" {
-			return "; if " + found + " is a template's placeholder, put it in quotes, or import the output of describe-task-definition"
+		// What is in quotes, or within a longer value, may be part of a password.
+		bare := bareValue.FindSubmatch(quotedText.ReplaceAll(lines[line-1], nil))
+		if bare != nil && placeholderIn(string(bare[1])) == string(bare[1]) && !valueOfVariable.Match(lines[line-1]) {
+			return "; if " + string(bare[1]) + " is a template's placeholder, put it in quotes, " +
+				"or import the output of describe-task-definition"
 		}
 	}
 	return ""
@@ -46,8 +55,7 @@ func templateHint(text []byte, line int) string {
 
 // hidePlaceholders names what a template has yet to fill in, and keeps it out of the config.
 func (t *task) hidePlaceholders() {
-	isTemplate := t.isTemplate()
-	registered := !isTemplate && !t.definition.get("taskDefinitionArn").empty()
+	isTemplate, registered := t.isTemplate(), t.isRegistered()
 	// A unit is carried whole or not at all: a command, or an item of a list.
 	var visit func(f, unit field, expands bool)
 	visit = func(f, unit field, expands bool) {
@@ -73,6 +81,10 @@ func (t *task) hidePlaceholders() {
 		}
 	}
 	visit(t.definition, field{}, false)
+}
+
+func (t *task) isRegistered() bool {
+	return !t.definition.get("taskDefinitionArn").empty() && !t.isTemplate()
 }
 
 // isTemplate reports whether there is a placeholder where ECS would take none.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/internal/sensitive"
 	"github.com/holdfast/holdfast/internal/template"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -29,13 +30,16 @@ type task struct {
 	logGroup             string
 	onlyContainers       bool // the file says nothing of the task itself
 	image                image.Reference
+	vault                Vault
 	onEC2                bool
 	networkMode          workload.NetworkMode
 	architecture         workload.Architecture
+	// secrets holds each container's key of that name, to which its log driver may add.
+	secrets map[*template.Value]*entry
 }
 
 func readTask(f File, o Options) (*task, error) {
-	value, fault := template.ParseDocument(f.Text)
+	value, fault := f.Parse()
 	if fault != nil {
 		return nil, fmt.Errorf("%s:%w%s", f.Name, fault, templateHint(f.Text, fault.Line))
 	}
@@ -50,13 +54,16 @@ func readTask(f File, o Options) (*task, error) {
 
 // newTask finds a task definition's main container, its image and its name.
 func newTask(document field, o Options) (*task, error) {
-	t := &task{source: document.source, document: document}
+	t := &task{source: document.source, document: document, secrets: map[*template.Value]*entry{}}
 	t.wrapContainers()
 	t.definition = cmp.Or(present(t.document.get("taskDefinition")), t.document)
 	t.definition.path = ""
 	if t.fault != nil || t.definition.get("containerDefinitions").empty() {
 		return nil, fmt.Errorf("%s: this is not a task definition, since it has no containerDefinitions; give the output of `aws ecs describe-task-definition --output json`", t.file)
 	}
+	secrets := sensitive.Find(t.document.value)
+	t.definition.withhold(secrets)
+	t.document.get("tags").withhold(secrets)
 	t.readContainers()
 	if t.fault == nil {
 		t.hidePlaceholders()
@@ -119,6 +126,9 @@ func (t *task) readImage(given string) {
 		f.drop("--image stands for it")
 	}
 	var err error
+	if text == "" && given == "" {
+		f.fail("the main container needs an image, with no password in it; give the image that runs today with --image")
+	}
 	if t.image, err = image.Parse(tagged(f, cmp.Or(given, text))); err != nil {
 		f.fail("%q is not an image; if it is a placeholder, give the image that runs today with --image", cmp.Or(given, text))
 	}
