@@ -40,6 +40,7 @@ func (s *Service) check(p place, e *Environment) {
 			e.checkARN(p.at(key), role, "iam", "role/")
 		}
 	}
+	s.checkJobNulls(p)
 	s.checkNeeds(p, e)
 	s.checkNetwork(p, e)
 	s.checkProtocol(p.at("protocol"), e)

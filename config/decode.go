@@ -28,9 +28,11 @@ func (l *loader) decode(n *node, v reflect.Value) {
 		return
 	}
 	if v.Kind() == reflect.Pointer {
-		if !n.null {
-			v.Set(reflect.New(v.Type().Elem()))
-			l.decode(n, v.Elem())
+		target := reflect.New(v.Type().Elem())
+		l.decode(n, target.Elem())
+		// What has been refused is there for the other checks, which would else report its absence.
+		if !n.null && !n.removes || n.empty && n.unread && target.Elem().Kind() == reflect.Struct {
+			v.Set(target)
 		}
 		return
 	}
@@ -56,20 +58,30 @@ func (l *loader) decode(n *node, v reflect.Value) {
 	case v.Kind() == reflect.Struct:
 		l.decodeStruct(n, v)
 	case v.Kind() == reflect.Map:
-		v.Set(reflect.MakeMap(v.Type()))
-		for _, entry := range n.children {
-			l.decodeText(entry, entry.name)
-			if entry.name == "__proto__" {
-				l.warnings.add(l.problem(entry, "JavaScript reserves this name, so the CDK may drop the entry; choose another"))
-			}
-			v.SetMapIndex(reflect.ValueOf(entry.name), l.decodeElement(entry, v.Type().Elem()))
-		}
+		l.decodeMap(n, v)
 	case v.Kind() == reflect.Slice:
 		for _, item := range n.children {
 			v.Set(reflect.Append(v, l.decodeElement(item, v.Type().Elem())))
 		}
 	default:
 		l.decodeScalar(n, v)
+	}
+}
+
+func (l *loader) decodeMap(n *node, v reflect.Value) {
+	v.Set(reflect.MakeMapWithSize(v.Type(), len(n.children)))
+	for _, entry := range n.children {
+		if entry.removes {
+			l.decode(entry, reflect.New(v.Type().Elem()).Elem()) // only to check its keys
+			l.warnIfIdle(entry)
+			continue
+		}
+		l.decodeText(entry, entry.name)
+		if entry.name == "__proto__" {
+			l.warnings.add(l.problem(entry, "JavaScript reserves this name, so the CDK may drop the entry; choose another"))
+		}
+		l.checkBareEntry(entry, v.Type().Elem())
+		v.SetMapIndex(reflect.ValueOf(entry.name), l.decodeElement(entry, v.Type().Elem()))
 	}
 }
 
@@ -98,7 +110,7 @@ func (l *loader) decodeElement(n *node, t reflect.Type) reflect.Value {
 	if t.Kind() == reflect.Pointer {
 		element.Set(reflect.New(t.Elem()))
 	}
-	if n.null && t.Kind() == reflect.String {
+	if n.null && !n.unread && t.Kind() == reflect.String {
 		l.unreadable(n, `there is no value here; write "" for empty text, and quote null or ~ if that is the text`)
 	}
 	l.decode(n, element)
@@ -108,10 +120,11 @@ func (l *loader) decodeElement(n *node, t reflect.Type) reflect.Value {
 func (l *loader) decodeStruct(n *node, v reflect.Value) {
 	for _, entry := range n.children {
 		if field, ok := fieldFor(v.Type(), entry.name); ok {
+			l.checkEmptyField(entry, v.Type(), field)
 			l.decode(entry, v.FieldByIndex(field.Index))
 			continue
 		}
-		if n.key == "" && strings.HasPrefix(entry.name, "x-") { // a place for anchors
+		if isForAnchors(entry) {
 			continue
 		}
 		keys := keysOf(v.Type())

@@ -24,7 +24,7 @@ func Load(path string) (*Config, error) {
 
 // Parse is [Load] for text that is already in memory. The name is used in messages.
 func Parse(name string, text []byte) (*Config, error) {
-	l := &loader{file: name, misspelt: map[string]bool{}}
+	l := &loader{file: name, misspelt: map[string]bool{}, usedNulls: map[position]bool{}}
 	document, faults := textfile.ParseYAML(text)
 	for _, f := range faults {
 		l.problems.add(Problem{File: name, Line: f.Line, Column: f.Column, Message: f.Message})
@@ -34,12 +34,13 @@ func Parse(name string, text []byte) (*Config, error) {
 	}
 	root := newNode("", "", document, document)
 	l.warnOfStandIns(root)
+	l.markNulls(root)
 
 	// Shared services are decoded on their own too, so that one that no
 	// environment enables still has its keys checked.
 	l.layerServices(root)
 	for _, env := range childrenOf(root.child("environments")) {
-		inherit(env, root, "tags", reflect.TypeFor[map[string]string]())
+		l.inherit(env, root, "tags", reflect.TypeFor[map[string]string]())
 		l.expandProcesses(env)
 	}
 	l.expandProcesses(root)
@@ -65,13 +66,13 @@ func (l *loader) warnOfStandIns(n *node) {
 }
 
 // inherit replaces an environment's entry by the shared one with that entry merged over it.
-func inherit(env, root *node, key string, t reflect.Type) {
+func (l *loader) inherit(env, root *node, key string, t reflect.Type) {
 	own := env.child(key)
 	env.children = slices.DeleteFunc(env.children, func(c *node) bool { return c == own })
 	if own != nil && own.null {
 		own = nil
 	}
-	if merged := merge(root.child(key), own, t, false); merged != nil {
+	if merged := l.merge(root.child(key), own, t, false); merged != nil {
 		env.children = append(env.children, merged)
 	}
 }
@@ -129,9 +130,10 @@ type loader struct {
 	file        string
 	problems    Problems
 	warnings    Problems
-	environment string          // the one being checked
-	process     string          // likewise
-	misspelt    map[string]bool // keys that are absent only through a slip that has been reported
+	environment string            // the one being checked
+	process     string            // likewise
+	misspelt    map[string]bool   // keys that are absent only through a slip that has been reported
+	usedNulls   map[position]bool // those that have removed something
 }
 
 func (l *loader) report(n *node, format string, args ...any) {

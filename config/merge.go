@@ -10,56 +10,63 @@ import (
 // displaces names, for a service's key, the key that it replaces when an environment sets it.
 var displaces = map[string]string{"count": "scaling", "scaling": "count"}
 
-// merge lays an environment's value of type t over the shared one. Mappings merge
+// merge lays a later layer's value of type t over an earlier one's. Mappings merge
 // key by key, and null removes a key. Lists, scalars and the structs under a field
 // tagged "whole" are replaced: half of one image source and half of another is no source.
-func merge(base, over *node, t reflect.Type, whole bool) *node {
+func (l *loader) merge(base, over *node, t reflect.Type, whole bool) *node {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	mergeable := t.Kind() == reflect.Map || t.Kind() == reflect.Interface || t.Kind() == reflect.Struct && !whole
 	switch {
-	case over == nil:
+	case over == nil, base != nil && base.null && over.removes:
 		return base
-	case base == nil || base.kind != yaml.MappingNode || over.kind != yaml.MappingNode || !mergeable:
+	case base == nil || base.kind != yaml.MappingNode || over.kind != yaml.MappingNode || !mergeable && !over.removes:
 		return over
 	}
-	merged := *base
-	merged.children = slices.Clone(base.children)
-	remove := func(name string) {
-		merged.children = slices.DeleteFunc(merged.children, func(c *node) bool { return c.name == name })
-	}
+	inherited, own := base.byName(), make([]*node, 0, len(over.children))
 	for _, entry := range over.children {
-		i := slices.IndexFunc(base.children, func(c *node) bool { return c.name == entry.name })
-		if i >= 0 && entry.null && t != reflect.TypeFor[map[string]*Service]() {
-			remove(entry.name)
-			continue
+		if kept := l.mergeEntry(inherited[entry.name], entry, t, whole); kept != nil {
+			own = append(own, kept)
 		}
-		if i >= 0 {
-			entry = mergeEntry(base.children[i], entry, t, whole)
+		delete(inherited, entry.name)
+		other := displaces[entry.name]
+		if t == reflect.TypeFor[Service]() && other != "" && !entry.null && !entry.removes && over.child(other) == nil {
+			delete(inherited, other)
 		}
-		if other := displaces[entry.name]; t == reflect.TypeFor[Service]() && other != "" && !entry.null && over.child(other) == nil {
-			remove(other)
-		}
-		remove(entry.name)
-		merged.children = append(merged.children, entry)
 	}
+	merged := *base
+	merged.removes = base.removes && over.removes
+	merged.children = slices.DeleteFunc(slices.Clone(base.children), func(c *node) bool { return inherited[c.name] == nil })
+	merged.children = append(merged.children, own...)
 	return &merged
 }
 
-func mergeEntry(base, over *node, parent reflect.Type, whole bool) *node {
-	if over.null { // a service that is named with nothing under it
+// mergeEntry returns what is left of one key, or nil.
+func (l *loader) mergeEntry(base, over *node, parent reflect.Type, whole bool) *node {
+	switch {
+	case base == nil, over.empty && base.removes && parent.Kind() == reflect.Map:
+		return over
+	case over.empty:
+		// A service or a process that is named with nothing under it inherits everything.
+		if parent != reflect.TypeFor[map[string]*Service]() && !base.null && !base.removes {
+			l.refuseEmptyOver(over, base.keyLine)
+		}
 		return base
-	}
-	if parent.Kind() == reflect.Interface { // within an override
-		return merge(base, over, parent, whole)
-	}
-	if parent.Kind() == reflect.Map {
-		return merge(base, over, parent.Elem(), whole)
+	case over.null:
+		l.usedNulls[over.position()] = true
+		if parent == reflect.TypeFor[Service]() && over.name == "processes" {
+			return nil
+		}
+		return base.removals()
+	case parent.Kind() == reflect.Interface: // within an override
+		return l.merge(base, over, parent, whole)
+	case parent.Kind() == reflect.Map:
+		return l.merge(base, over, parent.Elem(), whole)
 	}
 	field, ok := fieldFor(parent, over.name)
 	if !ok {
 		return over
 	}
-	return merge(base, over, field.Type, field.Tag.Get("config") == "whole")
+	return l.merge(base, over, field.Type, field.Tag.Get("config") == "whole")
 }

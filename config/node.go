@@ -24,11 +24,16 @@ type node struct {
 	keyColumn    int
 
 	kind     yaml.Kind
-	null     bool
+	null     bool // written or empty
+	empty    bool // nothing is written
 	text     string
 	tag      string // an explicit tag that YAML does not define, such as !Ref
 	children []*node
 
+	// removes marks a written null that may meet an inherited value, and a mapping of nothing else. It is never a value itself.
+	removes bool
+	// hidesLine is the line of the value that a merge key would have brought, but for this null.
+	hidesLine int
 	// heir is the service that has taken this value from the defaults.
 	heir string
 	// deferred marks a tagged value that cannot be read yet, since some of it is filled later.
@@ -60,9 +65,40 @@ func newNode(key, name string, at, value *yaml.Node) *node {
 			n.children = append(n.children, newNode(strings.TrimPrefix(key+"."+name, "."), name, pair[0], pair[1]))
 		}
 	default:
-		n.line, n.column = value.Line, value.Column
+		n.empty = textfile.IsEmpty(value)
+		if !n.empty {
+			n.line, n.column = value.Line, value.Column
+		}
+		if hidden := textfile.Hidden(value); hidden != nil {
+			n.hidesLine = hidden.Line
+		}
 	}
 	return n
+}
+
+// A position is where a key is written. The copies that aliases and layers make have the same one.
+type position struct{ line, column int }
+
+func (n *node) position() position { return position{n.keyLine, n.keyColumn} }
+
+// isForAnchors reports whether an entry is one at the top that Holdfast does not read.
+func isForAnchors(entry *node) bool {
+	return entry.key == entry.name && strings.HasPrefix(entry.name, "x-")
+}
+
+// asMapping returns a copy of a mapping, or an empty one for a bare name.
+func (n *node) asMapping() *node {
+	mapping := *n
+	mapping.kind, mapping.null, mapping.empty = yaml.MappingNode, false, false
+	return &mapping
+}
+
+func (n *node) byName() map[string]*node {
+	entries := make(map[string]*node, len(childrenOf(n)))
+	for _, entry := range childrenOf(n) {
+		entries[entry.name] = entry
+	}
+	return entries
 }
 
 // child returns the entry with the given key, field name or index, or nil.

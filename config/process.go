@@ -92,22 +92,9 @@ func (l *loader) expandProcess(inherited, own *node) *node {
 			own = own.without(key)
 		}
 	}
-	process := *own
-	process.kind, process.null = yaml.MappingNode, false
-	process.children = merge(inherited, &process, reflect.TypeFor[Service](), false).children
-	return withoutNulls(&process).mapping("sidecars", withoutNulls)
-}
-
-// withoutNulls drops each null that found nothing to remove: what it names may be inherited only in another environment.
-func withoutNulls(container *node) *node {
-	for _, key := range []string{"env", "labels", "secrets", "sidecars", "tags", "ulimits"} {
-		for _, entry := range childrenOf(container.child(key)) {
-			if entry.null {
-				container = container.without(key, entry.name)
-			}
-		}
-	}
-	return container
+	process := own.asMapping()
+	process.children = l.merge(inherited, process, reflect.TypeFor[Service](), false).children
+	return process
 }
 
 // without returns a copy of n that lacks the entry at a path.

@@ -87,7 +87,7 @@ func (l *loader) fill(n *node, s scope) *node {
 	filled.untagged = n.kind == yaml.ScalarNode && !ownName.MatchString(s.path)
 	filled.children = slices.Clone(n.children)
 	for i, entry := range n.children {
-		if n.key != "" || !strings.HasPrefix(entry.name, "x-") {
+		if !isForAnchors(entry) {
 			filled.children[i] = l.fill(entry, s.enter(entry))
 		}
 	}

@@ -71,10 +71,18 @@ func ParseYAML(text []byte) (*yaml.Node, []*SyntaxError) {
 // IsNull reports whether a node is an empty value, "~" or "null".
 func IsNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
+// IsEmpty reports whether a node is null because nothing is written.
+func IsEmpty(n *yaml.Node) bool { return IsNull(n) && n.Value == "" && n.Style&yaml.TaggedStyle == 0 }
+
+// Hidden returns the key whose value a merge key would have brought in place of a null, or nil.
+func Hidden(null *yaml.Node) *yaml.Node { return null.Alias }
+
 func firstBadLine(text []byte) int {
-	for i, line := range bytes.Split(text, []byte("\n")) {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return i + 1
+			return number
 		}
 	}
 	return 0
@@ -140,10 +148,10 @@ func (e *expander) expand(n *yaml.Node, depth int) *yaml.Node {
 // the mapping itself wins, then the earliest merged one.
 func (e *expander) flatten(pairs []*yaml.Node) []*yaml.Node {
 	var flat, sources []*yaml.Node
-	lines := map[string]int{}
+	places := map[string]int{} // of the keys in flat
 	for i := 0; i < len(pairs); i += 2 {
 		key, value := pairs[i], pairs[i+1]
-		switch first, repeated := lines[key.Value]; {
+		switch first, repeated := places[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			e.fatal = &SyntaxError{key.Line, key.Column, "a key must be plain text; quote a value that starts with {"}
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
@@ -151,9 +159,9 @@ func (e *expander) flatten(pairs []*yaml.Node) []*yaml.Node {
 		case key.ShortTag() == "!!merge":
 			sources = append(sources, value)
 		case repeated:
-			e.faults = append(e.faults, &SyntaxError{key.Line, key.Column, fmt.Sprintf("%q is already set on line %d; keep one of the two", key.Value, first)})
+			e.faults = append(e.faults, &SyntaxError{key.Line, key.Column, fmt.Sprintf("%q is already set on line %d; keep one of the two", key.Value, flat[first].Line)})
 		default:
-			lines[key.Value] = key.Line
+			places[key.Value] = len(flat)
 			flat = append(flat, key, value)
 		}
 	}
@@ -163,9 +171,15 @@ func (e *expander) flatten(pairs []*yaml.Node) []*yaml.Node {
 			break
 		}
 		for i := 0; i < len(source.Content); i += 2 {
-			if key := source.Content[i]; lines[key.Value] == 0 {
-				lines[key.Value] = key.Line
-				flat = append(flat, key, source.Content[i+1])
+			key, value := source.Content[i], source.Content[i+1]
+			first, taken := places[key.Value]
+			if !taken {
+				places[key.Value] = len(flat)
+				flat = append(flat, key, value)
+			} else if IsNull(flat[first+1]) && !IsNull(value) {
+				null := *flat[first+1] // other places may share the node
+				null.Alias = key       // a scalar has no other use for the field
+				flat[first+1] = &null
 			}
 		}
 	}
