@@ -37,21 +37,32 @@ func (e *Environment) Calls() (calls []Call) {
 	return calls
 }
 
+// eachCall stops once a stack has more rules than fit in it, which is an error: callers times ports can be millions.
 func (e *Environment) eachCall(visit func(call Call, path []string)) {
-	seen := map[Call]bool{} // callers can share a group, and so do a service's processes
+	seen, owned := map[Call]bool{}, map[string]int{} // a service's processes share a group
 	for _, m := range e.members() {
+		ports, callers := m.AllPorts(), map[string]bool{} // and so can callers
 		for i, caller := range m.AllowFrom {
 			if s := e.Services[caller]; s != nil && s.sharesInstanceGroup() {
 				caller = ""
 			}
-			for _, port := range m.AllPorts() {
+			if callers[caller] {
+				continue
+			}
+			callers[caller] = true
+			for _, port := range ports {
 				call := Call{m.service, caller, "tcp", port.Port}
 				if port.UDP {
 					call.Protocol = "udp"
 				}
-				if !seen[call] {
-					seen[call] = true
-					visit(call, m.path("allowFrom", strconv.Itoa(i)))
+				if seen[call] {
+					continue
+				}
+				seen[call] = true
+				visit(call, m.path("allowFrom", strconv.Itoa(i)))
+				owned[call.Owner()]++
+				if owned[call.Owner()] > maxResources {
+					return
 				}
 			}
 		}
@@ -69,8 +80,9 @@ func (e *Environment) checkCalls(p place) {
 	for name, s := range e.Services {
 		rules[name] = s.balancerRules()
 	}
+	asLogicalID := strings.NewReplacer(" ", "", "-", "")
 	e.eachCall(func(call Call, path []string) {
-		id := resource{call.Owner(), strings.NewReplacer(" ", "", "-", "").Replace(call.ID())}
+		id := resource{call.Owner(), asLogicalID.Replace(call.ID())}
 		if other, clash := taken[id]; clash {
 			p.at(path...).addf("CloudFormation's logical ids have no hyphens, so it cannot tell the rule %q from %q; rename the newer service", call.ID(), other.ID())
 		}

@@ -19,6 +19,14 @@ var (
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
+func setOf(values []string) map[string]bool {
+	set := make(map[string]bool, len(values))
+	for _, value := range values {
+		set[value] = true
+	}
+	return set
+}
+
 func (c *Config) check(p place) {
 	if c.App == "" {
 		p.at("app").addf("missing; name the app, as in app: shop")
@@ -77,10 +85,11 @@ func (c *Config) checkEnvironment(p place, e *Environment) {
 	checkTagCase(p.at("tags"), e.Tags)
 	e.checkNetwork(p.at("network"))
 	e.checkCluster(p)
+	slips := c.slipsIn(e)
 	for _, name := range sortedKeys(e.Services) {
 		at, s := p.at("services", name), e.Services[name]
 		at.add(record.CheckName(name))
-		if guess := slipFor(name, c.Services); guess != "" {
+		if guess := slips[name]; guess != "" {
 			if s.Image.Source == (Source{}) {
 				at.addf("there is no shared service of this name, and this one has no image; did you mean %q?", guess)
 				continue
@@ -103,15 +112,21 @@ func (c *Config) checkEnvironment(p place, e *Environment) {
 	e.checkFit(p)
 	e.checkBalancer(p, Public)
 	e.checkBalancer(p, Internal)
-	c.checkDomain(p, e)
+	e.checkDomain(p)
 	e.checkEdge(p)
 	e.checkNotify(p.at("notify"))
 }
 
-// slipFor returns the shared name that an environment's own name may have been meant to be, or "".
-func slipFor(name string, shared map[string]*Service) string {
-	if shared[name] != nil {
-		return ""
+// slipsIn returns, for an environment's own services, the shared names that they may have been meant to be.
+func (c *Config) slipsIn(e *Environment) map[string]string {
+	const most = 20 // so many are there on purpose, and each is compared with every shared name
+	own := slices.DeleteFunc(sortedKeys(e.Services), func(name string) bool { return c.Services[name] != nil })
+	if len(own) > most {
+		return nil
 	}
-	return spelling.Nearest(name, sortedKeys(shared))
+	slips, shared := map[string]string{}, sortedKeys(c.Services)
+	for _, name := range own {
+		slips[name] = spelling.Nearest(name, shared)
+	}
+	return slips
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -51,7 +50,7 @@ func (s *Service) check(p place, e *Environment) {
 
 // checkTags looks at the service's tags together with the environment's.
 func (s *Service) checkTags(p place, e *Environment) {
-	if len(s.Tags) == 0 || len(s.Tags) > workload.MaxTags {
+	if len(s.Tags) == 0 || max(len(s.Tags), len(e.Tags)) > workload.MaxTags {
 		return
 	}
 	all := maps.Clone(s.Tags)
@@ -87,12 +86,14 @@ func (s *Service) checkNetwork(p place, e *Environment) {
 	if len(s.AllowFrom) > 0 && (len(s.AllPorts()) == 0 || !ownGroup) {
 		p.at("allowFrom").addf("allowFrom opens the service's port in its own security group, so the service needs both; set port, and use awsvpc mode")
 	}
+	listed := map[string]bool{}
 	for i, name := range s.AllowFrom {
 		at := p.at("allowFrom", strconv.Itoa(i))
 		e.checkServiceName(at, name)
-		if slices.Index(s.AllowFrom, name) < i {
+		if listed[name] {
 			at.addf("%s is listed twice; remove one", name)
 		}
+		listed[name] = true
 		caller := e.Services[name]
 		if caller != nil && caller.sharesInstanceGroup() && e.Cluster.Existing != nil && e.instanceGroup() == "" {
 			at.addf("%s calls from its instances' security group; name that group as cluster.existing.securityGroup", name)

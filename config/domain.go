@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/workload"
@@ -73,7 +72,7 @@ func within(host, domain string) bool { return host == domain || strings.HasSuff
 // wildInside reports whether a host has a wildcard that a load balancer knows, but DNS and CloudFront do not.
 func wildInside(host string) bool { return strings.ContainsAny(strings.TrimPrefix(host, "*."), "*?") }
 
-func (c *Config) checkDomain(p place, e *Environment) {
+func (e *Environment) checkDomain(p place) {
 	d, at := e.Domain, p.at("domain")
 	if d == nil {
 		return
@@ -91,17 +90,20 @@ func (c *Config) checkDomain(p place, e *Environment) {
 	case !e.Balancer(Public).Created() && !e.Balancer(Internal).Created():
 		at.addf("a domain is for the load balancers that Holdfast creates, and this environment has none; remove the domain")
 	default:
-		c.checkHosts(p, e, Public)
-		c.checkHosts(p, e, Internal)
+		e.checkHosts(p, Public)
+		e.checkHosts(p, Internal)
+		for _, host := range e.Hosts(Public) { // an edge has a record even with no route
+			p.hold(holding{"record", d.HostedZone, host}, "")
+		}
 	}
 }
 
-func (c *Config) checkHosts(p place, e *Environment, side Side) {
+func (e *Environment) checkHosts(p place, side Side) {
 	d, l := e.Domain, e.Balancer(side)
 	if !l.Created() {
 		return
 	}
-	public := e.Hosts(Public)
+	public := setOf(e.Hosts(Public))
 	for _, claim := range e.claims(side) {
 		switch at, host := p.at(claim.path...), e.Host(side, claim.Route); {
 		case l.Certificate == "" && !d.covers(host):
@@ -109,26 +111,12 @@ func (c *Config) checkHosts(p place, e *Environment, side Side) {
 		case !d.Holds(host):
 		case wildInside(host):
 			at.addf("DNS has no record for a pattern like %s; list the hosts, or make the whole first label a *", host)
-		case side == Internal && slices.Contains(public, host):
+		case side == Internal && public[host]:
 			at.addf("%s also leads to the public load balancer, and its DNS record cannot point at both; give this route another host", host)
 		default:
-			if other := c.earlierOwner(e, host); other != "" {
-				at.addf("the environment %s has the record for %s too; give each environment its own hosts and domain.name", other, host)
+			if other, taken := p.hold(holding{"record", d.HostedZone, host}, ""); taken {
+				at.addf("the environment %s has the record for %s too; give each environment its own hosts and domain.name", other.environment, host)
 			}
 		}
 	}
-}
-
-// earlierOwner returns an environment before e that writes a host's record in the same zone, or "".
-func (c *Config) earlierOwner(e *Environment, host string) string {
-	for _, name := range sortedKeys(c.Environments) {
-		other := c.Environments[name]
-		if other == e {
-			break
-		}
-		if other.Domain != nil && other.Domain.HostedZone == e.Domain.HostedZone && slices.Contains(append(other.Hosts(Public), other.Hosts(Internal)...), host) {
-			return name
-		}
-	}
-	return ""
 }

@@ -65,11 +65,12 @@ func (e *Environment) EdgePaths() []EdgePath {
 	var paths []EdgePath
 	for _, static := range e.Edge.StaticPaths {
 		paths = append(paths, EdgePath{Pattern: static, Static: true})
-		for _, c := range e.claims(Public) {
-			if path := routePath(c); path != static && covers(static, path) {
-				cached := slices.ContainsFunc(e.Edge.CachedPaths, func(pattern string) bool { return covers(pattern, path) })
-				paths = append(paths, EdgePath{Pattern: path, Cached: cached})
-			}
+	}
+	for _, c := range e.claims(Public) {
+		path := routePath(c)
+		if slices.ContainsFunc(e.Edge.StaticPaths, func(static string) bool { return path != static && covers(static, path) }) {
+			cached := slices.ContainsFunc(e.Edge.CachedPaths, func(pattern string) bool { return covers(pattern, path) })
+			paths = append(paths, EdgePath{Pattern: path, Cached: cached})
 		}
 	}
 	for _, cached := range e.Edge.CachedPaths {
@@ -124,10 +125,14 @@ func (e *Environment) checkEdge(p place) {
 			at.at("staticPaths", strconv.Itoa(i)).addf("%q is not a static path; start with /, and use * only at the end, as in /assets/*", path)
 		}
 	}
+	static := setOf(edge.StaticPaths)
 	for _, c := range e.claims(Public) {
-		if slices.Contains(edge.StaticPaths, routePath(c)) {
+		if static[routePath(c)] {
 			p.at(c.path...).addf("CloudFront serves %s from the static bucket on every host, so no request would reach this route; change its path or edge.staticPaths", routePath(c))
 		}
+	}
+	if len(e.claims(Public)) > maxRules { // reported already, and each would be compared with each path
+		return
 	}
 	if n := len(e.EdgePaths()); n > maxBehaviors {
 		key := "staticPaths"
@@ -139,10 +144,11 @@ func (e *Environment) checkEdge(p place) {
 }
 
 func (e *Environment) checkEdgeOptions(p place) {
+	static := setOf(e.Edge.StaticPaths)
 	for i, path := range e.Edge.CachedPaths {
 		if at := p.at("cachedPaths", strconv.Itoa(i)); !staticPath.MatchString(path) {
 			at.addf("%q is not a path to cache; start with /, and use * only at the end, as in /images/*", path)
-		} else if slices.Contains(e.Edge.StaticPaths, path) {
+		} else if static[path] {
 			at.addf("%s is a static path, and those are cached already; remove one of the two", path)
 		}
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/holdfast/holdfast/workload"
@@ -58,9 +57,14 @@ func (e *Environment) checkFit(p place) {
 	}
 	// ECS gets what the kernel leaves, which AWS does not publish. This errs low.
 	usable := size.memory - size.memory/16 - 64
-	everywhere := slices.DeleteFunc(e.members(), func(m member) bool { return !m.Daemon || len(m.Placement.MemberOf) > 0 })
+	var everywhere room
 	for _, m := range e.members() {
-		s, daemons := m.WithDefaults(), takenBeside(m, everywhere)
+		own := m.takenEverywhere()
+		everywhere = room{everywhere.cpu + own.cpu, everywhere.memory + own.memory}
+	}
+	for _, m := range e.members() {
+		s, own := m.WithDefaults(), m.takenEverywhere()
+		daemons := room{everywhere.cpu - own.cpu, everywhere.memory - own.memory}
 		if s.Capacity != workload.EC2 || s.CPU <= 0 || s.Memory <= 0 {
 			continue
 		}
@@ -95,15 +99,13 @@ func (e *Environment) checkFit(p place) {
 	}
 }
 
-// takenBeside returns what the daemons other than a member take of each instance.
-func takenBeside(m member, daemons []member) (taken room) {
-	for _, other := range daemons {
-		if other.Service != m.Service {
-			s := other.WithDefaults()
-			taken.cpu, taken.memory = taken.cpu+s.CPU, taken.memory+s.Memory
-		}
+// takenEverywhere returns what a daemon takes of each instance.
+func (m member) takenEverywhere() room {
+	if !m.Daemon || len(m.Placement.MemberOf) > 0 {
+		return room{}
 	}
-	return taken
+	s := m.WithDefaults()
+	return room{s.CPU, s.Memory}
 }
 
 // wanted returns the number of tasks that a deploy waits for.

@@ -24,13 +24,27 @@ func Load(path string) (*Config, error) {
 
 // Parse is [Load] for text that is already in memory. The name is used in messages.
 func Parse(name string, text []byte) (*Config, error) {
-	l := &loader{file: name, misspelt: map[string]bool{}, usedNulls: map[position]bool{}}
+	l := newLoader(name)
+	c := new(Config)
+	l.untilTooManyProblems(func() { l.load(c, text) })
+	if len(l.problems.list) > 0 {
+		return nil, l.problems.sorted(len(c.Environments))
+	}
+	c.warnings = l.warnings.sorted(len(c.Environments))
+	return c, nil
+}
+
+func (l *loader) load(c *Config, text []byte) {
 	document, faults := textfile.ParseYAML(text)
 	for _, f := range faults {
-		l.problems.add(Problem{File: name, Line: f.Line, Column: f.Column, Message: f.Message})
+		l.refuse(Problem{File: l.file, Line: f.Line, Column: f.Column, Message: f.Message})
 	}
 	if document == nil {
-		return nil, l.problems
+		return
+	}
+	if found := checkLimits(document); found != nil {
+		l.refuse(Problem{File: l.file, Line: found.at.Line, Column: found.at.Column, Key: found.key, Message: found.message})
+		return
 	}
 	root := newNode("", "", document, document)
 	l.warnOfStandIns(root)
@@ -45,15 +59,9 @@ func Parse(name string, text []byte) (*Config, error) {
 	}
 	l.expandProcesses(root)
 	root = l.fillTags(root)
-	c := new(Config)
 	l.decode(root, reflect.ValueOf(c).Elem())
 	c.finish()
 	c.check(place{l, root, nil})
-	if len(l.problems) > 0 {
-		return nil, l.problems.sorted(len(c.Environments))
-	}
-	c.warnings = l.warnings.sorted(len(c.Environments))
-	return c, nil
 }
 
 func (l *loader) warnOfStandIns(n *node) {
@@ -128,17 +136,24 @@ func distinct(values []string) []string {
 
 type loader struct {
 	file        string
-	problems    Problems
-	warnings    Problems
+	problems    findings
+	warnings    findings
 	environment string            // the one being checked
 	process     string            // likewise
 	misspelt    map[string]bool   // keys that are absent only through a slip that has been reported
 	usedNulls   map[position]bool // those that have removed something
+	indexes     map[*node]map[string]*node
+	holders     map[holding]holder
 }
 
-func (l *loader) report(n *node, format string, args ...any) {
-	l.problems.add(l.problem(n, format, args...))
+func newLoader(file string) *loader {
+	return &loader{
+		file: file, misspelt: map[string]bool{}, usedNulls: map[position]bool{},
+		indexes: map[*node]map[string]*node{}, holders: map[holding]holder{},
+	}
 }
+
+func (l *loader) report(n *node, format string, args ...any) { l.refuse(l.problem(n, format, args...)) }
 
 func (l *loader) problem(n *node, format string, args ...any) Problem {
 	p := Problem{File: l.file, Line: n.line, Column: n.column, Key: n.key, Message: fmt.Sprintf(format, args...)}
@@ -157,53 +172,4 @@ func (l *loader) problem(n *node, format string, args ...any) Problem {
 func (l *loader) unreadable(n *node, format string, args ...any) {
 	n.unread = true
 	l.report(n, format, args...)
-}
-
-// A place is where a check reports: a node, or a key that is absent below it.
-type place struct {
-	loader *loader
-	node   *node
-	absent []string
-}
-
-func (p place) at(path ...string) place {
-	for _, name := range path {
-		if child := p.node.child(name); child != nil && len(p.absent) == 0 && !p.node.unread {
-			p.node = child
-		} else {
-			p.absent = append(slices.Clip(p.absent), keyOf(name))
-		}
-	}
-	return p
-}
-
-func (p place) addf(format string, args ...any) { p.record(&p.loader.problems, format, args...) }
-
-func (p place) warnf(format string, args ...any) { p.record(&p.loader.warnings, format, args...) }
-
-func (p place) record(list *Problems, format string, args ...any) {
-	if p.node.unread || len(p.absent) > 0 && p.loader.misspelt[p.node.key+"."+p.absent[0]] {
-		return
-	}
-	n := *p.node
-	for _, name := range p.absent {
-		if n.key != "" {
-			n.key += "."
-		}
-		n.key += name
-	}
-	list.add(p.loader.problem(&n, format, args...))
-}
-
-func (p place) add(err error) {
-	if err != nil {
-		p.addf("%s", err)
-	}
-}
-
-// addAll reports what package workload has found below the place.
-func (p place) addAll(problems []workload.Problem) {
-	for _, problem := range problems {
-		p.at(problem.Path...).addf("%s", problem.Message)
-	}
 }

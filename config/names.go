@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/constructid"
-	"github.com/holdfast/holdfast/workload"
 )
 
 // checkNames looks for a name or a number that AWS or the CDK gives out once, and that the environment asks for twice.
@@ -30,11 +29,7 @@ func (c *Config) checkNames(p place, name string) {
 			owners[m.ServiceName] = m
 		}
 	}
-	for _, other := range sortedKeys(c.Environments) {
-		if other < name {
-			e.checkBeside(p, other, c.Environments[other])
-		}
-	}
+	e.checkBeside(p)
 }
 
 // checkPipelineNames refuses two pipelines with one logical id. Numbering them would not do:
@@ -46,58 +41,6 @@ func (e *Environment) checkPipelineNames(p place) {
 			p.at("pipelines", name).addf("this and %s would both get the output PipelineRole%s; rename the newer of the two", other, constructid.Pascal(name))
 		}
 		owners[constructid.Pascal(name)] = name
-	}
-}
-
-// checkBeside looks at what the environment shares with another: an existing cluster, VPC or listener.
-func (e *Environment) checkBeside(p place, name string, other *Environment) {
-	if a, b := e.Network.Existing, other.Network.Existing; a != nil && b != nil && a.ID == b.ID && e.Namespace != "" && e.Namespace == other.Namespace {
-		p.at("namespace").addf("the environment %s has this namespace in the same VPC, where namespaces must be unique; choose another", name)
-	}
-	e.checkSharedCluster(p, name, other)
-	e.checkSharedChannel(p, name, other)
-	e.checkSharedTargetGroups(p, name, other)
-	for _, side := range []Side{Public, Internal} {
-		for _, otherSide := range []Side{Public, Internal} {
-			a, b := e.Balancer(side), other.Balancer(otherSide)
-			if a != nil && b != nil && a.Existing != nil && b.Existing != nil && a.Existing.Listener == b.Existing.Listener {
-				checkSharedListener(p, e.claims(side), name, other.claims(otherSide))
-			}
-		}
-	}
-}
-
-func (e *Environment) checkSharedCluster(p place, name string, other *Environment) {
-	a, b := e.Cluster.Existing, other.Cluster.Existing
-	if a == nil || b == nil || a.Name != b.Name || e.Region != other.Region || e.Account != other.Account {
-		return
-	}
-	say := place.addf
-	if e.Account == "" { // each may be deployed to an account of its own
-		say = place.warnf
-	}
-	owners := map[string]string{}
-	for _, m := range other.members() {
-		owners[m.ServiceName] = m.label()
-	}
-	for _, m := range e.members() {
-		if owner, taken := owners[m.ServiceName]; taken && m.ServiceName != "" {
-			say(p.at(m.path("serviceName")...), "%s of the environment %s is also named %s in the cluster %s, where service names must be unique; give each environment its own serviceName",
-				owner, name, m.ServiceName, a.Name)
-		}
-	}
-}
-
-func checkSharedListener(p place, own []claim, environment string, others []claim) {
-	owners := map[int]workload.Claim{}
-	for _, c := range others {
-		owners[c.Order()] = c.Claim
-	}
-	for _, c := range own {
-		if owner, taken := owners[c.Order()]; taken {
-			p.at(c.path...).addf("%s of %s in the environment %s has priority %d on the same listener; give each environment its own hosts, or its own priorities",
-				owner.Route, owner.Service, environment, c.Order())
-		}
 	}
 }
 

@@ -38,7 +38,7 @@ type node struct {
 	heir string
 	// deferred marks a tagged value that cannot be read yet, since some of it is filled later.
 	deferred bool
-	// untagged marks a value that could have had a !Sub, and has no tag.
+	// untagged marks a value that was written with no tag.
 	untagged bool
 	// standIn marks a value that still has the comment with which import asks for a real one.
 	standIn bool
@@ -65,6 +65,7 @@ func newNode(key, name string, at, value *yaml.Node) *node {
 			n.children = append(n.children, newNode(strings.TrimPrefix(key+"."+name, "."), name, pair[0], pair[1]))
 		}
 	default:
+		n.untagged = n.tag == ""
 		n.empty = textfile.IsEmpty(value)
 		if !n.empty {
 			n.line, n.column = value.Line, value.Column
@@ -106,12 +107,15 @@ func (n *node) child(name string) *node {
 	if n == nil {
 		return nil
 	}
-	for _, want := range []string{name, keyOf(name)} {
-		if i := slices.IndexFunc(n.children, func(c *node) bool { return c.name == want }); i >= 0 {
-			return n.children[i]
-		}
+	i := slices.IndexFunc(n.children, func(c *node) bool { return c.name == name })
+	if i < 0 {
+		key := keyOf(name)
+		i = slices.IndexFunc(n.children, func(c *node) bool { return c.name == key })
 	}
-	return nil
+	if i < 0 {
+		return nil
+	}
+	return n.children[i]
 }
 
 // keyOf returns the key for a Go field: cpuPercent for CPUPercent.
@@ -139,11 +143,17 @@ func fieldsOf(t reflect.Type) []reflect.StructField {
 	return fields.([]reflect.StructField)
 }
 
+var fieldsByKey sync.Map
+
 func fieldFor(t reflect.Type, key string) (reflect.StructField, bool) {
-	for _, f := range fieldsOf(t) {
-		if keyOf(f.Name) == key {
-			return f, true
+	fields, known := fieldsByKey.Load(t)
+	if !known {
+		byKey := map[string]reflect.StructField{}
+		for _, f := range fieldsOf(t) {
+			byKey[keyOf(f.Name)] = f
 		}
+		fields, _ = fieldsByKey.LoadOrStore(t, byKey)
 	}
-	return reflect.StructField{}, false
+	field, ok := fields.(map[string]reflect.StructField)[key]
+	return field, ok
 }

@@ -46,15 +46,3 @@ func (e *Environment) checkNotify(p place) {
 		p.at("slack").addf("AWS has no chat integration in %s; use email", e.Region)
 	}
 }
-
-func (e *Environment) checkSharedChannel(p place, name string, other *Environment) {
-	a, b := e.Notify.Slack, other.Notify.Slack
-	if a == nil || b == nil || *a != *b || e.Account != other.Account {
-		return
-	}
-	say := place.addf
-	if e.Account == "" { // each may be deployed to an account of its own
-		say = place.warnf
-	}
-	say(p.at("notify", "slack", "channel"), "the environment %s writes to this channel too, and an AWS account can set up a channel only once; give each environment its own channel", name)
-}

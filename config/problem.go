@@ -37,38 +37,82 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// findings are the errors or the warnings so far.
+type findings struct {
+	list  Problems
+	index map[findingKey]int
+	// cost grows with each one that is added, also a repeated one.
+	cost int
+}
+
+type findingKey struct {
+	position
+	key, message string
+}
+
 // add records a problem once, however many environments and processes inherit it.
-func (ps *Problems) add(p Problem) {
-	i := slices.IndexFunc(*ps, func(q Problem) bool {
-		return q.Line == p.Line && q.Column == p.Column && q.Key == p.Key && q.Message == p.Message
-	})
-	if i < 0 {
-		*ps = append(*ps, p)
+func (f *findings) add(p Problem) {
+	key := findingKey{position{p.Line, p.Column}, p.Key, p.Message}
+	f.cost += problemCost + len(p.Message)
+	i, repeated := f.index[key]
+	if !repeated {
+		if f.index == nil {
+			f.index = map[findingKey]int{}
+		}
+		f.index[key], f.list = len(f.list), append(f.list, p)
 		return
 	}
-	known := &(*ps)[i]
+	known := &f.list[i]
 	if len(known.environments) > 0 {
-		known.environments = distinct(append(known.environments, p.environments...))
+		known.environments = append(known.environments, p.environments...)
 	}
 	if len(known.heirs) > 0 && len(p.heirs) > 0 {
-		known.heirs = distinct(append(known.heirs, p.heirs...))
+		known.heirs = append(known.heirs, p.heirs...)
 	} else {
 		known.heirs = nil
 	}
 }
 
 // sorted orders the problems, and names the environments of one that only some have.
-func (ps Problems) sorted(environments int) Problems {
-	for i, p := range ps {
+func (f *findings) sorted(environments int) Problems {
+	for i := range f.list {
+		p := &f.list[i]
+		p.heirs, p.environments = distinct(p.heirs), distinct(p.environments)
 		if len(p.heirs) > 0 {
-			ps[i].Message += " (as inherited by " + strings.Join(p.heirs, ", ") + ")"
+			p.Message += " (as inherited by " + strings.Join(p.heirs, ", ") + ")"
 		}
 		if n := len(p.environments); n > 0 && n < environments && !strings.HasPrefix(p.Key, "environments.") {
-			ps[i].Message += " (in " + strings.Join(p.environments, ", ") + ")"
+			p.Message += " (in " + strings.Join(p.environments, ", ") + ")"
 		}
 	}
-	slices.SortStableFunc(ps, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
-	return ps
+	slices.SortStableFunc(f.list, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	return f.list
+}
+
+// The checks stop after a few thousand errors, or fewer long ones: a message that lists the choices takes time to make.
+const (
+	problemCost     = 1000
+	maxProblemsCost = 4000 * problemCost
+)
+
+// tooManyProblems is the panic that leaves the checks, however deep they are.
+type tooManyProblems struct{}
+
+func (l *loader) refuse(p Problem) {
+	l.problems.add(p)
+	if l.problems.cost > maxProblemsCost {
+		l.problems.add(Problem{File: l.file, Line: p.Line, Column: p.Column, Message: "there are too many mistakes to list, so the checks stop here; mend these, and run again"})
+		panic(tooManyProblems{})
+	}
+}
+
+func (l *loader) untilTooManyProblems(check func()) {
+	defer func() {
+		if cause := recover(); cause != nil && cause != (tooManyProblems{}) {
+			panic(cause)
+		}
+	}()
+	check()
 }
 
 // lookAlike matches what passes for plain ASCII on a screen: full-width forms, other spaces, invisible marks, dashes and curly quotes.

@@ -129,6 +129,8 @@ func (n *node) replacing(child *node, by ...*node) *node {
 	return &changed
 }
 
+const tooManyProcesses = "a service can have at most %d processes, and this one has %d; make some of them services"
+
 func (c *Config) checkProcesses(p place, e *Environment, service string) {
 	s := e.Services[service]
 	for i, name := range sortedKeys(s.Processes) {
@@ -140,7 +142,7 @@ func (c *Config) checkProcesses(p place, e *Environment, service string) {
 			}
 		}
 		if i == record.MaxProcesses {
-			at.addf("a service can have at most %d processes, and this one has %d; make some of them services", record.MaxProcesses, len(s.Processes))
+			at.addf(tooManyProcesses, record.MaxProcesses, len(s.Processes))
 		}
 		p.loader.process = name
 		at.addAll(process.CheckProcessOf(s.Settings))

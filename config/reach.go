@@ -21,10 +21,14 @@ func (e *Environment) checkEndpoints(p place, s *Service) {
 	if !e.Network.Isolated() || e.Network.Existing != nil {
 		return
 	}
-	settled := slices.Clone(e.Network.Endpoints)
+	settled := map[string]bool{"": true}
 	need := func(at place, service string) {
-		if endpoint := endpointFor[service]; endpoint != "" && !slices.Contains(settled, endpoint) && !slices.Contains(settled, endpoint+"-fips") {
-			settled = append(settled, endpoint)
+		endpoint, present := endpointFor[service], e.Network.Endpoints
+		if settled[endpoint] {
+			return
+		}
+		settled[endpoint] = true
+		if !slices.Contains(present, endpoint) && !slices.Contains(present, endpoint+"-fips") {
 			at.warnf("with nat: none, tasks have no way to reach %s; add %s to network.endpoints, or use nat: single", service, endpoint)
 		}
 	}

@@ -124,9 +124,9 @@ func (e *Environment) checkBalancer(p place, side Side) {
 	e.checkTargets(p, side)
 
 	claims := e.claims(side)
-	plain := make([]workload.Claim, len(claims))
-	for i, c := range claims {
-		plain[i] = c.Claim
+	plain := make([]workload.Claim, min(len(claims), maxRules)) // each is compared with each
+	for i := range plain {
+		plain[i] = claims[i].Claim
 	}
 	for _, clash := range workload.Clashes(plain) {
 		p.at(claims[clash.Claim].path...).addf("%s", clash.Message)

@@ -34,17 +34,3 @@ func (s *Service) checkTargetGroup(p place, e *Environment) {
 		p.warnf("no security group lets this target group's load balancer reach the tasks; name the load balancer under %s.existing, or add securityGroups that allow it", s.Side().key())
 	}
 }
-
-// checkSharedTargetGroups refuses a group in two environments, each of which would get the other's requests.
-func (e *Environment) checkSharedTargetGroups(p place, name string, other *Environment) {
-	owners := map[string]string{}
-	for _, m := range other.members() {
-		owners[m.TargetGroup] = m.label()
-	}
-	for _, m := range e.members() {
-		if owner, taken := owners[m.TargetGroup]; taken && m.TargetGroup != "" {
-			p.at(m.path("targetGroup")...).addf("%s of the environment %s joins this group too, so each would get the other's requests; "+
-				"give each environment its own", owner, name)
-		}
-	}
-}

@@ -23,7 +23,7 @@ var (
 	deferrable  = regexp.MustCompile(`^(/(sidecars|jobs)/[^/]*|/logs/fireLens|/image(/formerly/\d+)?)?/(` +
 		`env/[^/]*|secrets/[^/]*/(secretsManager|kmsKey)|credentials|securityGroups/\d+|taskRole|executionRole|permissions/\d+/resources/\d+|overrides/[^/]*/.+)$`)
 	// ownName matches the keys that give the names their values.
-	ownName = regexp.MustCompile(`^/app$|^/environments/[^/]*/(region|account)$`)
+	ownName = regexp.MustCompile(`^app$|^environments\.[^.]*\.(region|account)$`)
 )
 
 // A scope is a place in the file, with what the names in a tagged value stand for there.
@@ -66,10 +66,12 @@ func (s scope) canDefer() bool {
 // fillTags returns a copy of the merged file in which each !Sub and !ImportValue has become text.
 func (l *loader) fillTags(root *node) *node {
 	// The registry takes the app's tags too, and is in no environment.
-	for _, tag := range childrenOf(root.child("tags")) {
-		if tag.tag == subTag && strings.Contains(strings.NewReplacer("${app}", "", "${!", "").Replace(tag.text), "${") {
-			root = root.without("tags", tag.name)
-		}
+	if tags := root.child("tags"); tags != nil {
+		fixed, known := *tags, strings.NewReplacer("${app}", "", "${!", "")
+		fixed.children = slices.DeleteFunc(slices.Clone(tags.children), func(tag *node) bool {
+			return tag.tag == subTag && strings.Contains(known.Replace(tag.text), "${")
+		})
+		root = root.replacing(tags, &fixed)
 	}
 	filled := l.fill(root, scope{app: root.textAt("app")})
 	l.environment = ""
@@ -84,21 +86,25 @@ func (l *loader) fill(n *node, s scope) *node {
 		l.fillValue(&filled, n.tag, s)
 		return &filled
 	}
-	filled.untagged = n.kind == yaml.ScalarNode && !ownName.MatchString(s.path)
 	filled.children = slices.Clone(n.children)
 	for i, entry := range n.children {
-		if !isForAnchors(entry) {
+		if !isForAnchors(entry) && entry.needsFilling() {
 			filled.children[i] = l.fill(entry, s.enter(entry))
 		}
 	}
 	return &filled
 }
 
+// needsFilling is false for most of a file, which the environments then share.
+func (n *node) needsFilling() bool {
+	return n.tag == subTag || n.tag == importTag || slices.ContainsFunc(n.children, (*node).needsFilling)
+}
+
 func (l *loader) fillValue(n *node, tag string, s scope) {
 	switch {
 	case n.kind != yaml.ScalarNode:
 		l.unreadable(n, `%s takes one string, and fills in its variables; write it as in %[1]s "${app}-${env}-name"`, tag)
-	case ownName.MatchString(s.path):
+	case ownName.MatchString(n.key):
 		l.unreadable(n, "the variables of !Sub and !ImportValue get their values from this key, so it cannot use them; write the value itself")
 	case tag == importTag && !s.canDefer():
 		l.unreadable(n, "this must be known before the deploy; write the value itself. "+
@@ -134,12 +140,15 @@ func (l *loader) valueOf(n *node, name string, s scope) string {
 	case !isSound(name, value):
 		n.unread = true
 	}
+	if n.unread { // the value may be of any length
+		return strings.Trim(name, "${}")
+	}
 	return value
 }
 
 // subHint names the tag that a value lacks, if the message that refuses the value quotes a name that !Sub would fill.
 func subHint(n *node, message string) string {
-	if name := knownName.FindString(n.text); name != "" && n.untagged && strings.Contains(message, name) {
+	if name := knownName.FindString(n.text); name != "" && n.untagged && !ownName.MatchString(n.key) && strings.Contains(message, name) {
 		return " (" + name + " is plain text here; to fill it in, put " + subTag + " before the value)"
 	}
 	return ""
@@ -147,10 +156,12 @@ func subHint(n *node, message string) string {
 
 // isSound is false for a value that is reported at its own key, and need not be wherever it is filled in.
 func isSound(name, value string) bool {
-	switch name {
-	case "${region}":
+	switch {
+	case len(value) > record.MaxName:
+		return false
+	case name == "${region}":
 		return regionName.MatchString(value)
-	case "${account}":
+	case name == "${account}":
 		return value == deployAccount || accountID.MatchString(value)
 	}
 	return record.CheckName(value) == nil

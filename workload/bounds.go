@@ -13,21 +13,23 @@ func (s Scaling) checkSchedules(r report) {
 		r.addf("a service can have at most %d schedules, and this one has %d; join some with lists or ranges in cron", maxSchedules, len(s.Schedules))
 	}
 	mins, maxes := s.allBounds()
+	slices.Sort(mins)
+	slices.Sort(maxes)
 	for _, name := range sortedKeys(s.Schedules) {
 		at, b := r.at(name), s.Schedules[name]
 		b.check(at, name)
 		switch {
 		case s.Max < *s.Min: // reported already
 		case b.Min == nil && b.Max != nil && *b.Max >= 0:
-			if least := slices.Min(mins); *b.Max < least {
+			if least := mins[0]; *b.Max < least {
 				at.at("Max").addf("%d is below the min of %d, which stays in force, so AWS would refuse the change; add min: %[1]d to this schedule", *b.Max, least)
-			} else if most := slices.Max(mins); *b.Max < most {
+			} else if most := mins[len(mins)-1]; *b.Max < most {
 				at.at("Max").warnf("AWS refuses a max of %d while the min of %d is in force; give this schedule a min too", *b.Max, most)
 			}
 		case b.Max == nil && b.Min != nil && *b.Min <= maxTasks:
-			if most := slices.Max(maxes); *b.Min > most {
+			if most := maxes[len(maxes)-1]; *b.Min > most {
 				at.at("Min").addf("%d is above the max of %d, which stays in force, so AWS would refuse the change; add max: %[1]d to this schedule", *b.Min, most)
-			} else if least := slices.Min(maxes); *b.Min > least {
+			} else if least := maxes[0]; *b.Min > least {
 				at.at("Min").warnf("AWS refuses a min of %d while the max of %d is in force; give this schedule a max too", *b.Min, least)
 			}
 		}

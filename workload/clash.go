@@ -19,6 +19,8 @@ type Clash struct {
 func Clashes(claims []Claim) []Clash {
 	var clashes []Clash
 	orders, taken := make([]int, len(claims)), map[int]bool{}
+	// A pattern that is too long is refused with its route, and would be slow to compare.
+	fits := func(c Claim) bool { return max(len(c.Host), len(c.Path)) <= maxPattern }
 	for i, c := range claims {
 		orders[i] = c.Order()
 		taken[orders[i]] = true
@@ -27,7 +29,7 @@ func Clashes(claims []Claim) []Clash {
 		for j, other := range claims {
 			message := ""
 			derived := c.Priority == 0 && other.Priority == 0
-			covered := (derived || c.Service == other.Service) && other.Covers(c.Route) // or else priorities settle it
+			covered := (derived || c.Service == other.Service) && fits(c) && fits(other) && other.Covers(c.Route) // or else priorities settle it
 			same := covered && c.Covers(other.Route)
 			switch {
 			case j < i && same && c.Service == other.Service:

@@ -3,12 +3,13 @@ package workload
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/image"
 )
+
+const maxContainers = 10 // in a task
 
 var partName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,39}$`)
 
@@ -20,8 +21,8 @@ func checkPartName(r report, name string) {
 
 func (s Settings) checkContainers(r report) {
 	all, taken := s.containers(), map[Port]string{}
-	if len(all) > 10 {
-		r.at("Sidecars").addf("a task holds 10 containers, and this one has %d; merge some, or make them services", len(all))
+	if len(all) > maxContainers {
+		r.at("Sidecars").addf("a task holds %d containers, and this one has %d; merge some, or make them services", maxContainers, len(all))
 	}
 	if s.Port != 0 {
 		s.checkPort(r.at("Port"), MainContainer, s.AllPorts()[0], taken)
@@ -134,6 +135,9 @@ func (p Probe) check(r report) {
 }
 
 func (s Settings) checkOrder(r report, name string, after map[string]Milestone) {
+	if len(after) == 0 || len(s.Sidecars) > maxContainers { // too many, which is reported already
+		return
+	}
 	all := s.containers()
 	for _, other := range sortedKeys(after) {
 		awaited, exists := all[other]
@@ -145,14 +149,22 @@ func (s Settings) checkOrder(r report, name string, after map[string]Milestone) 
 			r.at(other).addf("%s has no probe, so it never turns healthy; give it one, or wait for start", other)
 		case (milestone == Completed || milestone == Succeeded) && awaited.IsEssential():
 			r.at(other).addf("%s is essential, so its exit would stop the task; set essential: false on it", other)
-		case waitsFor(all, other, name, nil):
+		case waitsFor(all, other, name, map[string]bool{}):
 			r.at(other).addf("%s and %s wait for each other; remove one of the two", name, other)
 		}
 	}
 }
 
-func waitsFor(all map[string]Sidecar, from, to string, seen []string) bool {
-	return from == to || !slices.Contains(seen, from) && slices.ContainsFunc(sortedKeys(all[from].After), func(next string) bool {
-		return waitsFor(all, next, to, append(seen, from))
-	})
+// waitsFor visits each container once, however many ways lead to it.
+func waitsFor(all map[string]Sidecar, from, to string, seen map[string]bool) bool {
+	if from == to {
+		return true
+	}
+	seen[from] = true
+	for next := range all[from].After {
+		if !seen[next] && waitsFor(all, next, to, seen) {
+			return true
+		}
+	}
+	return false
 }

@@ -75,6 +75,7 @@ func variables(env map[string]string) (all []Variable) {
 }
 
 func (s Settings) checkJobs(r report) {
+	usesHostPorts, needed := s.UsesHostPorts(), s.containersNeed()
 	for _, name := range sortedKeys(s.Jobs) {
 		at, job := r.at(name), s.Jobs[name]
 		checkPartName(at, name)
@@ -98,9 +99,9 @@ func (s Settings) checkJobs(r report) {
 			at.at("Timeout").lasts(job.Timeout, time.Minute, 30*24*time.Hour) // the controller looks once a minute
 		}
 		if job.CPU != 0 || job.Memory != 0 {
-			s.checkJobSize(at, job)
+			s.checkJobSize(at, job, needed)
 		}
-		if s.UsesHostPorts() {
+		if usesHostPorts {
 			at.addf("a job uses the service's task definition, so its host ports clash with the service's own tasks; use awsvpc or a free host port, or give the job a service of its own with count: 0")
 		}
 	}
@@ -109,15 +110,22 @@ func (s Settings) checkJobs(r report) {
 // imageIsTheJob reports whether the image's own command is free for a job: no task of the service runs it, and nothing replaces it.
 func (s Settings) imageIsTheJob() bool { return s.Count != nil && *s.Count == 0 && len(s.Command) == 0 }
 
-func (s Settings) checkJobSize(r report, job Job) {
-	cpu, memory := s.JobSize(job)
-	s.checkSize(r, cpu, memory)
+// A need is the CPU units and the MiB that a task must have for its containers.
+type need struct{ cpu, memory int }
+
+func (s Settings) containersNeed() need {
 	shares, limits := 0, 0
 	for _, sidecar := range s.Sidecars {
 		shares, limits = shares+sidecar.CPU, limits+sidecar.Memory
 	}
-	if needed := max(limits+1, s.reservedMemory()); cpu > 0 && memory > 0 && (shares > cpu || needed > memory) {
+	return need{shares, max(limits+1, s.reservedMemory())}
+}
+
+func (s Settings) checkJobSize(r report, job Job, needed need) {
+	cpu, memory := s.JobSize(job)
+	s.checkSize(r, cpu, memory)
+	if cpu > 0 && memory > 0 && (needed.cpu > cpu || needed.memory > memory) {
 		r.addf("the job's task has the service's containers, which take %d CPU units and %d MiB of its %d and %d; make it larger",
-			shares, needed, cpu, memory)
+			needed.cpu, needed.memory, cpu, memory)
 	}
 }

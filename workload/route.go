@@ -12,6 +12,9 @@ import (
 // maxPriority is the highest number that a listener accepts. Lower numbers win.
 const maxPriority = 50_000
 
+// maxPattern is the length of the longest host or path.
+const maxPattern = 128
+
 // firstDerived leaves the numbers below it to people.
 const firstDerived = 1000
 
@@ -153,7 +156,7 @@ func (r Route) check() error {
 		return fmt.Errorf("%q is not a host name; use one like api.example.com or *.example.com, with no scheme, port or path", r.Host)
 	case r.Path != "" && !pathPattern.MatchString(r.Path):
 		return fmt.Errorf(`%q is not a path pattern; start with / and use letters, digits, the wildcards * and ?, and _-.$/~"'@:+&`, r.Path)
-	case len(r.Host) > 128 || len(r.Path) > 128:
+	case len(r.Host) > maxPattern || len(r.Path) > maxPattern:
 		return errors.New("a host or path may have 128 characters; shorten it with a wildcard")
 	case wildcards > 5:
 		return fmt.Errorf("%s has %d wildcards; use at most 5", r, wildcards)

@@ -92,6 +92,7 @@ type FireLens struct {
 var (
 	retentionDays = []int{1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653}
 	logGroupName  = regexp.MustCompile(`^[\w./#-]{1,512}$`)
+	idDigits      = regexp.MustCompile(`^[0-9a-f]{8,40}$`)
 	iamAction     = regexp.MustCompile(`^(\*|[a-z0-9-]+:[\w*?]+)$`)
 	// regional matches the start of an ARN that has a region and must not. With an account, S3's is an access point's.
 	regional = regexp.MustCompile(`^(?:(arn:[\w-]+:iam:)[a-z-]+-\d+:|(arn:[\w-]+:s3:)[a-z-]+-\d+:(:))`)
@@ -105,7 +106,7 @@ func checkAbsolute(r report, path string) {
 
 // CheckID says why text is not the id of an AWS resource of the kind that starts with prefix, or returns "".
 func CheckID(text, prefix string) string {
-	if matched, _ := regexp.MatchString(`^`+prefix+`-[0-9a-f]{8,40}$`, text); matched || isToken(text) {
+	if digits, found := strings.CutPrefix(text, prefix+"-"); found && idDigits.MatchString(digits) || isToken(text) {
 		return ""
 	}
 	return `"` + text + `" is not the right kind of id; use one like ` + prefix + "-0123456789abcdef0"

@@ -4,6 +4,7 @@ package spelling
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -15,7 +16,11 @@ func Nearest(word string, choices []string) string {
 	word = strings.ToLower(fold.Replace(word))
 	for _, choice := range choices {
 		folded := strings.ToLower(fold.Replace(choice))
-		distance := levenshtein.ComputeDistance(word, folded)
+		// The lengths alone rule out most choices for a long word, which is slow to compare.
+		distance := max(utf8.RuneCountInString(word)-len(folded), utf8.RuneCountInString(folded)-len(word))
+		if distance < bestDistance || distance == 2 {
+			distance = levenshtein.ComputeDistance(word, folded)
+		}
 		if min(len(word), len(folded)) >= 3 && (strings.HasPrefix(word, folded) || strings.HasSuffix(word, folded) || strings.HasPrefix(folded, word)) {
 			distance = min(distance, 2)
 		}

@@ -1,0 +1,212 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// The limits of a file. They are checked before any merging, which multiplies what is written.
+const (
+	maxEnvironments   = 500
+	maxServices       = 1000      // in one environment
+	maxNamedProcesses = 100       // of one service, enabled or not
+	maxEntries        = 5000      // of one mapping or list
+	maxKeyPath        = 1000      // bytes in a key and the keys above it
+	maxValue          = 128 << 10 // twice a whole task definition
+
+	// These are for all environments together, once merged.
+	maxMembers      = 20_000 // services and processes
+	maxMergedValues = 2_000_000
+	maxMergedText   = 32 << 20
+)
+
+// A bulk is how much a part of the file holds.
+type bulk struct{ values, text int64 }
+
+func (b bulk) plus(other bulk) bulk { return bulk{b.values + other.values, b.text + other.text} }
+
+func bulkOf(n *yaml.Node) bulk {
+	if n == nil {
+		return bulk{}
+	}
+	total := bulk{1, int64(len(n.Value))}
+	for _, child := range n.Content {
+		total = total.plus(bulkOf(child))
+	}
+	if n.Kind == yaml.MappingNode {
+		total.values -= int64(len(n.Content) / 2) // a key is no value
+	}
+	return total
+}
+
+// An excess is a place at which a file passes a limit.
+type excess struct {
+	at      *yaml.Node
+	key     string
+	message string
+}
+
+func exceeds(at *yaml.Node, key, format string, args ...any) *excess {
+	return &excess{at, key, fmt.Sprintf(format, args...)}
+}
+
+// checkLimits returns the first limit that a document passes, or nil. Its aliases are expanded already.
+func checkLimits(root *yaml.Node) *excess {
+	environments := valueAt(root, "environments")
+	if count := len(pairsOf(environments)); count > maxEnvironments {
+		return exceeds(environments, "environments", "there are %d environments, and a file can have %d; split the app", count, maxEnvironments)
+	}
+	shared, found := measureServices(valueAt(root, "services"), "services")
+	if found != nil {
+		return found
+	}
+	appDefaults, appTags := bulkOf(valueAt(root, "defaults")), bulkOf(valueAt(root, "tags"))
+	var total load
+	total.addServices(shared, bulk{}) // they are also read by themselves
+	total.members = 0
+	for _, env := range pairsOf(environments) {
+		key := "environments." + env.key.Value
+		own, found := measureServices(valueAt(env.value, "services"), key+".services")
+		if found != nil {
+			return found
+		}
+		services := maps.Clone(shared)
+		for name, service := range own {
+			services[name] = service.over(shared[name])
+		}
+		if len(services) > maxServices {
+			return exceeds(env.key, key, tooManyServices, len(services), maxServices)
+		}
+		total.bulk = total.plus(appTags).plus(appDefaults)
+		total.addServices(services, appDefaults.plus(bulkOf(valueAt(env.value, "defaults"))))
+		if why := total.tooLarge(); why != "" {
+			return exceeds(env.key, key, "%s", why)
+		}
+	}
+	if why := total.tooLarge(); why != "" {
+		return exceeds(root, "", "%s", why)
+	}
+	return checkWritten(root, root, nil, 0)
+}
+
+const tooManyServices = "there are %d services, and an environment can have %d; split the app"
+
+// A writtenService is the size of a service's entries, before they are merged.
+type writtenService struct {
+	// inherited is all but the processes, each of which gets a copy.
+	inherited, processes bulk
+	processNames         map[string]bool
+}
+
+func (s writtenService) over(shared writtenService) writtenService {
+	maps.Copy(s.processNames, shared.processNames)
+	return writtenService{s.inherited.plus(shared.inherited), s.processes.plus(shared.processes), s.processNames}
+}
+
+func measureServices(all *yaml.Node, key string) (map[string]writtenService, *excess) {
+	entries := pairsOf(all)
+	if len(entries) > maxServices {
+		return nil, exceeds(all, key, tooManyServices, len(entries), maxServices)
+	}
+	services := map[string]writtenService{}
+	for _, entry := range entries {
+		service := writtenService{processNames: map[string]bool{}}
+		for _, setting := range pairsOf(entry.value) {
+			size := bulkOf(setting.value).plus(bulk{text: int64(len(setting.key.Value))})
+			if setting.key.Value != "processes" {
+				service.inherited = service.inherited.plus(size)
+				continue
+			}
+			service.processes = size
+			for _, process := range pairsOf(setting.value) {
+				service.processNames[process.key.Value] = true
+			}
+			if count := len(service.processNames); count > maxNamedProcesses {
+				return nil, exceeds(setting.key, key+"."+entry.key.Value+".processes", tooManyProcesses, record.MaxProcesses, count)
+			}
+		}
+		services[entry.key.Value] = service
+	}
+	return services, nil
+}
+
+// A load is the most that merging would make.
+type load struct {
+	bulk
+	members int
+}
+
+func (l *load) addServices(services map[string]writtenService, defaults bulk) {
+	for _, service := range services {
+		members, each := 1+len(service.processNames), service.inherited.plus(defaults)
+		l.members += members
+		l.bulk = l.plus(bulk{each.values * int64(members), each.text * int64(members)}).plus(service.processes)
+	}
+}
+
+func (l *load) tooLarge() string {
+	const copies = "each environment gets a copy of each service, and each service and process a copy of the defaults; "
+	switch {
+	case l.members > maxMembers:
+		return fmt.Sprintf("up to here, the environments have over %d services and processes in all, the most that a file can have; split the app", maxMembers)
+	case l.values > maxMergedValues:
+		return fmt.Sprintf("up to here, the file would merge to over %d values, since "+copies+"move settings to the services that need them, or split the app", maxMergedValues)
+	case l.text > maxMergedText:
+		return fmt.Sprintf("up to here, the file would merge to over %d MiB of text, since "+copies+"move long values to secrets or envFiles", maxMergedText>>20)
+	}
+	return ""
+}
+
+// checkWritten looks at each value by itself. The value is reported at its key.
+func checkWritten(at, n *yaml.Node, path []string, pathBytes int) *excess {
+	entries := len(n.Content)
+	if n.Kind == yaml.MappingNode {
+		entries /= 2
+	}
+	switch {
+	case pathBytes > maxKeyPath:
+		return exceeds(at, "", "this key and the keys above it take over %d bytes; shorten them", maxKeyPath)
+	case len(n.Value) > maxValue:
+		return exceeds(at, strings.Join(path, "."), "this value takes %d bytes, and a value can have %d; move it to a secret, or into a file in the image",
+			len(n.Value), maxValue)
+	case entries > maxEntries:
+		return exceeds(at, strings.Join(path, "."), "this has %d entries, and a mapping or a list can have %d; use fewer", entries, maxEntries)
+	}
+	for i := range entries {
+		var found *excess
+		if n.Kind == yaml.MappingNode {
+			key := n.Content[2*i]
+			found = checkWritten(key, n.Content[2*i+1], append(path, key.Value), pathBytes+len(key.Value)+1)
+		} else {
+			found = checkWritten(n.Content[i], n.Content[i], path, pathBytes)
+		}
+		if found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairsOf returns a mapping's entries. Anything else has none.
+func pairsOf(n *yaml.Node) (pairs []pair) {
+	for i := 0; n != nil && n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		pairs = append(pairs, pair{n.Content[i], n.Content[i+1]})
+	}
+	return pairs
+}
+
+func valueAt(n *yaml.Node, key string) *yaml.Node {
+	for _, entry := range pairsOf(n) {
+		if entry.key.Value == key {
+			return entry.value
+		}
+	}
+	return nil
+}

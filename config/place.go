@@ -1,0 +1,71 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/holdfast/holdfast/workload"
+)
+
+// A place is where a check reports: a node, or a key that is absent below it.
+type place struct {
+	loader *loader
+	node   *node
+	absent []string
+}
+
+func (p place) at(path ...string) place {
+	for _, name := range path {
+		if child := p.loader.child(p.node, name); child != nil && len(p.absent) == 0 && !p.node.unread {
+			p.node = child
+		} else {
+			p.absent = append(slices.Clip(p.absent), keyOf(name))
+		}
+	}
+	return p
+}
+
+func (p place) addf(format string, args ...any) { p.record(p.loader.refuse, format, args...) }
+
+func (p place) warnf(format string, args ...any) { p.record(p.loader.warnings.add, format, args...) }
+
+func (p place) record(add func(Problem), format string, args ...any) {
+	if p.node.unread || len(p.absent) > 0 && p.loader.misspelt[p.node.key+"."+p.absent[0]] {
+		return
+	}
+	n := *p.node
+	for _, name := range p.absent {
+		if n.key != "" {
+			n.key += "."
+		}
+		n.key += name
+	}
+	add(p.loader.problem(&n, format, args...))
+}
+
+func (p place) add(err error) {
+	if err != nil {
+		p.addf("%s", err)
+	}
+}
+
+// addAll reports what package workload has found below the place.
+func (p place) addAll(problems []workload.Problem) {
+	for _, problem := range problems {
+		p.at(problem.Path...).addf("%s", problem.Message)
+	}
+}
+
+// child is [node.child] for the merged file, which changes no more, so that a long mapping can have an index.
+func (l *loader) child(n *node, name string) *node {
+	const short = 32
+	if len(n.children) <= short {
+		return n.child(name)
+	}
+	if l.indexes[n] == nil {
+		l.indexes[n] = n.byName()
+	}
+	if entry := l.indexes[n][name]; entry != nil {
+		return entry
+	}
+	return l.indexes[n][keyOf(name)]
+}
