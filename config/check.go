@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/record"
+	cfn "github.com/holdfast/holdfast/internal/schema"
 	"github.com/holdfast/holdfast/internal/spelling"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -33,7 +34,7 @@ func (c *Config) check(p place) {
 	} else {
 		p.at("app").add(record.CheckName(c.App))
 	}
-	p.at("tags").addAll(workload.CheckTags(c.Tags))
+	checkTags(p.at("tags"), c.Tags)
 	c.checkRegistry(p.at("registry"))
 	if len(c.Environments) == 0 {
 		p.at("environments").addf("missing; add at least one, as in environments: {dev: {region: us-east-1}}")
@@ -53,6 +54,13 @@ func (c *Config) check(p place) {
 		c.Environments[name].checkSizes(at)
 	}
 	c.checkRoleSizes(p)
+}
+
+func checkTags(p place, tags map[string]string) {
+	p.addAll(workload.CheckTags(tags))
+	for _, fault := range cfn.FunctionKeys(tags) { // some resources take their tags as a mapping
+		p.at(fault.Path...).addf("%s", fault.Message)
+	}
 }
 
 func (c *Config) checkRegistry(p place) {
@@ -78,7 +86,7 @@ func checkLocation(p place, account, region string) {
 
 func (c *Config) checkEnvironment(p place, e *Environment) {
 	checkLocation(p, e.Account, e.Region)
-	p.at("tags").addAll(workload.CheckTags(e.Tags))
+	checkTags(p.at("tags"), e.Tags)
 	if !profileName.MatchString(e.Profile) {
 		p.at("profile").addf("%q is not a profile's name; write it as `aws configure list-profiles` does", e.Profile)
 	}

@@ -26,9 +26,10 @@ func (s *Service) check(p place, e *Environment) {
 	for _, warning := range s.Warnings() {
 		p.at(warning.Path...).warnf("%s", warning.Message)
 	}
-	e.checkSecrets(p.at("secrets"), s.Secrets, s.Env)
+	overridden := s.Overridden()
+	e.checkSecrets(p.at("secrets"), s.Secrets, overridden.Env)
 	for _, name := range sortedKeys(s.Sidecars) {
-		e.checkSecrets(p.at("sidecars", name, "secrets"), s.Sidecars[name].Secrets, s.Sidecars[name].Env)
+		e.checkSecrets(p.at("sidecars", name, "secrets"), s.Sidecars[name].Secrets, overridden.Sidecars[name].Env)
 		if id := s.Sidecars[name].Credentials; id != "" {
 			e.checkSecretID(p.at("sidecars", name, "credentials"), id)
 		}
@@ -42,7 +43,7 @@ func (s *Service) check(p place, e *Environment) {
 	s.checkJobNulls(p)
 	s.checkNeeds(p, e)
 	s.checkNetwork(p, e)
-	s.checkProtocol(p.at("protocol"), e)
+	s.checkProtocol(p, overridden.Protocol, e)
 	s.checkTargetGroup(p.at("targetGroup"), e)
 	s.checkTags(p.at("tags"), e)
 	e.checkEndpoints(p, s)
@@ -158,7 +159,7 @@ func (e *Environment) checkSecrets(p place, secrets map[string]Secret, env map[s
 			at.warnf("%s", why)
 		}
 		if _, both := env[name]; both {
-			at.addf("%s is also under env; keep one of the two", name)
+			at.addf("%s is also under env, or under Environment in the overrides; keep one of the two", name)
 		}
 		if problems := workload.Secret(s).Check(); len(problems) > 0 {
 			at.addAll(problems)

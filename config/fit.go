@@ -63,7 +63,7 @@ func (e *Environment) checkFit(p place) {
 		everywhere = room{everywhere.cpu + own.cpu, everywhere.memory + own.memory}
 	}
 	for _, m := range e.members() {
-		s, own := m.WithDefaults(), m.takenEverywhere()
+		s, own := m.Overridden(), m.takenEverywhere()
 		daemons := room{everywhere.cpu - own.cpu, everywhere.memory - own.memory}
 		if s.Capacity != workload.EC2 || s.CPU <= 0 || s.Memory <= 0 {
 			continue
@@ -80,20 +80,21 @@ func (e *Environment) checkFit(p place) {
 		if s.UsesHostPorts() || s.Placement.DistinctInstance {
 			each = min(each, 1)
 		}
+		at := p.at(m.path()...)
 		switch count := wanted(s); {
 		case s.CPU > size.cpu:
-			p.at(m.path("cpu")...).addf("a %s has %d CPU units, so a task of %d would never start; %s", fleet.InstanceType, size.cpu, s.CPU, fix)
+			at.overriddenAt("cpu", "taskDefinition", "Cpu").addf("a %s has %d CPU units, so a task of %d would never start; %s", fleet.InstanceType, size.cpu, s.CPU, fix)
 		case s.Memory >= size.memory:
-			p.at(m.path("memory")...).addf("a %s has %d MiB, of which the system keeps some, so a task of %d would never start; %s",
+			at.overriddenAt("memory", "taskDefinition", "Memory").addf("a %s has %d MiB, of which the system keeps some, so a task of %d would never start; %s",
 				fleet.InstanceType, size.memory, s.Memory, fix)
 		case s.Memory > usable:
-			p.at(m.path("memory")...).warnf("a %s leaves tasks about %d of its %d MiB, so one of %d may never start; %s",
+			at.overriddenAt("memory", "taskDefinition", "Memory").warnf("a %s leaves tasks about %d of its %d MiB, so one of %d may never start; %s",
 				fleet.InstanceType, usable, size.memory, s.Memory, fix)
 		case s.CPU+daemons.cpu > size.cpu || s.Memory+daemons.memory > usable:
-			p.at(m.path()...).warnf("daemons take %d CPU units and %d MiB of each %s, so this task may not fit beside them; %s",
+			at.warnf("daemons take %d CPU units and %d MiB of each %s, so this task may not fit beside them; %s",
 				daemons.cpu, daemons.memory, fleet.InstanceType, fix)
 		case count > each*fleet.Max && fleet.Max > 0:
-			p.at(m.path()...).warnf("a %s holds %d of these tasks and ec2.max is %d, so the service cannot reach %d; raise ec2.max, or ask for fewer",
+			at.warnf("a %s holds %d of these tasks and ec2.max is %d, so the service cannot reach %d; raise ec2.max, or ask for fewer",
 				fleet.InstanceType, each, fleet.Max, count)
 		}
 	}
@@ -104,7 +105,7 @@ func (m member) takenEverywhere() room {
 	if !m.Daemon || len(m.Placement.MemberOf) > 0 {
 		return room{}
 	}
-	s := m.WithDefaults()
+	s := m.Overridden()
 	return room{s.CPU, s.Memory}
 }
 

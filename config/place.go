@@ -24,6 +24,14 @@ func (p place) at(path ...string) place {
 	return p
 }
 
+// overriddenAt returns the place of a service's override if it has that one, or else of the key that the override stands for.
+func (p place) overriddenAt(key string, override ...string) place {
+	if at := p.at("overrides").at(override...); len(at.absent) == 0 && !at.node.null {
+		return at
+	}
+	return p.at(key)
+}
+
 func (p place) addf(format string, args ...any) { p.record(p.loader.refuse, format, args...) }
 
 func (p place) warnf(format string, args ...any) { p.record(p.loader.warnings.add, format, args...) }

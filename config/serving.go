@@ -7,17 +7,17 @@ import (
 )
 
 // checkProtocol refuses HTTP/2 and gRPC where no such request could arrive.
-func (s *Service) checkProtocol(p place, e *Environment) {
-	l := e.Balancer(s.Side())
+func (s *Service) checkProtocol(service place, protocol workload.Protocol, e *Environment) {
+	l, p := e.Balancer(s.Side()), service.overriddenAt("protocol", "targetGroup", "ProtocolVersion")
 	switch {
-	case !s.Protocol.NeedsHTTPS() || len(s.Routes) == 0 || l == nil:
+	case !protocol.NeedsHTTPS() || len(s.Routes) == 0 || l == nil:
 	case l.Exists() && strings.HasPrefix(l.Existing.URL, "http://"):
-		p.addf("a load balancer speaks %s only for an HTTPS listener, and the existing one's url is HTTP; name an HTTPS listener", s.Protocol)
+		p.addf("a load balancer speaks %s only for an HTTPS listener, and the existing one's url is HTTP; name an HTTPS listener", protocol)
 	case l.Exists():
 	case l.Certificate == "" && e.Domain == nil:
-		p.addf("a load balancer speaks %s only for an HTTPS listener; give the environment a domain, or %s.certificate", s.Protocol, s.Side().key())
+		p.addf("a load balancer speaks %s only for an HTTPS listener; give the environment a domain, or %s.certificate", protocol, s.Side().key())
 	case s.Side() == Public && e.Edge != nil:
-		p.addf("CloudFront calls the load balancer with HTTP/1.1, which the load balancer cannot pass on as %s; use loadBalancer: internal, or remove edge", s.Protocol)
+		p.addf("CloudFront calls the load balancer with HTTP/1.1, which the load balancer cannot pass on as %s; use loadBalancer: internal, or remove edge", protocol)
 	}
 }
 

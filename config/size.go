@@ -62,7 +62,7 @@ func (s *Service) secretsByContainer() []map[string]Secret {
 func (e *Environment) definitionBytes(s *Service) estimate {
 	// These allow for the roles, the images, the log settings, and the defaults that ECS adds.
 	const task, container, volume = 1500, 1000, 250
-	settings := s.DefinitionBytes()
+	settings := s.Overridden().DefinitionBytes()
 	size := estimate{settings, settings + task + container*(len(s.Sidecars)+2) + volume*len(s.Volumes)}
 	for _, secrets := range s.secretsByContainer() {
 		for name, secret := range secrets {
@@ -76,7 +76,7 @@ func (e *Environment) definitionBytes(s *Service) estimate {
 func (e *Environment) checkDefinitionSize(p place, s *Service) {
 	const limit, fix = workload.MaxDefinitionBytes, "keep several values in one secret, or in a file in the image"
 	switch size := e.definitionBytes(s); {
-	case s.DefinitionBytes() > limit: // reported with the settings
+	case size.least > limit && s.Overridden().DefinitionBytes() > limit: // reported with the settings
 	case size.least > limit:
 		p.addf("with its secrets the task definition would take at least %d bytes, and ECS takes %d; %s", size.least, limit, fix)
 	case size.most > limit:

@@ -2,7 +2,6 @@ package constructs
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsecs"
 	"github.com/aws/jsii-runtime-go"
@@ -69,9 +68,7 @@ func (s *DecoupledService) place(resource awsecs.CfnService) {
 	}
 
 	// ECS turns zone rebalancing on by itself, and then refuses the settings that it cannot go with.
-	spreadsOverZones := len(strategies) == 0 || *strategies[0].Type == "spread" && *strategies[0].Field == spreadFields["zone"]
-	byZone := strings.Contains(strings.Join(p.Placement.MemberOf, " "), spreadFields["zone"])
-	if !p.Daemon && (p.Deployment.MaxPercent == 100 || p.ClassicLoadBalancer != nil || !spreadsOverZones || byZone) {
+	if !p.Daemon && (p.ClassicLoadBalancer != nil || p.RebalancingObstacle() != "" || p.Overridden().RebalancingObstacle() != "") {
 		resource.SetAvailabilityZoneRebalancing(jsii.String("DISABLED"))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
 
 	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/schema"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -42,7 +43,8 @@ func (s *DecoupledService) check() mistakes {
 
 // checkAttachments looks at how the settings go with the constructs beside them.
 func (p DecoupledServiceProps) checkAttachments(m *mistakes) {
-	s := p.WithDefaults()
+	s := p.Overridden()
+	service, _ := schema.Service.Conform(p.Overrides.Service) // checked with the settings
 	awsvpc := s.NetworkMode == workload.AWSVPC
 	container, front := p.Front()
 	balancers := 0
@@ -61,10 +63,11 @@ func (p DecoupledServiceProps) checkAttachments(m *mistakes) {
 		{p.ClassicLoadBalancer != nil && s.NetworkMode == workload.Bridge && front.HostPort == 0, "HostPort", "missing; a Classic load balancer sends to one fixed port on each instance"},
 		{p.ClassicLoadBalancer != nil && balancers > 1, "ClassicLoadBalancer", "ECS cannot combine a Classic load balancer with another load balancer; keep one"},
 		{p.ClassicLoadBalancer != nil && p.Probe != nil, "Probe", "ECS runs no container health check behind a Classic load balancer; remove it"},
-		{p.Protocol.NeedsHTTPS() && isPlain(p.Listener), "Protocol", "a load balancer speaks this protocol only for an HTTPS listener; give the Listener a certificate"},
+		{p.ClassicLoadBalancer != nil && service["AvailabilityZoneRebalancing"] == "ENABLED", "Overrides.Service.AvailabilityZoneRebalancing", "ECS cannot rebalance the zones of a service behind a Classic load balancer; remove this"},
+		{s.Protocol.NeedsHTTPS() && isPlain(p.Listener), "Protocol", "a load balancer speaks this protocol only for an HTTPS listener; give the Listener a certificate"},
 		{p.NetworkPort != 0 && p.NetworkLoadBalancer == nil, "NetworkPort", "there is no NetworkLoadBalancer to listen on it; add one, or remove the port"},
 		{p.ServiceRole != nil && awsvpc, "ServiceRole", "in awsvpc mode ECS must use its service-linked role; remove this one"},
-		{p.ServiceRole != nil && (balancers != 1 || p.Discovery != "" || s.Deployment.Shifts()), "ServiceRole", "ECS takes a role only for a service with one load balancer, no discovery and rolling deployments; remove it"},
+		{(p.ServiceRole != nil || service["Role"] != nil && !awsvpc) && (balancers != 1 || s.Discovery != "" || s.Deployment.Shifts()), "ServiceRole", "ECS takes a role only for a service with one load balancer, no discovery and rolling deployments; remove it"},
 		{p.CapacityProvider != "" && s.Capacity != workload.EC2, "CapacityProvider", "a capacity provider here supplies EC2 instances; set Capacity to EC2, or for Fargate Spot use Spot"},
 		{p.AssignPublicIP && s.Capacity == workload.EC2, "AssignPublicIP", "tasks on EC2 get no public address; use private subnets with NAT"},
 		{len(p.SecurityGroups) > 0 && !awsvpc, "SecurityGroups", "outside awsvpc mode tasks use their instance's security groups; add these to the instances"},

@@ -90,6 +90,24 @@ func (s Settings) UsesHostPorts() bool {
 	return false
 }
 
+const zoneAttribute = "attribute:ecs.availability-zone"
+
+// RebalancingObstacle names what keeps ECS from moving the service's tasks between zones, or returns "".
+func (s Settings) RebalancingObstacle() string {
+	p := s.Placement
+	switch {
+	case s.Daemon:
+		return "a daemon"
+	case s.Deployment.MaxPercent == 100:
+		return "a service with a maxPercent of 100"
+	case len(p.Strategies) > 0 && p.Strategies[0].Spread != "zone" && p.Strategies[0].Spread != zoneAttribute:
+		return "a service whose first placement strategy does not spread over zones"
+	case strings.Contains(strings.Join(p.MemberOf, " "), zoneAttribute):
+		return "a service whose placement constraint names a zone"
+	}
+	return ""
+}
+
 var platformVersion = regexp.MustCompile(`^(LATEST|1\.4\.\d+)$`)
 
 func (s Settings) checkCapacity(r report) {

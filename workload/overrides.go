@@ -117,10 +117,11 @@ func (s Settings) checkOverrides(r report) {
 }
 
 func (p Properties) check(r report, shape schema.Shape) {
-	conformed, faults := shape.Conform(p)
-	for _, fault := range faults {
-		r.at(fault.Path...).addf("%s", fault.Message)
+	if len(p) == 0 {
+		return
 	}
+	conformed, faults := shape.Conform(p)
+	r.addFaults(faults)
 	for _, name := range sortedKeys(reserved[shape]) {
 		dotted, mayBeTrue := strings.CutSuffix(name, "!")
 		path, value := strings.Split(dotted, "."), any(conformed)

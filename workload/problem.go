@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/schema"
 )
 
 // A Problem is a setting that cannot work, with the cause and the fix.
@@ -47,6 +49,12 @@ func (r report) warnf(format string, args ...any) {
 func (r report) add(err error) {
 	if err != nil {
 		r.addf("%s", err)
+	}
+}
+
+func (r report) addFaults(faults []schema.Fault) {
+	for _, fault := range faults {
+		r.at(fault.Path...).addf("%s", fault.Message)
 	}
 }
 

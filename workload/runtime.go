@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/schema"
 )
 
 // A Ulimit bounds what a container's processes may use of one resource.
@@ -66,6 +68,7 @@ func (s Settings) checkRuntime(r report, c Container) {
 			r.at("Labels", name).addf("%q cannot name a label; use no spaces and no =", name)
 		}
 	}
+	r.at("Labels").addFaults(schema.FunctionKeys(c.Labels))
 	if c.MemoryReservation != 0 {
 		r.at("MemoryReservation").between(c.MemoryReservation, 6, max(s.Memory, 6))
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/schema"
 )
 
 // A Volume is storage that a task's containers can mount. With no field set, they
@@ -130,6 +132,10 @@ func (s Settings) checkTask(r report) {
 		if len(p.Resources) == 0 || slices.ContainsFunc(p.Resources, func(a string) bool { return a != "*" && !strings.HasPrefix(a, "arn:") && !isToken(a) }) {
 			at.at("Resources").addf(`list ARNs, or "*" for any resource`)
 		}
+		at.at("Conditions").addFaults(schema.FunctionKeys(p.Conditions))
+		for _, operator := range sortedKeys(p.Conditions) {
+			at.at("Conditions", operator).addFaults(schema.FunctionKeys(p.Conditions[operator]))
+		}
 		for j, resource := range p.Resources {
 			if regional.MatchString(resource) {
 				at.item("Resources", j).addf("the ARN of a role, a user or a bucket has no region, and IAM refuses a policy that gives one; write %s",
@@ -176,6 +182,7 @@ func (l Logs) check(r report) {
 		if f.Options["Name"] == "" && f.Options["name"] == "" {
 			r.at("FireLens", "Options").addf("Fluent Bit needs an output plugin; add its Name, as in {Name: firehose, …}")
 		}
+		r.at("FireLens", "Options").addFaults(schema.FunctionKeys(f.Options))
 		for _, name := range sortedKeys(f.Secrets) {
 			f.Secrets[name].check(r.at("FireLens", "Secrets", name))
 			if _, both := f.Options[name]; both {

@@ -10,6 +10,8 @@ import (
 	"cmp"
 	"regexp"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/schema"
 )
 
 // Settings are the parts of a service that refer to no CDK construct. The zero
@@ -154,14 +156,20 @@ func (s Settings) Check(balanced bool) []Problem { return *s.examine(balanced).p
 func (s Settings) Warnings() []Problem { return *s.examine(false).warnings }
 
 func (s Settings) examine(balanced bool) report {
-	r := newReport()
-	given, s := s, s.WithDefaults()
+	check := func(filled Settings) report { return filled.checkKeys(s, balanced) }
+	r := check(s.WithDefaults())
+	s.checkOverrides(r)
+	s.WithDefaults().checkSubstitutes(r, check)
+	return r
+}
 
+// checkKeys looks at all but the overrides. The settings have their defaults, which given lacks.
+func (s Settings) checkKeys(given Settings, balanced bool) report {
+	r := newReport()
 	s.checkCapacity(r)
 	s.checkContainers(r)
 	s.checkTask(r)
 	s.checkSizes(r)
-	s.checkOverrides(r)
 	s.checkRouting(r, given.HealthCheck, balanced)
 	s.checkServing(r, balanced)
 	if s.Daemon {
@@ -172,6 +180,7 @@ func (s Settings) examine(balanced bool) report {
 	s.checkDeployment(r.at("Deployment"))
 	s.checkJobs(r.at("Jobs"))
 	checkTags(r.at("Tags"), s.Tags)
+	r.at("Tags").addFaults(schema.FunctionKeys(s.Tags)) // some resources take their tags as a mapping
 	oneOf(r.at("PropagateTags"), s.PropagateTags)
 	if s.ServiceName != "" && !serviceName.MatchString(s.ServiceName) && !isToken(s.ServiceName) {
 		r.at("ServiceName").addf("%q cannot name an ECS service; use up to 255 letters, digits, hyphens and underscores", s.ServiceName)

@@ -123,7 +123,10 @@ func (w walk) faultf(format string, args ...any) any {
 
 func (w walk) conform(s Shape, value any) any {
 	switch {
-	case value == nil, s == anything:
+	case value == nil:
+		return nil
+	case s == anything:
+		w.free(value)
 		return value
 	case s == text, s == number, s == boolean:
 		return w.scalar(s, value)
@@ -197,6 +200,9 @@ func (w walk) mapping(s Shape, value any) any {
 		} else if v := w.at(name).conform(shape, given[name]); v != nil {
 			conformed[name] = v
 		}
+	}
+	if strings.HasPrefix(string(s), "{}") {
+		w.checkKeys(conformed)
 	}
 	for _, name := range names {
 		if w.inList && properties[name].required && given[name] == nil && !meant[name] {
