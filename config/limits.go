@@ -12,9 +12,11 @@ import (
 
 // The limits of a file. They are checked before any merging, which multiplies what is written.
 const (
+	maxBytes          = 2 << 20 // reading YAML is the one step that comes before the other limits
 	maxEnvironments   = 500
 	maxServices       = 1000      // in one environment
 	maxNamedProcesses = 100       // of one service, enabled or not
+	maxNamedSidecars  = 100       // in one place
 	maxEntries        = 5000      // of one mapping or list
 	maxKeyPath        = 1000      // bytes in a key and the keys above it
 	maxValue          = 128 << 10 // twice a whole task definition
@@ -174,6 +176,8 @@ func checkWritten(at, n *yaml.Node, path []string, pathBytes int) *excess {
 	case len(n.Value) > maxValue:
 		return exceeds(at, strings.Join(path, "."), "this value takes %d bytes, and a value can have %d; move it to a secret, or into a file in the image",
 			len(n.Value), maxValue)
+	case entries > maxNamedSidecars && at.Value == "sidecars":
+		return exceeds(at, strings.Join(path, "."), "a task holds 10 containers, and this names %d; merge some, or make them services", entries)
 	case entries > maxEntries:
 		return exceeds(at, strings.Join(path, "."), "this has %d entries, and a mapping or a list can have %d; use fewer", entries, maxEntries)
 	}

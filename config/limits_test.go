@@ -22,6 +22,8 @@ func TestFileOverALimitIsRefusedBeforeItIsMerged(t *testing.T) {
 		{"services", sized(1, 1001, bad, ""), "services: there are 1001 services, and an environment can have 1000"},
 		{"an environment's services", withDev("services: {" + entries(1000, "s#: {}") + "}"), "environments.dev: there are 1001 services"},
 		{"processes", sized(1, 1, bad, "processes: {"+entries(101, "p#: {}")+"}"), "at most 10 processes, and this one has 101"},
+		{"sidecars", sized(1, 1, bad+"sidecars: {"+entries(101, "p#: {}")+"}", ""), "defaults.sidecars: a task holds 10 containers, and this names 101"},
+		{"the file", sized(1, 1, bad, "") + "#" + text(2<<20), "larger than 2 MiB"},
 		{"services times environments", sized(101, 200, bad, ""), "over 20000 services and processes"},
 		{"and times processes", sized(100, 100, bad, "processes: {a: , b: }"), "over 20000 services and processes"},
 		{"many values in the defaults", sized(50, 50, bad+variables, ""), "over 2000000 values"},

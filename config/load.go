@@ -35,6 +35,10 @@ func Parse(name string, text []byte) (*Config, error) {
 }
 
 func (l *loader) load(c *Config, text []byte) {
+	if len(text) > maxBytes {
+		l.refuse(Problem{File: l.file, Line: 1, Column: 1, Message: fmt.Sprintf("the file is larger than %d MiB, the most for a config; share settings through defaults, or split the app", maxBytes>>20)})
+		return
+	}
 	document, faults := textfile.ParseYAML(text)
 	for _, f := range faults {
 		l.refuse(Problem{File: l.file, Line: f.Line, Column: f.Column, Message: f.Message})

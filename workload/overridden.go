@@ -39,23 +39,6 @@ func (s Settings) substituted(all []substitute) Settings {
 	return s
 }
 
-// checkSubstitutes adds what is wrong only once the overrides apply. The keys have been checked into r.
-func (s Settings) checkSubstitutes(r report, check func(Settings) report) {
-	all := s.substitutes(r)
-	final := s.substituted(all)
-	final.checkKeyless(r)
-	if len(all) == 0 {
-		return
-	}
-	found := check(final)
-	*r.problems = append(*r.problems, blame(added(*found.problems, *r.problems), all, func(others []substitute) []Problem {
-		return *check(s.substituted(others)).problems
-	})...)
-	*r.warnings = append(*r.warnings, blame(added(*found.warnings, *r.warnings), all, func(others []substitute) []Problem {
-		return *check(s.substituted(others)).warnings
-	})...)
-}
-
 // added leaves out the problems of a key that is reported already, and those that quote a token, which no key's check can judge.
 func added(found, known []Problem) []Problem {
 	reported := map[string]bool{}

@@ -150,17 +150,28 @@ var serviceName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,254}$`)
 
 // Check returns every problem in the settings. Balanced says that the service is
 // behind a load balancer even without routes, as it can be in Go.
-func (s Settings) Check(balanced bool) []Problem { return *s.examine(balanced).problems }
+func (s Settings) Check(balanced bool) []Problem {
+	return s.examine(balanced, func(r report) []Problem { return *r.problems })
+}
 
 // Warnings returns the settings that AWS may take, and that may not do what they say.
-func (s Settings) Warnings() []Problem { return *s.examine(false).warnings }
+func (s Settings) Warnings() []Problem {
+	return s.examine(false, func(r report) []Problem { return *r.warnings })
+}
 
-func (s Settings) examine(balanced bool) report {
-	check := func(filled Settings) report { return filled.checkKeys(s, balanced) }
-	r := check(s.WithDefaults())
+// examine returns one kind of finding: those of the keys and the overrides as they are written, then
+// those that are there only once the overrides apply.
+func (s Settings) examine(balanced bool, kind func(report) []Problem) []Problem {
+	given, s := s, s.WithDefaults()
+	r := s.checkKeys(given, balanced)
 	s.checkOverrides(r)
-	s.WithDefaults().checkSubstitutes(r, check)
-	return r
+	all := s.substitutes(r)
+	s.substituted(all).checkKeyless(r)
+	if len(all) == 0 {
+		return kind(r)
+	}
+	with := func(some []substitute) []Problem { return kind(s.substituted(some).checkKeys(given, balanced)) }
+	return append(kind(r), blame(added(with(all), kind(r)), all, with)...)
 }
 
 // checkKeys looks at all but the overrides. The settings have their defaults, which given lacks.

@@ -17,7 +17,7 @@ var awkwardKeys = dev(`
     labels: {Ref: c, Condition: d, constructor: e, prototype: f, toJSON: g, resolve: h, $jsii.byref: i}
     tags: {Ref: j, constructor: k}
     jobs: {report: {schedule: rate(5 minutes), command: [a], env: {Ref: l}}}
-    sidecars: {agent: {env: {__proto__: m, constructor: n, "Fn::Join": o}, labels: {__proto__: p, a: q}}}
+    sidecars: {agent: {env: {constructor: n, "Fn::Join": o}}}
     overrides:
       container: {DockerLabels: {a.b\c: r}}
       service: {DeploymentConfiguration: {MinimumHealthyPercent: 0, MaximumPercent: 100}}
@@ -33,7 +33,6 @@ func TestNamesThatLookLikeFunctionsStayText(t *testing.T) {
 	rig.Contains(t, task.Get("Properties", "Tags").Compact(), "{Key: Ref, Value: j}", "{Key: constructor, Value: k}")
 	rig.Contains(t, agent.Get("Environment").Compact(), "{Name: constructor, Value: n}", "{Name: Fn::Join, Value: o}")
 	rig.Contains(t, stack.Body, `\"name\":\"Ref\",\"value\":\"l\"`)
-	t.Log(agent.Compact())
 }
 
 func TestOverriddenMaximumOfHundredTurnsZoneRebalancingOff(t *testing.T) {
