@@ -117,13 +117,13 @@ func newQueue(scope base.Construct, id string, props *awssqs.QueueProps) awssqs.
 }
 
 func (c *Controller) newFunction(id string, timeout time.Duration, logs awslogs.LogGroup) awslambda.Function {
-	folder, err := gobuild.Controller()
+	archive, err := gobuild.Controller()
 	if err != nil {
 		fail(c, "%w", err)
 	}
 	return awslambda.NewFunction(c, &id, &awslambda.FunctionProps{
 		Description:  jsii.String("Holdfast, for " + c.environment.Path()),
-		Code:         awslambda.Code_FromAsset(&folder, nil),
+		Code:         awslambda.Code_FromAsset(&archive, nil),
 		Handler:      jsii.String("bootstrap"),
 		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 		Architecture: awslambda.Architecture_ARM_64(),

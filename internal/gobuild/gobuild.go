@@ -14,8 +14,10 @@ import (
 
 const controllerPackage = "github.com/holdfast/holdfast/cmd/controller"
 
-// Controller returns a folder that holds only the controller, as the file
-// "bootstrap". It builds once a process.
+// program is the name under which Lambda looks for a function that brings its own runtime.
+const program = "bootstrap"
+
+// Controller returns the path of a zip file that holds only the controller. It builds once a process.
 var Controller = sync.OnceValues(func() (string, error) {
 	module, err := os.Getwd()
 	if err != nil {
@@ -27,7 +29,10 @@ var Controller = sync.OnceValues(func() (string, error) {
 	}
 	// The folder outlives the process so that Go can skip a link whose result is already there.
 	folder := filepath.Join(cache, "holdfast", fmt.Sprintf("controller-%.8x", sha256.Sum256([]byte(module))))
-	return folder, Build(module, folder)
+	if err := Build(module, folder); err != nil {
+		return "", err
+	}
+	return Zip(folder)
 })
 
 // Build compiles the controller as the given module sees it. The same sources and
@@ -38,7 +43,7 @@ func Build(module, folder string) error {
 		return fmt.Errorf("cannot build the controller: %w", err)
 	}
 	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w",
-		"-o", filepath.Join(folder, "bootstrap"), controllerPackage)
+		"-o", filepath.Join(folder, program), controllerPackage)
 	build.Dir = module
 	build.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64", "GOARM64=v8.0", "CGO_ENABLED=0",
 		"GOTMPDIR="+filepath.Dir(folder)) // on one file system, the result appears whole or not at all

@@ -48,6 +48,13 @@ func mainPackage(archive []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	file, err := fs.Stat(files, "bootstrap")
+	if err != nil {
+		return "", err
+	}
+	if file.Mode()&0o005 != 0o005 { // Lambda runs it as a user that is neither its owner nor in its group
+		return "", fmt.Errorf("Runtime.InvalidEntrypoint: /var/task/bootstrap has the mode %s: permission denied", file.Mode())
+	}
 	bootstrap, err := fs.ReadFile(files, "bootstrap")
 	if err != nil {
 		return "", err

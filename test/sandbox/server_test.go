@@ -14,14 +14,16 @@ import (
 
 const assetBucket = "cdk-hnb659fds-assets-" + sandbox.Account + "-" + sandbox.Region
 
-func zipOfFunction(t *testing.T) *bytes.Buffer {
+func zipOfFunction(t *testing.T, mode os.FileMode) *bytes.Buffer {
 	dir := t.TempDir()
 	if output, err := exec.Command("go", "build", "-o", filepath.Join(dir, "bootstrap"), "./testdata/function").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	var archive bytes.Buffer
 	files := zip.NewWriter(&archive)
-	must(must(files.CreateHeader(&zip.FileHeader{Name: "bootstrap"})).Write(must(os.ReadFile(filepath.Join(dir, "bootstrap")))))
+	header := &zip.FileHeader{Name: "bootstrap"}
+	header.SetMode(mode)
+	must(must(files.CreateHeader(header)).Write(must(os.ReadFile(filepath.Join(dir, "bootstrap")))))
 	want(t, "error", files.Close(), nil)
 	return &archive
 }
@@ -29,7 +31,7 @@ func zipOfFunction(t *testing.T) *bytes.Buffer {
 func TestServedFunctionRunsWithItsEnvironmentAndRole(t *testing.T) {
 	server := must(sandbox.Serve("127.0.0.1:0", sandbox.Options{Executable: sandbox.HostBuild(t.TempDir())}))
 	defer server.Close()
-	upload := must(http.NewRequest(http.MethodPut, server.URL+"/"+assetBucket+"/code.zip", zipOfFunction(t)))
+	upload := must(http.NewRequest(http.MethodPut, server.URL+"/"+assetBucket+"/code.zip", zipOfFunction(t, 0o755)))
 	upload.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=any/20300101/us-east-1/s3/aws4_request")
 	response, err := http.DefaultClient.Do(upload)
 	if err != nil {
@@ -54,6 +56,10 @@ Resources:
 Outputs: {Seen: {Value: !Sub "${Report.Greeting} ${Report.Key}"}}`), "CREATE_COMPLETE")
 	role := w.Credentials(sandbox.Caller{ARN: "arn:aws:sts::123456789012:assumed-role/f/reporter"})
 	want(t, "environment", *w.stack("s").Outputs[0].OutputValue, "hello "+role.AccessKeyID)
+}
+
+func TestFunctionThatOthersMayNotExecuteDoesNotRun(t *testing.T) {
+	wantError(t, errorOf(sandbox.HostBuild(t.TempDir())(zipOfFunction(t, 0o750).Bytes())), "permission denied")
 }
 
 func TestServeRefusesAnyAddressButLoopback(t *testing.T) {
