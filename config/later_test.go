@@ -187,6 +187,9 @@ func TestARNIsOneThatTheEnvironmentCanUse(t *testing.T) {
 func TestLimitsOfSize(t *testing.T) {
 	env := func(count, length int) string { return "env: {" + entries(count, "V#: "+text(length)) + "}" }
 	secrets := func(count int) string { return "secrets: {" + entries(count, "K#: {ssm: /"+text(50)+"/#}") + "}" }
+	unshared := func(count int) string {
+		return "secrets: {" + entries(count, "K#: {ssm: !Sub '/"+text(46)+"${env}/#'}") + "}"
+	}
 	reads := func(count int) string {
 		return "permissions: [{actions: [s3:GetObject], resources: [" + entries(count, "'arn:aws:s3:::"+text(80)+"#'") + "]}]"
 	}
@@ -212,13 +215,13 @@ func TestLimitsOfSize(t *testing.T) {
 	})
 	wantEachWarnedOfOnce(t, []mistake{
 		{"a task definition near the limit", withAPI(env(62, 1000)), "the task definition will take"},
-		{"a role near the limit", withAPI("executionRole: "+sharedRole, secrets(45)), "will put"},
+		{"a role near the limit", withAPI("executionRole: "+sharedRole, unshared(45)), "will put"},
 		{"a role of its own", withAPI("permissions: [" + entries(15, "{actions: [s3:GetObject], resources: ['arn:aws:s3:::"+text(5000)+"#']}") + "]"), "the policies of its taskRole"},
 		{"a spec near the limit", withAPI("postRelease: {command: [" + text(3000) + "]}"), "SSM allows 4096"},
 		{"a group's rules", inEnvironments(dev, "a: {"+ownImage+"}", "b: {"+ownImage+"allowFrom: [a], ports: ["+entries(61, "{port: 1#}")+"]}"), "past 60 inbound rules"},
 		{"tasks in Cloud Map", inEnvironments("dev: "+fleet, "a: {"+ownImage+"port: 80, discovery: cloudMap, scaling: {max: 1001}}"), "Cloud Map registers 1000 tasks"},
 	})
-	wantNoWarning(t, job(room), withAPI(env(55, 1000)), withAPI(secrets(200)), withAPI("executionRole: "+sharedRole, secrets(25), "processes: {p: {}, q: {}}"))
+	wantNoWarning(t, job(room), withAPI(env(55, 1000)), withAPI(unshared(200)), withAPI("executionRole: "+sharedRole, unshared(25), "processes: {p: {}, q: {}}"))
 }
 
 func TestTaskFitsItsInstances(t *testing.T) {

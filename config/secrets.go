@@ -1,6 +1,10 @@
 package config
 
-import "github.com/holdfast/holdfast/internal/record"
+import (
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
 
 // A SecretUse is one place where ECS reads a secret to start a service's task.
 type SecretUse struct {
@@ -13,20 +17,29 @@ type SecretUse struct {
 
 // SecretUses returns those of the service, of its sidecars and of its processes.
 func (s *Service) SecretUses() (uses []SecretUse) {
+	s.eachSecret(func(use SecretUse, _ []string) { uses = append(uses, use) })
+	return uses
+}
+
+// eachSecret also gives the keys that lead to each use from its process.
+func (s *Service) eachSecret(visit func(use SecretUse, keys []string)) {
 	for name, process := range s.All() {
-		add := func(container, credentials string, secrets map[string]Secret) {
+		login := func(container, credentials string, keys ...string) {
 			if credentials != "" {
-				uses = append(uses, SecretUse{Secret{SecretsManager: credentials}, name, container, ""})
-			}
-			for _, variable := range sortedKeys(secrets) {
-				uses = append(uses, SecretUse{secrets[variable], name, container, variable})
+				visit(SecretUse{Secret{SecretsManager: credentials}, name, container, ""}, keys)
 			}
 		}
-		add(record.MainContainer, s.Image.Credentials, process.Secrets)
-		add(record.MainContainer, "", process.logSecrets())
+		variables := func(container string, secrets map[string]Secret, keys ...string) {
+			for _, variable := range sortedKeys(secrets) {
+				visit(SecretUse{secrets[variable], name, container, variable}, append(slices.Clip(keys), variable))
+			}
+		}
+		login(record.MainContainer, s.Image.Credentials, "image", "credentials")
+		variables(record.MainContainer, process.Secrets, "secrets")
+		variables(record.MainContainer, process.logSecrets(), "logs", "fireLens", "secrets")
 		for _, sidecar := range sortedKeys(process.Sidecars) {
-			add(sidecar, process.Sidecars[sidecar].Credentials, process.Sidecars[sidecar].Secrets)
+			login(sidecar, process.Sidecars[sidecar].Credentials, "sidecars", sidecar, "credentials")
+			variables(sidecar, process.Sidecars[sidecar].Secrets, "sidecars", sidecar, "secrets")
 		}
 	}
-	return uses
 }
