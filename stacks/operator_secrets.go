@@ -8,6 +8,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/record"
 )
 
 // grantDescribeSecrets lets a role see which secrets exist, and none of their values. It covers all, since
@@ -35,6 +36,19 @@ func (r *Release) grantSetSecrets(e *Environment, role awsiam.Role) {
 			}
 		}
 	}
+	if len(granted) > 0 {
+		r.grantFindReaders(e, role)
+	}
+}
+
+// grantFindReaders lets a role find the task definitions of the app's other environments in the account and
+// region, which say whether those read a secret too. It covers environments that the config gains later.
+func (r *Release) grantFindReaders(e *Environment, role awsiam.Role) {
+	all := record.Environment{App: e.id.App, Name: "*"}.Service("*")
+	role.AddToPolicy(statement([]string{"ssm:GetParameters"},
+		r.arn("ssm", e.Config.Region, "parameter"+all.Parameter(record.SpecRecord))))
+	role.AddToPolicy(statement([]string{"cloudformation:DescribeStacks", "cloudformation:ListStackResources"},
+		r.arn("cloudformation", e.Config.Region, "stack/"+all.StackName()+"/*")))
 }
 
 func (r *Release) writeSecret(e *Environment, s config.Secret) awsiam.PolicyStatement {

@@ -3,13 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/internal/secret"
+	"github.com/holdfast/holdfast/internal/spelling"
 	"github.com/holdfast/holdfast/internal/store"
 	"github.com/holdfast/holdfast/internal/term"
 )
@@ -24,11 +27,37 @@ Both commands know the secrets in the deployed task definitions, and those in ./
 So you can set a new secret before the deploy that needs it.`,
 		Example: `  holdfast secret list api --env prod
   holdfast secret set api DB_URL --env prod --restart`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 { // cobra would quote it, and it may be a value
+				return cannot("unknown command; use secret list, or secret set")
+			}
+			return nil
+		},
 		RunE: func(*cobra.Command, []string) error { return cannot("say what to do: secret list, or secret set") },
 	}
+	cmd.SetFlagErrorFunc(discreetFlagError)
 	cmd.AddCommand(secretListCommand(p), secretSetCommand(p))
 	return cmd
+}
+
+const valueOnStdin = "the value goes on stdin, which keeps it out of the shell's history"
+
+// discreetFlagError says what is wrong with a flag without quoting it, since it may be a secret's value.
+func discreetFlagError(cmd *cobra.Command, err error) error {
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return cannot("--%s does not take what it was given; %s", bad.GetFlag().Name, valueOnStdin)
+	}
+	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		return cannot("--%s needs a value", bare.GetFlag().Name)
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if guess := spelling.Nearest(unknown.GetSpecifiedName(), names); guess != "" {
+			return cannot("unknown flag; did you mean --%s?", guess)
+		}
+	}
+	return cannot("unknown flag, which is not shown in case it is a secret's value; %s", valueOnStdin)
 }
 
 // The secrets of a service, or of one of its processes.
@@ -45,11 +74,17 @@ func (s *scope) findSecrets(ctx context.Context, label string) (found secrets, e
 	}
 	name, process, named := strings.Cut(label, "/")
 	configured := s.configured().Services[name]
-	all, err := s.read(ctx, []string{name}, func(r store.Records) bool { return exists(r) || configured != nil })
-	if err != nil {
-		return found, err
+	usable := record.CheckName(name) == nil && (!named || record.CheckName(process) == nil)
+	if usable {
+		found.Records, err = s.store.Read(ctx, s.env.Service(name))
 	}
-	if found.Records = all[0]; named && (configured == nil || configured.Processes[process] == nil) {
+	if err != nil {
+		return found, s.deniedOrUnknown(ctx, err)
+	}
+	if !usable || !exists(found.Records) && configured == nil { // the name is left out, as it may be a value
+		return found, s.unknown(ctx, "", found.Roster, cannot("%s/%s has no service or process of that name", s.env.App, s.env.Name))
+	}
+	if named && (configured == nil || configured.Processes[process] == nil) {
 		if err := knownProcess(found.Records, process); err != nil {
 			return found, err
 		}

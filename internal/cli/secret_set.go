@@ -8,17 +8,19 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/internal/secret"
 	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/textfile"
 )
 
 type secretSetVerb struct {
 	restartVerb
-	restart bool
+	restart, shared bool
 }
 
 func secretSetCommand(p *Process) *cobra.Command {
@@ -31,12 +33,15 @@ service reads. If that does not exist, the command creates it. NAME is the envir
 or the name of the parameter or the secret.
 
 The command reads the value from stdin, and drops one final line break. At a terminal it asks
-for one line, and hides what you type. Running tasks keep the old value until you restart them.`,
+for one line, and hides what you type. Running tasks keep the old value until you restart them.
+
+If another environment reads the same parameter or secret, the command refuses, unless you pass
+--shared. It names the other services that need a restart.`,
 		Example: `  holdfast secret set api DB_URL --env prod --restart
   holdfast secret set api TLS_KEY --env prod < key.pem`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
-				return cannot("name a service and a secret; the value goes on stdin, which keeps it out of the shell's history")
+				return cannot("name a service and a secret; %s", valueOnStdin)
 			}
 			return nil
 		},
@@ -45,6 +50,7 @@ for one line, and hides what you type. Running tasks keep the old value until yo
 	v.bindAs(p, cmd, "env", envUsage)
 	v.bindTimeout(cmd)
 	cmd.Flags().BoolVar(&v.restart, "restart", false, "restart the service or the process afterwards, and wait until it is healthy")
+	cmd.Flags().BoolVar(&v.shared, "shared", false, "set it even if other environments read it too")
 	cmd.ValidArgsFunction = v.complete
 	return cmd
 }
@@ -58,6 +64,10 @@ func (v *secretSetVerb) run(ctx context.Context, args []string) error {
 	target, err := found.Choose(ctx, found.uses, name)
 	if err != nil {
 		return fmt.Errorf("%s: %w", label, err)
+	}
+	readers, err := v.findReaders(ctx, found.Client, target.Ref)
+	if err != nil {
+		return err
 	}
 	value, err := v.readValue(ctx, name)
 	if err != nil {
@@ -73,6 +83,7 @@ func (v *secretSetVerb) run(ctx context.Context, args []string) error {
 		verb = "Created"
 	}
 	v.say("%s %s, encrypted with %s.", verb, target.Ref, cmp.Or(target.Key, "AWS's default key"))
+	v.noteOtherRestarts(label, readers)
 	switch {
 	case !target.Deployed || cmp.Or(found.Admitted.Value, record.NoImage) == record.NoImage:
 		v.note("No task of %s reads it yet, so none needs a restart.", label)
@@ -84,15 +95,30 @@ func (v *secretSetVerb) run(ctx context.Context, args []string) error {
 	return nil
 }
 
-func (v *secretSetVerb) readValue(ctx context.Context, name string) (string, error) {
+func (v *secretSetVerb) readValue(ctx context.Context, name string) (value string, err error) {
 	if v.Interactive {
 		fmt.Fprintf(v.Stderr, "Value of %s (not shown): ", term.Safe(name))
-		defer fmt.Fprintln(v.Stderr)
-		return v.ReadHidden(ctx)
+		value, err = v.ReadHidden(ctx)
+		fmt.Fprintln(v.Stderr)
+	} else {
+		value, err = v.readPiped(ctx)
 	}
-	text, err := readUntilDone(ctx, func() ([]byte, error) {
-		return io.ReadAll(io.LimitReader(v.Stdin, secret.MaxBytes+int64(len("\r\n"))+1)) // enough to tell that it is too long
+	const byteOrderMark = "\uFEFF" // a paste can bring one, and PowerShell can add a second to a file's
+	return strings.TrimLeft(value, byteOrderMark), err
+}
+
+func (v *secretSetVerb) readPiped(ctx context.Context) (string, error) {
+	raw, err := readUntilDone(ctx, func() ([]byte, error) {
+		return io.ReadAll(io.LimitReader(v.Stdin, 4*secret.MaxBytes)) // enough to tell that it is too long, in UTF-16 too
 	})
+	if err != nil {
+		return "", err
+	}
+	decoded, err := textfile.Decode([]byte(raw))
+	text := string(decoded)
+	if strings.ContainsRune(text, utf8.RuneError) && !utf8.ValidString(raw) {
+		return raw, nil // decoding has replaced something, so this is not text, and Set refuses it
+	}
 	if line, ended := strings.CutSuffix(text, "\n"); ended {
 		text = strings.TrimSuffix(line, "\r")
 	}

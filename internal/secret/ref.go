@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/holdfast/holdfast/internal/awsname"
 )
 
 // A Store is the AWS service that holds a secret, as an ARN names it.
@@ -26,6 +28,18 @@ type Ref struct {
 	Place
 	// Name is as in the ARN, except that a parameter's path starts with a slash.
 	Name string
+}
+
+// is reports whether two Refs are one secret, which one may give by name and the other by its full ARN.
+func (r Ref) is(other Ref) bool {
+	return r == other || r.Store == SecretsManager && (r.withoutSuffix() == other || r == other.withoutSuffix())
+}
+
+func (r Ref) withoutSuffix() Ref {
+	if awsname.HasSecretSuffix(r.Name) {
+		r.Name = r.Name[:strings.LastIndex(r.Name, "-")]
+	}
+	return r
 }
 
 // A Source is what a container takes of a secret.

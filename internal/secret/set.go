@@ -44,7 +44,7 @@ func (c *Client) Choose(ctx context.Context, uses []Use, name string) (t Target,
 	}
 	for _, use := range uses {
 		switch {
-		case use.Ref != t.Ref:
+		case !use.is(t.Ref):
 			continue
 		case use.Field != "":
 			return t, fmt.Errorf("%s is the field %s of %s. To change one field, Holdfast would have to read the others; "+
@@ -79,7 +79,7 @@ func named(uses []Use, name string) (Ref, error) {
 	for _, use := range uses {
 		known = append(known, cmp.Or(use.Variable, use.Name))
 		isOwn := Parse(name, use.Place).Name == use.Name || name == use.Name
-		if (name != "" && name == use.Variable || isOwn) && !slices.Contains(refs, use.Ref) {
+		if (name != "" && name == use.Variable || isOwn) && !slices.ContainsFunc(refs, use.is) {
 			refs, matching = append(refs, use.Ref), append(matching, use.Name)
 		}
 	}
@@ -143,7 +143,7 @@ func (t Target) check(value string) error {
 	case len(value) > most:
 		return fmt.Errorf("the value is too long: %s takes %d bytes", t.Ref, most)
 	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
-		return errors.New("the value is not text, which a variable must be; encode it, as with base64")
+		return errors.New("the value is not text, which a variable must be; save text as UTF-8, and encode other data, as with base64")
 	}
 	return nil
 }

@@ -33,20 +33,15 @@ const fromExport = "export:"
 // Uses returns those in a service's task definitions, which exist before its first release, and those that
 // its config adds. The config may be nil. It lets a secret be set before the deploy that needs it.
 func (c *Client) Uses(ctx context.Context, r store.Records, configured *config.Service) ([]Use, error) {
-	uses, err := c.deployed(ctx, r)
+	uses, _, err := c.deployed(ctx, r)
 	if err != nil || configured == nil {
 		return uses, err
 	}
 	for _, u := range configured.Resolved(c.here.Account, func(export string) string { return fromExport + export }).SecretUses() {
-		valueFrom := u.SSM + u.SecretsManager
-		if strings.HasPrefix(valueFrom, fromExport) { // its own stack creates it
+		if strings.HasPrefix(u.SSM+u.SecretsManager, fromExport) { // its own stack creates it
 			continue
 		}
-		if u.SSM == "" && !strings.HasPrefix(valueFrom, "arn:") {
-			valueFrom = Ref{SecretsManager, c.here, valueFrom}.secretID()
-		}
-		use := Use{Parse(valueFrom, c.here), u.Process, u.Container, u.Name, true, ""}
-		use.Field = u.Field
+		use := Use{sourceOf(u.Secret, c.here), u.Process, u.Container, u.Name, true, ""}
 		i := slices.Index(uses, use)
 		if i < 0 {
 			use.Deployed, i = false, len(uses)
@@ -57,14 +52,26 @@ func (c *Client) Uses(ctx context.Context, r store.Records, configured *config.S
 	return uses, nil
 }
 
-func (c *Client) deployed(ctx context.Context, r store.Records) (uses []Use, err error) {
+// sourceOf returns what a config's secret stands for, for a task in a place.
+func sourceOf(s config.Secret, in Place) Source {
+	valueFrom := s.SSM + s.SecretsManager
+	if s.SSM == "" && !strings.HasPrefix(valueFrom, "arn:") {
+		valueFrom = Ref{SecretsManager, in, valueFrom}.secretID()
+	}
+	source := Parse(valueFrom, in)
+	source.Field = s.Field
+	return source
+}
+
+// deployed also returns the service's stack, if it has one.
+func (c *Client) deployed(ctx context.Context, r store.Records) (uses []Use, stack live.Stack, err error) {
 	if r.Spec == nil {
-		return nil, nil
+		return nil, stack, nil
 	}
 	account := live.New(c.aws)
-	stack, err := status.Stack(ctx, account, r)
+	stack, err = status.Stack(ctx, account, r)
 	if err != nil {
-		return nil, err
+		return nil, stack, err
 	}
 	for _, process := range r.Spec.ProcessNames() {
 		arn := stack.Of(process).Outputs[record.OutputTaskDefinition]
@@ -73,7 +80,7 @@ func (c *Client) deployed(ctx context.Context, r store.Records) (uses []Use, err
 		}
 		definition, err := account.TaskDefinition(ctx, arn)
 		if err != nil {
-			return nil, err
+			return nil, stack, err
 		}
 		for _, container := range definition.ContainerDefinitions {
 			for _, s := range secretsOf(container) {
@@ -81,7 +88,7 @@ func (c *Client) deployed(ctx context.Context, r store.Records) (uses []Use, err
 			}
 		}
 	}
-	return uses, nil
+	return uses, stack, nil
 }
 
 func secretsOf(container types.ContainerDefinition) []types.Secret {
