@@ -16,6 +16,7 @@ var ecsOperations = operations{
 	"DescribeServices":           handle(describeServices),
 	"DescribeTaskDefinition":     handle(describeTaskDefinition),
 	"DescribeTasks":              handle(describeTasks),
+	"ExecuteCommand":             handle(executeCommand),
 	"ListServiceDeployments":     handle(listServiceDeployments),
 	"ListServices":               handle(listServices),
 	"ListTaskDefinitions":        handle(listTaskDefinitions),
@@ -40,6 +41,18 @@ type cluster struct {
 type run struct {
 	input string
 	tasks []*task
+}
+
+// conflict refuses a call that has the run's token and other parameters. It names the run's tasks.
+func (earlier run) conflict() error {
+	err := &apiError{
+		code:    "ConflictException",
+		message: "The RunTask request could not be processed due to conflicts: the clientToken was used with different parameters.",
+	}
+	for _, t := range earlier.tasks {
+		err.resourceIDs = append(err.resourceIDs, *t.TaskArn)
+	}
+	return err
 }
 
 func clusterName(reference *string) string {
@@ -123,6 +136,7 @@ func (r *region) register(in ecs.RegisterTaskDefinitionInput) (*ecstypes.TaskDef
 		IpcMode: in.IpcMode, PidMode: in.PidMode, ProxyConfiguration: in.ProxyConfiguration, EnableFaultInjection: in.EnableFaultInjection,
 	}
 	r.families[family] = append(r.families[family], definition)
+	r.definitionTags[*definition.TaskDefinitionArn] = in.Tags
 	return definition, nil
 }
 
@@ -135,7 +149,9 @@ func (r *request) authorizeTask(taskRole, executionRole *string, tags []ecstypes
 	if err := r.passRoles("ecs-tasks.amazonaws.com", taskRole, executionRole); err != nil || len(tags) == 0 {
 		return err
 	}
-	return r.authorizeAlso("ecs:TagResource", conditionKeys{"ecs:CreateAction": lastPart(r.action, ":")}, taggedARN)
+	keys := tagKeys("aws:RequestTag/", tags)
+	keys["ecs:CreateAction"] = lastPart(r.action, ":")
+	return r.authorizeAlso("ecs:TagResource", keys, taggedARN)
 }
 
 func registerTaskDefinition(r *request, in *ecs.RegisterTaskDefinitionInput) (*ecs.RegisterTaskDefinitionOutput, error) {
@@ -310,7 +326,11 @@ func describeTasks(r *request, in *ecs.DescribeTasksInput) (*ecs.DescribeTasksOu
 	out := &ecs.DescribeTasksOutput{}
 	for _, reference := range in.Tasks {
 		if t := c.findTask(reference); t != nil {
-			out.Tasks = append(out.Tasks, t.Task)
+			described := t.Task
+			if slices.Contains(in.Include, ecstypes.TaskFieldTags) {
+				described.Tags = t.tags
+			}
+			out.Tasks = append(out.Tasks, described)
 		} else {
 			out.Failures = append(out.Failures, missing(r.inCluster("task", c.name, reference)))
 		}
@@ -326,14 +346,18 @@ func runTask(r *request, in *ecs.RunTaskInput) (*ecs.RunTaskOutput, error) {
 	}
 	overrides := deref(in.Overrides)
 	taskRole, executionRole := cmp.Or(overrides.TaskRoleArn, named.TaskRoleArn), cmp.Or(overrides.ExecutionRoleArn, named.ExecutionRoleArn)
-	if err := r.authorizeTask(taskRole, executionRole, in.Tags, r.inCluster("task", name, "*")); err != nil {
+	tags := in.Tags
+	if in.PropagateTags == ecstypes.PropagateTagsTaskDefinition {
+		tags = slices.Concat(r.definitionTags[arn], tags)
+	}
+	if err := r.authorizeTask(taskRole, executionRole, tags, r.inCluster("task", name, "*")); err != nil {
 		return nil, err
 	}
 	c, err := r.findCluster(name)
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := c.runOnce(in)
+	tasks, err := c.runOnce(in, tags)
 	out := &ecs.RunTaskOutput{}
 	for _, t := range tasks {
 		out.Tasks = append(out.Tasks, t.Task)
@@ -342,11 +366,11 @@ func runTask(r *request, in *ecs.RunTaskInput) (*ecs.RunTaskOutput, error) {
 }
 
 // runOnce starts one-off tasks, unless the client token already has.
-func (c *cluster) runOnce(in *ecs.RunTaskInput) ([]*task, error) {
+func (c *cluster) runOnce(in *ecs.RunTaskInput, tags []ecstypes.Tag) ([]*task, error) {
 	this := run{input: string(mustJSON(in))}
 	if earlier, ok := c.runs[deref(in.ClientToken)]; ok && in.ClientToken != nil {
 		if earlier.input != this.input {
-			return nil, fail("ConflictException", "The RunTask request could not be processed due to conflicts: the clientToken was used with different parameters.")
+			return nil, earlier.conflict()
 		}
 		return earlier.tasks, nil
 	}
@@ -359,7 +383,7 @@ func (c *cluster) runOnce(in *ecs.RunTaskInput) ([]*task, error) {
 	}
 	for range cmp.Or(deref(in.Count), 1) {
 		t := c.launch(definition, nil)
-		t.StartedBy, t.Group, t.Overrides, t.LaunchType, t.Tags = in.StartedBy, cmp.Or(in.Group, t.Group), in.Overrides, in.LaunchType, in.Tags
+		t.StartedBy, t.Group, t.Overrides, t.LaunchType, t.tags = in.StartedBy, cmp.Or(in.Group, t.Group), in.Overrides, in.LaunchType, tags
 		t.announce()
 		this.tasks = append(this.tasks, t)
 	}

@@ -38,6 +38,7 @@ var taskDefinitionProvider = provider{
 	immutable: true,
 	put: simple(func(r *region, res *resource, in ecs.RegisterTaskDefinitionInput) error {
 		if res.physicalID != "" {
+			r.definitionTags[res.arn] = in.Tags
 			return nil
 		}
 		in.Family = cmp.Or(in.Family, &res.name)

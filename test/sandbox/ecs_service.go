@@ -167,6 +167,7 @@ func (d *deployment) startTasks(count int) {
 	for range count {
 		t := s.cluster.launch(d.definition, d)
 		t.Group, t.StartedBy, t.LaunchType, t.EnableExecuteCommand = new("service:"+*s.ServiceName), &d.id, s.LaunchType, s.EnableExecuteCommand
+		t.tags = s.taskTags(d.definition)
 		s.place(t)
 		t.announce()
 		s.tasks = append(s.tasks, t)

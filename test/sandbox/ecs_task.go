@@ -27,6 +27,7 @@ type task struct {
 	definition *ecstypes.TaskDefinition
 	deployment *deployment // nil for a one-off task
 	images     []pulledImage
+	tags       []ecstypes.Tag
 	// ready means that the scheduler counts the task as healthy.
 	ready bool
 }

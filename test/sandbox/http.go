@@ -80,12 +80,15 @@ func reply(status int, contentType string, body []byte) response {
 }
 
 // An apiError is an error as AWS puts it on the wire.
-type apiError struct{ code, message string }
+type apiError struct {
+	code, message string
+	resourceIDs   []string // what a conflict is with
+}
 
 func (e *apiError) Error() string { return e.message }
 
 func fail(code, format string, args ...any) error {
-	return &apiError{code, fmt.Sprintf(format, args...)}
+	return &apiError{code: code, message: fmt.Sprintf(format, args...)}
 }
 
 // invalid is the one error code that CloudFormation uses for nearly everything.
@@ -183,8 +186,11 @@ func (r *request) answerJSON(service string, h *http.Request, body []byte) respo
 	}
 	output, err := r.dispatch(service, name, input)
 	if err != nil {
-		answer := reply(errorStatus(err), contentType,
-			mustJSON(map[string]string{"__type": errorCode(err), "message": err.Error(), "Message": err.Error()}))
+		fields := map[string]any{"__type": errorCode(err), "message": err.Error(), "Message": err.Error()}
+		if known, ok := errors.AsType[*apiError](err); ok && known.resourceIDs != nil {
+			fields["resourceIds"] = known.resourceIDs
+		}
+		answer := reply(errorStatus(err), contentType, mustJSON(fields))
 		answer.header.Set("X-Amzn-Errortype", errorCode(err))
 		return answer
 	}

@@ -68,9 +68,10 @@ func (r *request) evaluate(call Call) error {
 	if !held {
 		return nil
 	}
-	keys := conditionKeys{"aws:RequestedRegion": r.regionName, "aws:PrincipalAccount": r.account, "aws:SecureTransport": "true"}
-	maps.Copy(keys, call.Context)
 	for _, resource := range call.Resources {
+		keys := conditionKeys{"aws:RequestedRegion": r.regionName, "aws:PrincipalAccount": r.account, "aws:SecureTransport": "true"}
+		maps.Copy(keys, call.Context)
+		maps.Copy(keys, tagKeys("aws:ResourceTag/", r.ecsTags(resource)))
 		allowed, err := policy.Allows(statements, policy.Request{Action: call.Action, Resource: resource, Context: keys})
 		if err != nil {
 			return r.lacks(err.Error())

@@ -48,6 +48,8 @@ type region struct {
 	permissions  map[string]permission // by physical id
 	targetTypes  map[string]string     // by the ARN of the target group
 	forwardings  map[string]forwarding // by the ARN of the rule or listener
+
+	definitionTags map[string][]ecstypes.Tag // by the ARN of the task definition
 }
 
 // regionAt returns a region, which is born bootstrapped.
@@ -75,6 +77,8 @@ func (s *Sandbox) regionAt(l location) *region {
 		permissions:  map[string]permission{},
 		targetTypes:  map[string]string{},
 		forwardings:  map[string]forwarding{},
+
+		definitionTags: map[string][]ecstypes.Tag{},
 	}
 	s.regions[l] = r
 	s.buckets[fmt.Sprintf("%sassets-%s-%s", bootstrapPrefix, l.account, l.regionName)] = map[string][]byte{}

@@ -84,7 +84,11 @@ func (o *operation) createStep(res, replaced *resource) *step {
 }
 
 func (st *stack) generateName(res *resource) string {
-	return st.name[:min(len(st.name), 25)] + "-" + res.logicalID[:min(len(res.logicalID), 25)] + "-" + strings.ToUpper(st.newHex(12))
+	most := 25
+	if res.typeName == "AWS::ECS::Service" { // its name takes 255 characters
+		most = 120
+	}
+	return st.name[:min(len(st.name), most)] + "-" + res.logicalID[:min(len(res.logicalID), most)] + "-" + strings.ToUpper(st.newHex(12))
 }
 
 func (o *operation) updateStep(res, old *resource) *step {
