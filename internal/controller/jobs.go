@@ -83,6 +83,7 @@ func (c *Controller) watchJobs(ctx context.Context, name string) error {
 }
 
 // jobTasks returns the tasks of the jobs' families, since ECS lists none by group.
+// Another app's may be among them. Only its group, which names the app, makes a task a job's.
 func (c *Controller) jobTasks(ctx context.Context, cluster string, jobs []record.JobState) ([]types.Task, error) {
 	families, running := []string{jobs[0].Service.RunFamily()}, []string{} // a run by hand has a family of its own
 	for _, job := range jobs {

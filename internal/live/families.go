@@ -12,7 +12,8 @@ import (
 )
 
 // OfFamilies returns the running and lately stopped tasks of some task definition families, whoever
-// started them. Listings can lag, so it also asks by id for the known tasks that they lack.
+// started them: another app's may be among them, and the caller must pick its own. Listings can
+// lag, so it also asks by id for the known tasks that they lack.
 func (r *Reader) OfFamilies(ctx context.Context, cluster string, families, known []string) ([]types.Task, error) {
 	var tasks []types.Task
 	for _, family := range families {

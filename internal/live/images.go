@@ -56,6 +56,7 @@ func (r *Reader) definitionsInUse(ctx context.Context, stack Stack) ([]string, e
 			break
 		}
 		// Until an update has ended, the revision that it would roll back to stays active.
+		// Another app's revisions may be in the family too. They can only spare an image, and one that the other app uses.
 		pages := ecs.NewListTaskDefinitionsPaginator(r.ecs, &ecs.ListTaskDefinitionsInput{FamilyPrefix: new(FamilyOf(arn))})
 		active, err := awsclient.All(ctx, pages, func(page *ecs.ListTaskDefinitionsOutput) []string { return page.TaskDefinitionArns })
 		if err != nil {

@@ -47,28 +47,39 @@ func crashed(t types.Task) bool {
 // HasCrashAmong reports whether one of the stopped tasks is the service's, and crashed.
 func (s Service) HasCrashAmong(stopped []types.Task) bool {
 	return slices.ContainsFunc(stopped, func(t types.Task) bool {
-		return aws.ToString(t.Group) == "service:"+path.Base(s.ARN) && crashed(t)
+		return startedBy(s.ARN, t) && crashed(t)
 	})
+}
+
+func startedBy(serviceARN string, t types.Task) bool {
+	return aws.ToString(t.Group) == "service:"+path.Base(serviceARN)
+}
+
+// Runs reports whether the stack's ECS service has started a task. The task's family does not say, since
+// another app with the same names of environment and service has the same family.
+func (s Stack) Runs(t types.Task) bool {
+	if arn := s.Outputs[record.OutputServiceARN]; arn != "" {
+		return startedBy(arn, t)
+	}
+	// A first release has yet to show its service, or has rolled back and deleted it. A revision is one stack's alone.
+	return health.OfService(t) && aws.ToString(t.TaskDefinitionArn) == s.Outputs[record.OutputTaskDefinition]
 }
 
 // Stopped returns the lately stopped tasks of all of a cluster's services.
 func (r *Reader) Stopped(ctx context.Context, cluster string) ([]types.Task, error) {
-	return r.serviceTasks(ctx, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: types.DesiredStatusStopped})
+	tasks, err := r.listTasks(ctx, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: types.DesiredStatusStopped})
+	return slices.DeleteFunc(tasks, func(t types.Task) bool { return !health.OfService(t) }), err
 }
 
-// Tasks returns the tasks of a stack's service. It finds them by family, since the
+// Tasks returns the tasks of a stack's service. It lists them by family, since the
 // rollback of a first release deletes the service whose stopped tasks tell why.
 func (r *Reader) Tasks(ctx context.Context, stack Stack, spec *record.Spec, status types.DesiredStatus) ([]types.Task, error) {
 	definition := stack.Outputs[record.OutputTaskDefinition]
 	if definition == "" {
 		return nil, nil
 	}
-	return r.serviceTasks(ctx, &ecs.ListTasksInput{Cluster: &spec.Cluster, Family: new(FamilyOf(definition)), DesiredStatus: status})
-}
-
-func (r *Reader) serviceTasks(ctx context.Context, in *ecs.ListTasksInput) ([]types.Task, error) {
-	tasks, err := r.listTasks(ctx, in)
-	return slices.DeleteFunc(tasks, func(t types.Task) bool { return !health.OfService(t) }), err
+	tasks, err := r.listTasks(ctx, &ecs.ListTasksInput{Cluster: &spec.Cluster, Family: new(FamilyOf(definition)), DesiredStatus: status})
+	return slices.DeleteFunc(tasks, func(t types.Task) bool { return !stack.Runs(t) }), err
 }
 
 func (r *Reader) listTasks(ctx context.Context, in *ecs.ListTasksInput) ([]types.Task, error) {

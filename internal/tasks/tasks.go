@@ -96,10 +96,11 @@ type Report struct {
 	Events  []Event `json:"events"`
 }
 
-// A family is a family of task definitions, and what is known of all its tasks.
+// A family is a family of task definitions, and what is known of the service's tasks in it. Another app may share it.
 type family struct {
 	name, process string
 	kind          Kind
+	stack         live.Stack // of the process, if the family is a process's
 }
 
 // Read reports on one process or, with "", on them all and on the releases' tasks.
@@ -113,7 +114,7 @@ func Read(ctx context.Context, account *live.Reader, service record.Service, spe
 	}
 	for _, process := range processes {
 		if definition := stack.Of(process).Outputs[record.OutputTaskDefinition]; definition != "" {
-			families = append(families, family{live.FamilyOf(definition), process, Other})
+			families = append(families, family{live.FamilyOf(definition), process, Other, stack.Of(process)})
 		}
 		running, err := account.Service(ctx, stack.Of(process), spec.Of(process))
 		if err != nil {
@@ -134,7 +135,8 @@ func Read(ctx context.Context, account *live.Reader, service record.Service, spe
 	for i, f := range families {
 		for _, t := range found[i] {
 			task := Describe(t, spec.Container)
-			if task.Process, task.Kind = f.origin(service, t); only == "" || task.Process == only {
+			task.Process, task.Kind = f.origin(service, t)
+			if f.isOwn(service, t) && (only == "" || task.Process == only) {
 				byID[task.ID] = task
 			}
 		}
@@ -148,6 +150,23 @@ func Read(ctx context.Context, account *live.Reader, service record.Service, spe
 	})
 	slices.SortStableFunc(report.Events, func(a, b Event) int { return b.At.Compare(a.At) })
 	return report, nil
+}
+
+// isOwn reports whether one of the family's tasks is the service's.
+func (f family) isOwn(service record.Service, t types.Task) bool {
+	if job, ok := record.ParseJob(aws.ToString(t.Group)); ok {
+		return job.Service == service
+	}
+	switch by := aws.ToString(t.StartedBy); {
+	case health.OfService(t):
+		return f.stack.Runs(t)
+	case f.kind == Other:
+		return aws.ToString(t.TaskDefinitionArn) == f.stack.Outputs[record.OutputTaskDefinition]
+	case f.kind == OfRun:
+		return strings.HasPrefix(by+"/", service.RunBy("")+"/")
+	default:
+		return by == service.StartedBy()
+	}
 }
 
 func (f family) origin(service record.Service, t types.Task) (process string, kind Kind) {
