@@ -12,7 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/record"
 )
 
-// The policy names services by pattern, not one by one. That keeps it the same size
+// Where it can, the policy names services by pattern, not one by one. That keeps it the same size
 // for any number of them, and keeps a service releasable after it has left the app.
 
 var stackActions = []string{
@@ -39,19 +39,13 @@ func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
 	c.Releases.GrantPublish(c.role)
 	c.Alerts.GrantPublish(c.role)
 
-	cluster := "*"
-	if c.cluster != nil {
-		cluster = *c.cluster.ClusterName()
-	}
 	inCluster := func(s awsiam.PolicyStatement) awsiam.PolicyStatement {
-		return when(s, "ArnLike", "ecs:cluster", arn(c.stack, "ecs", "cluster/"+cluster))
+		return when(s, "ArnLike", "ecs:cluster", c.clusterARN())
 	}
 	anyService := c.environment.Service("*")
 	oneOffs := []string{
 		arn(c.stack, "ecs", "task-definition/"+anyService.PreReleaseFamily()+":*"), arn(c.stack, "ecs", "task-definition/"+anyService.PostReleaseFamily()+":*"),
 	}
-	services := arn(c.stack, "ecs", "service/"+cluster+"/*")
-	tasks := arn(c.stack, "ecs", "task/"+cluster+"/*")
 	for _, statement := range []awsiam.PolicyStatement{
 		allow([]string{"ssm:GetParameters", "ssm:GetParameterHistory"}, c.parameterARN(c.environment.Path()+"/*")),
 		allow([]string{"ssm:GetParametersByPath"}, c.parameterARN(c.environment.Path()), c.parameterARN(c.environment.Path()+"/*")),
@@ -65,13 +59,13 @@ func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
 		allow([]string{"ssm:GetParameters"}, c.parameterARN("/cdk-bootstrap/*/version")),
 		allow(stackActions, arn(c.stack, "cloudformation", "stack/"+anyService.StackName()+"/*")),
 		allow([]string{"ssm:DeleteParameters"}, c.parameterARN(c.environment.Hold("*"))),
-		allow([]string{"ecs:DescribeServices", "ecs:ListServiceDeployments", "ecs:UpdateService"}, services), // the last, for a count that is held
+		c.onlyOwn(c.onServices("*")),
+		// A target's ARN does not name its service. The call also takes ecs:UpdateService on that service.
 		when(allow([]string{"application-autoscaling:RegisterScalableTarget"}, arn(c.stack, "application-autoscaling", "scalable-target/*")),
 			"StringEquals", "application-autoscaling:service-namespace", "ecs"),
 		// That call refuses a caller who lacks these, which it tries with no alarm's name. The controller never uses them.
 		allow([]string{"cloudwatch:DeleteAlarms", "cloudwatch:DescribeAlarms", "cloudwatch:PutMetricAlarm"}, "*"),
-		allow([]string{"ecs:DescribeServiceDeployments", "ecs:StopServiceDeployment"}, services, arn(c.stack, "ecs", "service-deployment/"+cluster+"/*")),
-		allow([]string{"ecs:DescribeTasks", "ecs:StopTask"}, tasks),
+		allow([]string{"ecs:DescribeTasks"}, c.inCluster("task", "*")), // only its description says whose a listed task is
 		inCluster(allow([]string{"ecs:ListTasks"}, "*")),
 		allow([]string{"ecs:RegisterTaskDefinition"}, oneOffs...),
 		inCluster(allow([]string{"ecs:RunTask"}, oneOffs...)),
@@ -81,6 +75,22 @@ func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
 		allow([]string{"ssm:DescribeParameters", "ecs:DescribeTaskDefinition", "application-autoscaling:DescribeScalableTargets"}, "*"),
 	} {
 		c.role.AddToPolicy(statement)
+	}
+	c.GrantTagAndStopTasks(c.role)
+	c.allowNamed(anyService.StackName())
+}
+
+// onServices is all that the controller does to the ECS services whose names match. It updates one to hold its count.
+func (c *Controller) onServices(name string) awsiam.PolicyStatement {
+	return allow([]string{
+		"ecs:DescribeServices", "ecs:UpdateService", "ecs:ListServiceDeployments", "ecs:DescribeServiceDeployments", "ecs:StopServiceDeployment",
+	}, c.inCluster("service", name), c.inCluster("service-deployment", name+"/*"))
+}
+
+// allowNamed lets the controller manage the ECS services whose names match, with or without the environment's tag.
+func (c *Controller) allowNamed(name string) {
+	if !c.ownsCluster() && c.once("service/"+name) {
+		c.role.AddToPolicy(notOthers(c.environment, c.onServices(name)))
 	}
 }
 

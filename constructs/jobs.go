@@ -33,10 +33,14 @@ func (s *DecoupledService) addJobs() {
 			Conditions: &map[string]any{"StringEquals": map[string]*string{"aws:SourceAccount": s.stack.Account()}},
 		}),
 	})
-	grant(role,
-		// Any revision, so that the policy is not a step behind a release.
-		when(allow([]string{"ecs:RunTask"}, arn(s.stack, "ecs", "task-definition/"+*s.TaskDefinition.Family()+":*")), "ArnEquals", "ecs:cluster", *p.Cluster.ClusterArn()),
-		passToTasks(*s.TaskDefinition.TaskRole().RoleArn()), passToTasks(*s.TaskDefinition.ObtainExecutionRole().RoleArn()))
+	// Any revision, so that the policy is not a step behind a release.
+	revisions := arn(s.stack, "ecs", "task-definition/"+*s.TaskDefinition.Family()+":*")
+	run := when(allow([]string{"ecs:RunTask"}, revisions), "ArnEquals", "ecs:cluster", *p.Cluster.ClusterArn())
+	if e, ok := s.environment(); ok {
+		run = notOthers(e, run) // another app may have the same family
+		grant(role, tagAtStart(e, arn(s.stack, "ecs", "task/"+*p.Cluster.ClusterName()+"/*")))
+	}
+	grant(role, run, passToTasks(*s.TaskDefinition.TaskRole().RoleArn()), passToTasks(*s.TaskDefinition.ObtainExecutionRole().RoleArn()))
 
 	for _, name := range sortedKeys(p.Sidecars) {
 		if p.Sidecars[name].After[workload.MainContainer] == workload.Healthy {
@@ -104,6 +108,7 @@ func (s *DecoupledService) jobParameters(name string, job workload.Job) *awssche
 	}
 	if service, kind, _ := record.ParseName(s.props.ImageParameter); kind == record.AdmittedImage { // as a managed service's is
 		parameters.Group = jsii.String(record.Job{Service: service, Process: s.process, Name: name, Timeout: record.InSeconds(job.Timeout)}.Group())
+		parameters.PropagateTags = jsii.String("TASK_DEFINITION") // the controller may stop only a task with the environment's tag
 	}
 	if where.CapacityProvider != "" {
 		parameters.CapacityProviderStrategy = listOf(&awsscheduler.CfnSchedule_CapacityProviderStrategyItemProperty{CapacityProvider: &where.CapacityProvider, Weight: jsii.Number(1)})

@@ -35,7 +35,7 @@ func (c *Controller) Manage(s *DecoupledService) {
 
 	s.backUpCondition()
 	s.Node().AddValidation(&dormantTracker{s})
-	s.managed = &management{spec: awsssm.NewCfnParameter(s, jsii.String("Spec"), &awsssm.CfnParameterProps{
+	s.managed = &management{controller: c, spec: awsssm.NewCfnParameter(s, jsii.String("Spec"), &awsssm.CfnParameterProps{
 		Name:        jsii.String(id.Parameter(record.SpecRecord)),
 		Description: jsii.String("What Holdfast knows of this service. Its stack owns this parameter."),
 		Type:        jsii.String("String"),
@@ -64,6 +64,8 @@ func (c *Controller) Manage(s *DecoupledService) {
 
 // management is what a stack gains with a controller.
 type management struct {
+	controller *Controller
+
 	spec    awsssm.CfnParameter
 	written record.Spec // what spec holds, but for the digest
 	jobList []awsssm.CfnParameter
@@ -75,6 +77,8 @@ func (s *DecoupledService) submit() {
 	s.mark(true)
 	s.allowQuickRollback()
 	s.allowHeldCount()
+	controller := s.main.managed.controller
+	controller.allowNamed(controller.ecsName(s))
 	key := record.ProcessKey(s.process)
 	for name, output := range s.outputs {
 		output.OverrideLogicalId(jsii.String(key + name))

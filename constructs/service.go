@@ -168,6 +168,7 @@ func (s *DecoupledService) build() {
 	s.addJobs()
 	s.delaySchedules()
 	s.addTags()
+	s.tagAsOwn()
 	s.addOverrides()
 	s.guard()
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/record"
 )
 
 // newOperator returns the role for the day-to-day verbs. Each grant holds the rights of one verb, and no more.
@@ -17,7 +18,10 @@ func (r *Release) newOperator(e *Environment, id string, trust config.Trust) aws
 	// Status looks up the tag of an image that was promoted by digest.
 	r.grantOnRepositories(e, role, "ecr:DescribeImages")
 	r.grantLogs(e, role, nil)
-	r.grantRestart(e, role)
+	r.Controller.GrantOnServices(role, "ecs:UpdateService") // restart
+	r.Controller.GrantExec(role)
+	r.Controller.GrantFreeze(role)
+	r.grantRollback(e, role)
 	r.Controller.GrantScale(role)
 	r.grantRun(e, role)
 	r.grantDescribeSecrets(role)
@@ -26,6 +30,12 @@ func (r *Release) newOperator(e *Environment, id string, trust config.Trust) aws
 	return role
 }
 
-func (r *Release) grantRestart(e *Environment, role awsiam.Role) {
-	role.AddToPolicy(statement([]string{"ecs:UpdateService"}, r.inCluster(e, "service")))
+// grantRollback lets a role roll back and cancel, and see a stack's own rollback through. A rollback is
+// a request like any other, so the role can also release any image that is in a service's repository.
+func (r *Release) grantRollback(e *Environment, role awsiam.Role) {
+	anyService := e.id.Service("*")
+	role.AddToPolicy(statement([]string{"ssm:PutParameter"},
+		r.arn("ssm", e.Config.Region, "parameter"+anyService.Parameter(record.DesiredImage))))
+	role.AddToPolicy(statement([]string{"cloudformation:DescribeStackEvents", "cloudformation:ContinueUpdateRollback"},
+		r.arn("cloudformation", e.Config.Region, "stack/"+anyService.StackName()+"/*")))
 }

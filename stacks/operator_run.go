@@ -13,12 +13,12 @@ func (r *Release) grantRun(e *Environment, role awsiam.Role) {
 	for _, s := range []awsiam.PolicyStatement{
 		statement([]string{"ecs:RegisterTaskDefinition"}, definitions),
 		onCluster(e, statement([]string{"ecs:RunTask"}, definitions)),
-		statement([]string{"ecs:StopTask"}, r.inCluster(e, "task")),
 		// CloudFormation names a job's schedule, and cuts the stack's name short in it.
 		statement([]string{"scheduler:GetSchedule"}, r.arn("scheduler", e.Config.Region, "schedule/default/*")),
 	} {
 		role.AddToPolicy(s)
 	}
+	r.Controller.GrantTagAndStopTasks(role)
 	var existing []string
 	for _, name := range sortedKeys(e.Config.Services) {
 		cfg := e.Config.Services[name].Resolved(*r.Stack.Account(), func(export string) string { return *awscdk.Fn_ImportValue(&export) })

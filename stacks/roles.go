@@ -120,11 +120,12 @@ func (r *Release) newReviewer(e *Environment, id string, trust config.Trust, des
 // grantStatus lets a role read the environment's records, and its services' stacks, ECS services and tasks.
 func (r *Release) grantStatus(e *Environment, role awsiam.Role) {
 	r.Controller.GrantRead(role)
+	r.Controller.GrantOnServices(role, "ecs:DescribeServices")
 	for _, s := range []awsiam.PolicyStatement{
 		statement([]string{"cloudformation:DescribeStacks", "cloudformation:ListStackResources"},
 			r.arn("cloudformation", e.Config.Region, "stack/"+e.id.Service("*").StackName()+"/*")),
-		statement([]string{"ecs:DescribeServices"}, r.inCluster(e, "service")),
-		statement([]string{"ecs:DescribeTasks"}, r.inCluster(e, "task")),
+		// ECS lists other apps' tasks too, and only its description says whose a task is.
+		statement([]string{"ecs:DescribeTasks"}, r.arn("ecs", e.Config.Region, "task/"+*e.Cluster.Cluster.ClusterName()+"/*")),
 		onCluster(e, statement([]string{"ecs:ListTasks"}, "*")),
 		statement([]string{"ecs:DescribeTaskDefinition"}, "*"), // IAM cannot narrow it
 	} {
@@ -135,11 +136,6 @@ func (r *Release) grantStatus(e *Environment, role awsiam.Role) {
 // arn returns the ARN of a resource in the environment's account.
 func (r *Release) arn(service, region, resource string) string {
 	return fmt.Sprintf("arn:%s:%s:%s:%s:%s", *r.Stack.Partition(), service, region, *r.Stack.Account(), resource)
-}
-
-// inCluster returns a pattern for the cluster's resources of one kind, such as "task".
-func (r *Release) inCluster(e *Environment, kind string) string {
-	return r.arn("ecs", e.Config.Region, kind+"/"+*e.Cluster.Cluster.ClusterName()+"/*")
 }
 
 // onCluster narrows a statement whose resources do not name the cluster.

@@ -88,7 +88,7 @@ func New(cfg aws.Config, settings Settings) *Controller {
 		cfn:       cloudformation.NewFromConfig(cfg),
 		ecs:       ecs.NewFromConfig(cfg),
 		scaling:   applicationautoscaling.NewFromConfig(cfg),
-		tasks:     oneoff.NewRunner(cfg),
+		tasks:     oneoff.NewRunner(cfg, settings.Environment),
 		queue:     newQueue(cfg, settings.QueueURL),
 		announcer: newAnnouncer(cfg, settings.TopicARN),
 		registry:  registry.Client{AWS: cfg},

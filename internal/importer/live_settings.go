@@ -23,6 +23,8 @@ func (s *liveService) readSettings() {
 	for _, tag := range d.get("tags").items() {
 		if key, value := tag.get("key").text(), tag.get("value").text(); strings.HasPrefix(key, "aws:") {
 			tag.drop("AWS itself set %s", key)
+		} else if isHoldfasts(tag) {
+			tag.drop("Holdfast sets %s itself", key)
 		} else {
 			tags.add(quoted(key, value).of(tag))
 		}

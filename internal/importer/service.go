@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/internal/schema"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -44,9 +45,17 @@ func (t *task) service() *entry {
 func (t *task) tags() *entry {
 	tags := mapping("tags")
 	for _, tag := range cmp.Or(present(t.document.get("tags")), t.definition.get("tags")).items() {
-		tags.put(quoted(tag.get("key").text(), tag.get("value").text()).of(tag))
+		if isHoldfasts(tag) {
+			tag.drop("Holdfast sets %s itself", record.EnvironmentTag)
+		} else {
+			tags.put(quoted(tag.get("key").text(), tag.get("value").text()).of(tag))
+		}
 	}
 	return tags
+}
+
+func isHoldfasts(tag field) bool {
+	return strings.EqualFold(tag.get("key").peek(), record.EnvironmentTag)
 }
 
 func (t *task) platform() []*entry {

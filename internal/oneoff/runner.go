@@ -38,10 +38,15 @@ type Task struct {
 
 // A Runner runs tasks in one account and region. It sorts ECS's errors into
 // [awsclient.NotYet], [awsclient.Spent] and [awsclient.Refusal].
-type Runner struct{ ecs *ecs.Client }
+type Runner struct {
+	ecs   *ecs.Client
+	owner record.Environment
+}
 
-// NewRunner returns a Runner.
-func NewRunner(cfg aws.Config) Runner { return Runner{ecs.NewFromConfig(cfg)} }
+// NewRunner returns a Runner that tags its tasks as an environment's, whose roles may then stop them.
+func NewRunner(cfg aws.Config, owner record.Environment) Runner {
+	return Runner{ecs.NewFromConfig(cfg), owner}
+}
 
 // Register copies a service's task definition for the task, since RunTask cannot override an image.
 func (r Runner) Register(ctx context.Context, t Task, source *types.TaskDefinition) (definition string, err error) {
@@ -142,6 +147,7 @@ func (r Runner) Start(ctx context.Context, t Task, definition, token string) (id
 		StartedBy:      &t.StartedBy,
 		ClientToken:    aws.String(fmt.Sprintf("%x", sha256.Sum256([]byte("/"+t.StartedBy+token)))), // tokens are shared by the cluster
 		LaunchType:     types.LaunchType(where.LaunchType),
+		Tags:           []types.Tag{{Key: new(record.EnvironmentTag), Value: new(r.owner.Tag())}},
 	}
 	if len(t.Env) > 0 {
 		override := types.ContainerOverride{Name: &t.Container}

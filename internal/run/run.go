@@ -62,7 +62,9 @@ type Run struct {
 // Prepare reads how the process runs. It starts nothing.
 func Prepare(ctx context.Context, cfg aws.Config, records store.Records, stack live.Stack, req Request) (*Run, error) {
 	service, spec := records.Service, records.Spec
-	r := &Run{Run: oneoff.Run{Timeout: math.MaxInt64}, token: rand.Text(), runner: oneoff.NewRunner(cfg), live: live.New(cfg)}
+	r := &Run{
+		Run: oneoff.Run{Timeout: math.MaxInt64}, token: rand.Text(), runner: oneoff.NewRunner(cfg, service.Environment), live: live.New(cfg),
+	}
 	running, err := r.live.Service(ctx, stack.Of(req.Process), spec.Of(req.Process))
 	if err != nil {
 		return nil, err

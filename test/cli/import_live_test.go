@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/sandbox"
 	"github.com/holdfast/holdfast/workload"
@@ -67,6 +68,9 @@ func TestRunningServiceDiffersAfterImportOnlyAsReported(t *testing.T) {
 		before, after := w.TaskDefinition(*old[name].TaskDefinition), w.TaskDefinition(*moved[i].TaskDefinition)
 		rig.Equal(t, *after.ContainerDefinitions[0].Image, w.v1)
 		rig.Equal(t, unreported(before, after, imported.Stderr, "task definition "+name+":1"), nil)
+		own := slices.IndexFunc(moved[i].Tags, func(tag ecstypes.Tag) bool { return *tag.Key == record.EnvironmentTag })
+		rig.Equal(t, *moved[i].Tags[own].Value, "shop/dev")
+		moved[i].Tags = slices.Delete(moved[i].Tags, own, own+1)
 		rig.Equal(t, unreported(old[name], moved[i], imported.Stderr, "service "+name), nil)
 	}
 	rig.Equal(t, answering(), *old["store-web"].ServiceArn)

@@ -3,6 +3,7 @@ package cli
 import (
 	"testing"
 
+	"github.com/holdfast/holdfast/internal/awsclient"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -17,11 +18,12 @@ func (w *world) asOperator() *world {
 	return w
 }
 
-func TestOperatorRoleLooksAndRestartsButDoesNotRelease(t *testing.T) {
+func TestOperatorRoleLooksAndRestartsButGetsAroundNoCheck(t *testing.T) {
 	w := released(t, "v1").asOperator()
 	for _, verb := range []string{"status", "history api", "logs api", "restart api"} {
 		w.holdfast(0, verb+" --env dev")
 	}
 	w.WantNothingUnmodelled()
-	rig.Contains(t, w.holdfast(2, "release api --env dev --image v2").Stderr, "not allowed to call ssm:PutParameter")
+	store := rig.NewAccount(t, w.Sandbox, w.caller).Store
+	rig.Equal(t, awsclient.Denied(store.Admit(ctx, api, w.v2)), true)
 }

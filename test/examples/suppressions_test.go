@@ -61,7 +61,7 @@ var suppressions = []suppression{
 	controllerMay(ecs+"service/<ClusterEB0386A7>/*", everyService),
 	controllerMay(ecs+"task-definition/APP-ENV-service-*-pre-release:*", everyService),
 	controllerMay(ecs+"task-definition/APP-ENV-service-*-post-release:*", everyService),
-	controllerMay(ecs+"service-deployment/<ClusterEB0386A7>/*", "ECS picks a deployment's id when it starts."),
+	controllerMay(ecs+"service-deployment/<ClusterEB0386A7>/*/*", "ECS picks a deployment's id when it starts."),
 	controllerMay(parameters+"holdfast/APP/ENV/_deploys/*/hold", "Each deploy picks the id of its hold, which the controller deletes once it has ended."),
 	controllerMay(ecs+"task/<ClusterEB0386A7>/*", "ECS picks a task's id when it starts."),
 	controllerMay("arn:aws:iam::ACCOUNT:role/holdfast/APP/ENV/task/*", "The tasks' roles are created after the controller, which can know only their path. It may pass them to ECS tasks alone."),
@@ -74,6 +74,8 @@ var suppressions = []suppression{
 		"ecr:GetAuthorizationToken takes no resource."},
 	{"IAM5", "Resource::" + ecs + "task-definition/prodservicewebServiceTaskEA1FD5FC:*", on("web/prod/service-web/Service/Jobs/Role/DefaultPolicy/Resource"),
 		"Each release makes a new revision of the service's own task definition."},
+	{"IAM5", "Resource::" + ecs + "task/<ClusterEB0386A7>/*", on("web/prod/service-web/Service/Jobs/Role/DefaultPolicy/Resource"),
+		"ECS picks a task's id when it starts. A condition allows tags only on the task that the role is starting."},
 
 	{"IAM4", "Policy::arn:<AWS::Partition>:iam::aws:policy/AmazonECSInfrastructureRolePolicyForLoadBalancers", on("monolith/prod/service-web/Service/Service/ShiftRole/Resource"),
 		"ECS alone assumes this role, to shift traffic, and AWS keeps the policy in step with what that needs."},

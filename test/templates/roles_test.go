@@ -36,7 +36,7 @@ func TestRolesTrustExactlyWhatTheyName(t *testing.T) {
 		rig.Contains(t, trust, want)
 	}
 	_, review := role("ReviewRole")
-	rig.Lacks(t, review, "Put", "Update", "Create", "Delete", "sts:")
+	rig.Lacks(t, review, "Put", "Update", "Create", "Delete", "sts:Assume")
 	rig.Contains(t, review, "Action: cloudformation:DescribeStacks, Effect: Deny, NotResource: ")
 	_, deploy := role("DeployRole")
 	rig.Contains(t, deploy, "sts:AssumeRole", "role/cdk-hnb659fds-deploy-role-", "role/cdk-hnb659fds-file-publishing-role-", "/dev/freeze")

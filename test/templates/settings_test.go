@@ -205,8 +205,8 @@ func TestServiceTagsMergeOverTheEnvironments(t *testing.T) {
 	tags := func(resource *template.Value) string { return resource.Get("Properties", "Tags").Compact() }
 	stack, main := ofWeb(t, "")
 	_, mail := ofWeb(t, "mail")
-	rig.Equal(t, tags(main.service), "[{Key: cost, Value: shop}, {Key: team, Value: web}, {Key: tier, Value: front}]")
-	rig.Equal(t, tags(mail.task), "[{Key: cost, Value: shop}, {Key: queue, Value: mail}, {Key: team, Value: web}]")
+	rig.Equal(t, tags(main.service), "[{Key: cost, Value: shop}, {Key: holdfast:environment, Value: shop/dev}, {Key: team, Value: web}, {Key: tier, Value: front}]")
+	rig.Equal(t, tags(mail.task), "[{Key: cost, Value: shop}, {Key: holdfast:environment, Value: shop/dev}, {Key: queue, Value: mail}, {Key: team, Value: web}]")
 	rig.Equal(t, stack.Props(t, ruleType).Get("Tags"), nil) // a changed tag would rewrite the canary's weights
 }
 

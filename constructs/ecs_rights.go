@@ -1,0 +1,129 @@
+package constructs
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/holdfast/holdfast/internal/record"
+)
+
+// Others may use the environment's cluster too, so each right in it is narrowed in two ways. One is the
+// environment's tag. The other is the name of the ECS service, which also serves where the tag is missing:
+// on a deleted service, and on the tasks of a service that passes no tags on.
+
+const (
+	environmentKey = "aws:ResourceTag/" + record.EnvironmentTag
+	// serviceNameKey is the tag that ECS puts on the tasks of a service with managed tags.
+	serviceNameKey = "aws:ResourceTag/aws:ecs:serviceName"
+)
+
+// ecsName returns a pattern for the name of a process's ECS service. CloudFormation starts a name with the stack's.
+func (c *Controller) ecsName(s *DecoupledService) string {
+	stack, usual := *s.stack.StackName(), c.environment.Service("").StackName()
+	switch name := s.props.ServiceName; {
+	case name != "" && !isToken(name): // a token may refer to a later stack, so the tag has to do
+		return name
+	case !strings.HasPrefix(stack, usual):
+		return stack + "-*"
+	}
+	return usual + "*"
+}
+
+// ecsNames returns the patterns of those of the processes managed so far that are wanted. An own cluster needs none.
+func (c *Controller) ecsNames(wanted func(*DecoupledService) bool) []string {
+	if c.ownsCluster() {
+		return nil
+	}
+	names := map[string]bool{c.environment.Service("*").StackName(): true}
+	for _, service := range c.services {
+		for _, process := range service.all() {
+			if wanted(process) {
+				names[c.ecsName(process)] = true
+			}
+		}
+	}
+	return sortedKeys(names)
+}
+
+// environment returns the one whose image parameter the service reads, as a managed service does.
+func (s *DecoupledService) environment() (record.Environment, bool) {
+	service, kind, _ := record.ParseName(s.props.ImageParameter)
+	return service.Environment, kind == record.AdmittedImage
+}
+
+// tagAsOwn tags both resources from which a task can get its tags.
+func (s *DecoupledService) tagAsOwn() {
+	if e, ok := s.environment(); ok {
+		const overTheApps = 1000 // the priority; an app's tags have 100 or 200
+		for _, tags := range []awscdk.TagManager{s.resource.Tags(), s.taskResource.Tags()} {
+			tags.SetTag(jsii.String(record.EnvironmentTag), jsii.String(e.Tag()), jsii.Number(overTheApps), nil)
+		}
+	}
+}
+
+// ownsCluster reports whether the app creates the cluster. What has no tag there counts as the environment's.
+func (c *Controller) ownsCluster() bool {
+	return c.cluster != nil && *awscdk.Resource_IsOwnedResource(c.cluster)
+}
+
+// inCluster returns the ARN of a resource in the cluster, such as a "task".
+func (c *Controller) inCluster(kind, name string) string {
+	return arn(c.stack, "ecs", kind+"/"+c.clusterName()+"/"+name)
+}
+
+func (c *Controller) clusterName() string {
+	if c.cluster == nil {
+		return "*"
+	}
+	return *c.cluster.ClusterName()
+}
+
+func (c *Controller) clusterARN() string { return arn(c.stack, "ecs", "cluster/"+c.clusterName()) }
+
+// notOthers keeps a statement from what another environment has tagged, whose names may start as this one's do.
+func notOthers(e record.Environment, statement awsiam.PolicyStatement) awsiam.PolicyStatement {
+	return when(statement, "StringEqualsIfExists", environmentKey, e.Tag())
+}
+
+// onlyOwn narrows a statement that covers the whole cluster.
+func (c *Controller) onlyOwn(statement awsiam.PolicyStatement) awsiam.PolicyStatement {
+	if c.ownsCluster() {
+		return notOthers(c.environment, statement)
+	}
+	return when(statement, "StringEquals", environmentKey, c.environment.Tag())
+}
+
+// GrantOnServices allows actions such as ecs:UpdateService on the environment's ECS services, and on no others
+// in the cluster. Call it after Manage.
+func (c *Controller) GrantOnServices(grantee awsiam.IGrantable, actions ...string) {
+	grant(grantee, c.onlyOwn(allow(actions, c.inCluster("service", "*"))))
+	for _, name := range c.ecsNames(func(*DecoupledService) bool { return true }) {
+		grant(grantee, notOthers(c.environment, allow(actions, c.inCluster("service", name))))
+	}
+}
+
+// GrantExec lets a grantee run commands in the environment's tasks, under the tasks' roles. Call it after Manage.
+func (c *Controller) GrantExec(grantee awsiam.IGrantable) {
+	const perStatement = 20 // the CDK spreads statements over several policies, but never splits one
+	actions, tasks := []string{"ecs:ExecuteCommand"}, c.inCluster("task", "*")
+	grant(grantee, allow(actions, c.clusterARN()), c.onlyOwn(allow(actions, tasks))) // IAM checks the cluster and the task
+	for names := range slices.Chunk(c.ecsNames(func(s *DecoupledService) bool { return s.props.Exec }), perStatement) {
+		grant(grantee, notOthers(c.environment, when(allow(actions, tasks), "StringLike", serviceNameKey, names...)))
+	}
+}
+
+// GrantTagAndStopTasks lets a grantee tag the tasks that it starts as the environment's, and stop the environment's tasks.
+func (c *Controller) GrantTagAndStopTasks(grantee awsiam.IGrantable) {
+	tasks := c.inCluster("task", "*")
+	grant(grantee, tagAtStart(c.environment, tasks), c.onlyOwn(allow([]string{"ecs:StopTask"}, tasks)))
+}
+
+// tagAtStart allows tags only in RunTask, so that nobody can claim another's task by tagging it.
+func tagAtStart(e record.Environment, tasks string) awsiam.PolicyStatement {
+	statement := when(allow([]string{"ecs:TagResource"}, tasks), "StringEquals", "ecs:CreateAction", "RunTask")
+	return when(statement, "StringEqualsIfExists", "aws:RequestTag/"+record.EnvironmentTag, e.Tag())
+}

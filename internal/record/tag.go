@@ -1,0 +1,8 @@
+package record
+
+// EnvironmentTag is the key of the tag that says whose an ECS service, a task definition or a task is.
+// IAM has no other way to tell one task in a cluster from another.
+const EnvironmentTag = "holdfast:environment"
+
+// Tag returns the environment's value of [EnvironmentTag].
+func (e Environment) Tag() string { return e.App + "/" + e.Name }
