@@ -4,7 +4,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-	"unsafe"
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	xterm "golang.org/x/term"
@@ -28,24 +26,13 @@ type terminal struct {
 }
 
 func newTerminal(t *testing.T) terminal {
-	term := terminal{t: t, keyboard: rig.Must(os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0))(t)}
-	var unlocked, number uint32
-	term.control(syscall.TIOCSPTLCK, unsafe.Pointer(&unlocked))
-	term.control(syscall.TIOCGPTN, unsafe.Pointer(&number))
-	term.line = rig.Must(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0))(t)
-	t.Cleanup(func() { _, _ = term.keyboard.Close(), term.line.Close() })
-	return term
+	keyboard, line := openPseudoTerminal(t)
+	t.Cleanup(func() { _ = line.Close() })
+	return terminal{t, keyboard, line}
 }
 
-func (term terminal) control(request uintptr, argument unsafe.Pointer) {
-	if _, _, errno := syscall.Syscall(syscall.SYS_IOCTL, term.keyboard.Fd(), request, uintptr(argument)); errno != 0 {
-		term.t.Fatal(errno)
-	}
-}
-
-func (term terminal) settings() (s syscall.Termios) {
-	term.control(syscall.TCGETS, unsafe.Pointer(&s))
-	return s
+func (term terminal) settings() xterm.State {
+	return *rig.Must(xterm.GetState(int(term.line.Fd())))(term.t)
 }
 
 func (term terminal) press(keys string) { rig.Must(term.keyboard.WriteString(keys))(term.t) }
@@ -123,7 +110,7 @@ func TestPromptStoresTheWholeValueOrNothing(t *testing.T) {
 			if stored != c.stored {
 				t.Errorf("stored %d bytes, %.20q; want %d, %.20q\n%s", len(stored), stored, len(c.stored), c.stored, result.Output())
 			}
-			rig.Equal(t, term.settings(), before)
+			rig.Equal(t, term.settings() == before, true)
 			rig.Equal(t, term.leftOver(), "")
 			rig.Check(t, term.line.Close())
 			watching.Wait()
