@@ -82,14 +82,16 @@ func (o *override) mergeList(path []string, items []any, key string) {
 		o.resource.AddPropertyOverride(dotted(path...), items)
 		return
 	}
+	places, next := map[string]int{}, len(written)
+	for i, item := range slices.Backward(written) { // the first of a name is the one to merge over
+		places[fmt.Sprint(field(item, key))] = i
+	}
 	for _, item := range items {
-		i := slices.IndexFunc(written, func(other any) bool {
-			return field(item, key) != nil && fmt.Sprint(field(item, key)) == fmt.Sprint(field(other, key))
-		})
-		if i < 0 {
-			i, written = len(written), append(written, item)
+		name := fmt.Sprint(field(item, key))
+		if _, found := places[name]; !found || field(item, key) == nil {
+			places[name], next = next, next+1
 		}
-		o.merge(append(slices.Clip(path), strconv.Itoa(i)), item.(map[string]any))
+		o.merge(append(slices.Clip(path), strconv.Itoa(places[name])), item.(map[string]any))
 	}
 }
 
