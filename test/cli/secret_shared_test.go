@@ -12,8 +12,8 @@ import (
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
-// sharing has two environments in one account. Both read DB_URL from one parameter, and each has its own KEY.
-const sharing = `
+// oneDatabase has two environments in one account. Both read DB_URL from one parameter, and each has its own KEY.
+const oneDatabase = `
 app: shop
 registry: {region: us-east-1}
 services:
@@ -32,15 +32,15 @@ environments:
 ` + operator
 
 func TestSecretThatAnotherEnvironmentRunsWithIsRefusedUnlessShared(t *testing.T) {
-	w := newWorld(t, sharing)
+	w := newWorld(t, oneDatabase)
 	for _, service := range []record.Service{api, worker, prodAPI} {
 		w.Release(service, "v1")
 	}
 	w.piped = "prod's"
 	w.holdfast(0, "secret set api DB_URL --env prod --shared")
 
-	mended := strings.ReplaceAll(sharing, "/shop/db-url}", `!Sub "/shop/${env}/db-url"}`)
-	for _, config := range []string{sharing, mended, rig.Edit(t, sharing, "  prod:\n    region: us-east-1\n", ""), ""} {
+	mended := strings.ReplaceAll(oneDatabase, "/shop/db-url}", `!Sub "/shop/${env}/db-url"}`)
+	for _, config := range []string{oneDatabase, mended, rig.Edit(t, oneDatabase, "  prod:\n    region: us-east-1\n", ""), ""} {
 		w.besideConfig(config)
 		if config == "" {
 			t.Chdir(t.TempDir())
@@ -66,8 +66,8 @@ func TestSecretThatAnotherEnvironmentRunsWithIsRefusedUnlessShared(t *testing.T)
 }
 
 func TestSecretIsRefusedIfAnotherEnvironmentCannotBeRead(t *testing.T) {
-	w := newWorld(t, sharing)
-	release := synth.Config(t, sharing).Stacks["shop-dev-release"].Body
+	w := newWorld(t, oneDatabase)
+	release := synth.Config(t, oneDatabase).Stacks["shop-dev-release"].Body
 	w.Deploy("shop-dev-release", strings.ReplaceAll(release, "shop/*/*/spec", "shop/dev/*/spec"))
 	w.asOperator()
 	rig.Contains(t, w.set(2, "hunter", "api KEY"), "cannot tell whether prod reads", "ssm:GetParameters", "--shared")
@@ -77,16 +77,16 @@ func TestSecretIsRefusedIfAnotherEnvironmentCannotBeRead(t *testing.T) {
 	rig.Contains(t, w.set(2, "hunter", "api KEY"), "holdfast.yaml is not valid")
 
 	w.asOperator()
-	w.besideConfig(sharing)
+	w.besideConfig(oneDatabase)
 	w.set(0, "hunter", "api KEY")
 	rig.Contains(t, w.set(2, "hunter", "api DB_URL"), "prod (api, api/mail, worker)")
 	rig.Contains(t, w.set(0, "hunter", "api DB_URL --shared"), "holdfast restart api worker --env prod")
 }
 
 func TestSecretThatAnotherAppReadsIsRefused(t *testing.T) {
-	w := newWorld(t, sharing)
+	w := newWorld(t, oneDatabase)
 	blog := strings.NewReplacer("app: shop", "app: blog", "ecr: shop/", "ecr: blog/", "  prod:\n    region: us-east-1\n", "")
-	w.DeployConfig(blog.Replace(sharing))
+	w.DeployConfig(blog.Replace(oneDatabase))
 	rig.Contains(t, w.set(2, "hunter", "api KEY"), "blog/dev (api, api/mail, worker)")
 }
 
