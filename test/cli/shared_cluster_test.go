@@ -59,8 +59,8 @@ var (
 	sibling   = record.Environment{App: "shop", Name: "prod"}.Service("api")
 )
 
-// sharing returns a cluster in which api and then its neighbour have had a release, of an image that a test can give a behaviour.
-func sharing(t *testing.T) *world {
+// inSharedCluster returns a world in which api and then its neighbour have had a release. A test can give their image a behaviour.
+func inSharedCluster(t *testing.T) *world {
 	s := sim.New(t, sim.Options{})
 	s.Deploy("platform", sharedCluster)
 	w := worldIn(t, s, tenant("shop", "dev", "prod"))
@@ -115,7 +115,7 @@ func enterAs(a *rig.Account, task string) error {
 }
 
 func TestExecEntersNoTaskOfAnotherApp(t *testing.T) {
-	w := sharing(t)
+	w := inSharedCluster(t)
 	own, theirs := w.tasks(api)[0], w.tasks(neighbour)[0]
 	standIns(t, `printf '[%s]' "$@"`, "aws", "session-manager-plugin")
 	rig.Contains(t, w.holdfast(0, "exec api --env dev").Stdout, own) // though theirs is newer
@@ -123,7 +123,7 @@ func TestExecEntersNoTaskOfAnotherApp(t *testing.T) {
 }
 
 func TestTasksShowsNoTaskOfAnotherApp(t *testing.T) {
-	w := sharing(t)
+	w := inSharedCluster(t)
 	ownJob, theirJob := w.jobTask(api), w.jobTask(neighbour)
 	byHand := func(service record.Service) string {
 		s := w.Service(service.StackName())
@@ -147,7 +147,7 @@ func TestTasksShowsNoTaskOfAnotherApp(t *testing.T) {
 
 // Two apps may run the same image, from one repository. The crashes of one say nothing of the other.
 func TestCrashesOfAnotherAppFailNoRelease(t *testing.T) {
-	w := sharing(t)
+	w := inSharedCluster(t)
 	next := w.push("failon-theirs")
 	theirs := w.Service(neighbour.StackName())
 	definition := w.TaskDefinition(*theirs.TaskDefinition)
@@ -167,7 +167,7 @@ func TestCrashesOfAnotherAppFailNoRelease(t *testing.T) {
 }
 
 func TestRolesHaveNoRightsOverOthersInASharedCluster(t *testing.T) {
-	w := sharing(t)
+	w := inSharedCluster(t)
 	rig.Equal(t, w.Release(sibling, "v1").State, record.Succeeded)
 	w.behave(neighbour, "hangtask")
 	theirJob := w.jobTask(neighbour)
@@ -220,7 +220,7 @@ func TestRolesHaveNoRightsOverOthersInASharedCluster(t *testing.T) {
 }
 
 func TestRolesKeepTheirRightsOverTheirOwnInASharedCluster(t *testing.T) {
-	w := sharing(t).asOperator()
+	w := inSharedCluster(t).asOperator()
 	operator := w.role("OperatorRole")
 	for _, s := range w.Services(api.StackName()) { // mail has a fixed name, and passes no tag on
 		rig.Check(t, enterAs(operator, w.tasksIn(ecs.ListTasksInput{ServiceName: s.ServiceName})[0]))
