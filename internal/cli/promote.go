@@ -73,7 +73,7 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 			return no("no release of %s has succeeded in %s, so there is nothing to promote", r.Service.Name, from).then("Release an image to " + from + " first.")
 		}
 		if r.Status.GoodProof != record.Seen {
-			v.note("The image of %s is unproven in %s: it has not yet run in a healthy task there.", r.Service.Name, from)
+			v.note("The image of %s is unproven in %s: it has not yet been seen to work there.", r.Service.Name, from)
 		}
 		if active := r.Status.Active; active.Exists() {
 			v.note("Release %d of %s has not ended in %s; taking the image that succeeded before it.", active.Version, r.Service.Name, from)

@@ -84,7 +84,7 @@ func (v *scaleVerb) run(ctx context.Context, labels []string) error {
 	}
 	stopped := v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) {
 		done, err := change.Look(ctx)
-		if errors.Is(err, scale.ErrOvertaken) {
+		if errors.Is(err, scale.ErrOvertaken) || errors.Is(err, scale.ErrEnded) {
 			return "", no("%w", err)
 		} else if done || err != nil {
 			return "", err

@@ -53,7 +53,7 @@ func (s *shipper) ship(ctx context.Context, shipments ...*ship.Shipment) error {
 func (s *shipper) remark(ctx context.Context, shipments []*ship.Shipment) {
 	for _, sh := range shipments {
 		if sh.Unproven {
-			s.note("%s: the image is unproven, since no task has run it. Until one has, rollbacks and required promotions cannot use it.", sh.Service)
+			s.note("%s: the image is unproven, since it has not been seen to work. Until it has, rollbacks and required promotions cannot use it.", sh.Service)
 		}
 		if sh.Reset != "" {
 			s.note("%s: %s.", sh.Service, sh.Reset)

@@ -29,9 +29,9 @@ Name a service to see its details, which include its image at four places:
   deployed:   the image in the CloudFormation stack
   running:    the image that ECS runs
 
-The exit code is 1 if tasks keep stopping, or if there is drift. Drift means that ECS runs another
-image than the stack holds, while nothing is under way. Every process of a service counts, unless
-you name one as SERVICE/PROCESS.`,
+The exit code is 1 if a service needs a person's attention, if tasks keep stopping, or if there is
+drift. Drift means that ECS runs another image than the stack holds, while nothing is under way.
+Every process of a service counts, unless you name one as SERVICE/PROCESS.`,
 		Example: `  holdfast status
   holdfast status --env prod
   holdfast status api --env prod --json
@@ -69,7 +69,7 @@ func (v *statusVerb) run(ctx context.Context, names []string) (err error) {
 	if err := show(v.Process, v.json, statuses, render); err != nil {
 		return err
 	}
-	return statusVerdict(status.Drifted(statuses), status.Crashing(statuses))
+	return statusVerdict(status.Drifted(statuses), status.Crashing(statuses), status.NeedingAttention(statuses))
 }
 
 func (s *scope) statuses(ctx context.Context, services []store.Records, only map[string][]string) ([]status.Service, error) {
@@ -77,13 +77,16 @@ func (s *scope) statuses(ctx context.Context, services []store.Records, only map
 	return reader.Read(ctx, services)
 }
 
-func statusVerdict(drifted, crashing []string) error {
+func statusVerdict(drifted, crashing, needing []string) error {
 	var wrong []error
 	if len(drifted) > 0 {
 		wrong = append(wrong, fmt.Errorf("drift in %s: ECS runs an image that the stack does not hold, and a later deploy may undo it", list(drifted)))
 	}
 	if len(crashing) > 0 {
 		wrong = append(wrong, fmt.Errorf("the tasks of %s keep stopping", list(crashing)))
+	}
+	if len(needing) > 0 {
+		wrong = append(wrong, fmt.Errorf("a person has to act on %s; see what is listed as attention", list(needing)))
 	}
 	if len(wrong) > 0 {
 		return no("%w", errors.Join(wrong...))

@@ -42,7 +42,7 @@ func (v *statusVerb) runEverywhere(ctx context.Context, names []string) error {
 	if read == 0 {
 		return cannot("no environment of %s could be read", file.App)
 	}
-	return statusVerdict(overview.Labels(status.Drifted), overview.Labels(status.Crashing))
+	return statusVerdict(overview.Labels(status.Drifted), overview.Labels(status.Crashing), overview.Labels(status.NeedingAttention))
 }
 
 // overview reads the environments side by side, so that those which do not answer are waited for only once.

@@ -159,7 +159,8 @@ func isTakenCancel(r record.Release) bool {
 func remarksOn(s status.Service) [][]string {
 	rows := [][]string{{"attention", s.Attention}}
 	if s.Unproven {
-		rows = append(rows, []string{"unproven", "this image has not yet run in a healthy task, so rollbacks and required promotions cannot use it"})
+		rows = append(rows, []string{"unproven", "this image has not yet been seen healthy in each process, or has not passed its " +
+			"post-release task, so rollbacks and required promotions cannot use it"})
 	}
 	if isTakenCancel(s.Release) {
 		s.Release.Reason += "; holdfast history says how far it got"

@@ -20,9 +20,9 @@ func (p *pass) act(ctx context.Context, step release.Step) (err error) {
 	case release.RegisterTask:
 		made, err = p.registerTask(ctx)
 	case release.RunTask:
-		made, err = p.tasks.Start(ctx, p.oneOff(), status.Active.TaskDefinition, step.Token)
+		made, err = p.tasks.Start(ctx, p.oneOff(), status.Tasked().TaskDefinition, step.Token)
 	case release.StopTask:
-		err = p.tasks.Stop(ctx, p.taskCluster(), p.world.Task.ID, status.Active.Reason)
+		err = p.tasks.Stop(ctx, p.taskCluster(), p.world.Task.ID, status.Tasked().Reason)
 	case release.UpdateStack:
 		if status.Good == record.NoImage { // this update creates the service, and must not find "none"
 			p.letAdmittedSpread()
@@ -37,6 +37,8 @@ func (p *pass) act(ctx context.Context, step release.Step) (err error) {
 		err = p.stopShifts(ctx, step.Shifts)
 	case release.SetCapacity:
 		err = p.setCapacity(ctx, step.Capacity)
+	case release.EndHolds:
+		_, err = p.store.SetScale(ctx, p.service, step.Scale)
 	case release.RecordProof:
 		return p.recordProof(ctx)
 	default:
@@ -52,9 +54,9 @@ func (p *pass) letAdmittedSpread() {
 	p.Sleep(max(p.world.Admitted.Modified.Add(spreadTime).Sub(p.Now()), 0))
 }
 
-// oneOff returns the task that the active release is to run now.
+// oneOff returns the task that the active release, or the trial, is to run now.
 func (p *pass) oneOff() oneoff.Task {
-	spec, active := p.world.Spec, p.world.Status.Active
+	spec, active := p.world.Spec, *p.world.Status.Tasked()
 	task := oneoff.Task{Cluster: spec.Cluster, Container: spec.Container, Image: active.Image, StartedBy: p.service.StartedBy()}
 	if release.PhaseOf(active) == release.Migrating {
 		task.OneOff, task.Family = *spec.PreRelease, p.service.PreReleaseFamily()
@@ -92,7 +94,7 @@ func (p *pass) registerTask(ctx context.Context) (string, error) {
 
 // taskCluster returns the cluster of the task that has started, or "" if nothing says.
 func (p *pass) taskCluster() string {
-	if cluster := p.world.Status.Active.TaskCluster; cluster != "" || p.world.Spec == nil {
+	if cluster := p.world.Status.Tasked().TaskCluster; cluster != "" || p.world.Spec == nil {
 		return cluster
 	}
 	return p.world.Spec.Cluster

@@ -89,7 +89,7 @@ func (p *pass) hasRunHere(ctx context.Context, pinned string) error {
 	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
 		return err
 	case len(past) > 0:
-		return awsclient.Refusal(pinned + " is unproven, since no task ran when it was released here, so a rollback cannot use it; release it with holdfast release")
+		return awsclient.Refusal(pinned + " is unproven, since it has not been seen to work here, so a rollback cannot use it; release it with holdfast release")
 	}
 	return awsclient.Refusal(pinned + " has not succeeded here recently, so a rollback cannot use it; release it with holdfast release")
 }

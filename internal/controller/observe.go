@@ -31,8 +31,11 @@ func (p *pass) observe(ctx context.Context) error {
 		p.world.Frozen = freeze.Describe(freeze.At)
 	}
 	// A record that an earlier pass saw, and this one does not, has yet to spread. After a minute, it has been deleted.
-	spreading := func(seen, read time.Time) bool { return seen.After(read) && p.Now().Sub(seen) < time.Minute }
-	if spreading(records.Status.FreezeSeen, records.FreezeChanged()) || spreading(records.Status.Scaled.Seen, records.Scale.Written) {
+	spreading := func(seen, read record.ID) bool {
+		return seen.After(read) && p.Now().Sub(seen.RequestedAt) < time.Minute
+	}
+	freezeSeen, freezeRead := record.ID{RequestedAt: records.Status.FreezeSeen}, record.ID{RequestedAt: records.FreezeChanged()}
+	if spreading(freezeSeen, freezeRead) || spreading(records.Status.Scaled.ID(), records.Scale.ID()) {
 		return store.ErrStale
 	}
 	if p.world.Holds, err = p.store.Holds(ctx, p.Environment); err != nil {
@@ -96,10 +99,11 @@ func (p *pass) observeStack(ctx context.Context) error {
 	if p.stack.Image == record.NoImage && p.stack.Outputs[record.OutputServiceARN] != "" && p.stack.ID == status.StackID {
 		p.stack.Image = "a service with no image"
 	}
+	p.observeHeldParameters()
 	w.Stack = p.stack.Stack
 
 	inOrder := p.stack.Image == w.Admitted.Image && w.Admitted.Image == status.Admitted()
-	if active := status.Active; active.Task() != "" && p.taskCluster() != "" {
+	if active := status.Tasked(); active.Task() != "" && p.taskCluster() != "" {
 		if w.Task, err = p.tasks.Read(ctx, p.taskCluster(), active.Task(), record.MainContainer); err != nil {
 			return err
 		}

@@ -39,8 +39,8 @@ func (p *pass) promoted(ctx context.Context, digest string) error {
 	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
 		return err
 	case len(past) > 0:
-		return awsclient.Refusal(fmt.Sprintf("%s is unproven in %s, where it was released while no task ran. To prove it, raise the count there "+
-			"and release it there again once a task is healthy; then promote it", digest, policy.From))
+		return awsclient.Refusal(fmt.Sprintf("%s is unproven in %s. To prove it, raise any count of 0 there, and release it there "+
+			"again once its tasks are healthy, which also runs its post-release task; then promote it", digest, policy.From))
 	}
 	return awsclient.Refusal(fmt.Sprintf("%s has not succeeded in %s recently; release it there first, then promote it", digest, policy.From))
 }

@@ -22,8 +22,9 @@ func (p *pass) recall(ctx context.Context) error {
 			status.Checked, status.Release = r.ID, r
 		}
 		if r.Brought() { // the stack has the last word on this
-			if status.Good, status.GoodProof = r.Image, record.Seen; r.Unproven {
-				status.GoodProof = record.Unseen
+			status.Good, status.GoodProof, status.GoodRelease = r.Image, record.Seen, 0
+			if r.Unproven {
+				status.GoodProof, status.GoodRelease = record.Unseen, r.Version
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -40,6 +41,19 @@ func (p *pass) observeCapacities(ctx context.Context) {
 		}
 		w.Capacities = append(w.Capacities, c)
 	}
+}
+
+// observeHeldParameters adds the stack's parameters for the held processes that the spec does not list. Only
+// the stack can say that such a process is gone, since the spec may be lost, or ahead of an update that rolls back.
+func (p *pass) observeHeldParameters() {
+	told := map[string]record.Bounds{}
+	maps.Copy(told, p.stack.Told)
+	for _, hold := range p.world.Scale.Holds {
+		if bounds, ok := record.ToldBounds(hold.Process, p.stack.Given); ok {
+			told[hold.Process] = bounds
+		}
+	}
+	p.stack.Told = told
 }
 
 func (p *pass) serviceARN(process string) string {

@@ -13,10 +13,14 @@ import (
 // ECSLag is how long ECS may go on showing a deployment that has been replaced.
 const ECSLag = 30 * time.Second
 
+// SilencedReason is the shortfall of a service that is [Verdict.Silenced].
+const SilencedReason = "its tasks were stopping when the count went to 0"
+
 // A Service is what ECS runs. Image is empty if there is no service.
 type Service struct {
 	Process          string // "" for the main one
 	Image            string // of the primary deployment
+	Created          time.Time
 	Desired, Running int
 	Old              int // the running tasks of other deployments
 	// Completed is when the primary deployment replaced all others, or zero if it has yet to.
@@ -42,8 +46,12 @@ type Goal struct {
 type Verdict struct {
 	// Shortfall says how ECS falls short of the goal, or is "".
 	Shortfall string
-	// Asleep is set if the service wants no tasks. It then falls short of nothing, and proves nothing.
-	Asleep bool
+	// Asleep is set if the service wants no tasks, and so proves nothing. Among several processes, Sleeper is one
+	// that has to run the image for a proof.
+	Asleep  bool
+	Sleeper string
+	// Silenced is set if its tasks were stopping when its count went to zero. That is a failure, and not a sleep.
+	Silenced bool
 	// Crash is the latest task to have failed, if one has.
 	Crash Task
 	// Crashing is set while tasks keep stopping, which is worth telling a person.
@@ -64,7 +72,11 @@ func Judge(now time.Time, s Service, goal Goal) Verdict {
 	if len(crashes) > 0 {
 		v.Crash = crashes[0]
 		v.Crashing = s.Image == goal.Image && s.crashing(now, crashes)
-		v.Hopeless = s.hopeless(now, goal, crashes)
+		v.Silenced = v.Asleep && s.Image != ""
+		v.Hopeless = v.Silenced || s.hopeless(now, goal, crashes)
+	}
+	if v.Silenced && v.Shortfall == "" {
+		v.Shortfall = SilencedReason
 	}
 	return v
 }

@@ -29,6 +29,7 @@ func TestJudge(t *testing.T) {
 		"healthy":                               {3, 0, ago(60, 60, 60), 30, Verdict{}},
 		"a count below the minimum is enough":   {1, 0, ago(60), 30, Verdict{}},
 		"no tasks wanted":                       {0, 0, nil, 30, Verdict{Asleep: true}},
+		"none wanted once one had crashed":      {0, 1, nil, 30, Verdict{Shortfall: SilencedReason, Asleep: true, Silenced: true, Crash: crash, Hopeless: true}},
 		"too few tasks":                         {3, 0, ago(60), 30, Verdict{Shortfall: "only 1 of 3 tasks stayed up"}},
 		"deployment unfinished":                 {1, 0, ago(60), 0, Verdict{Shortfall: "ECS has not finished its deployment"}},
 		"woken after a deployment of no tasks":  {1, 0, ago(20), 600, Verdict{Shortfall: "no task has stayed up for 2m0s yet"}},

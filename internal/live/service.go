@@ -43,7 +43,7 @@ func (r *Reader) Service(ctx context.Context, stack Stack, spec *record.Spec) (S
 	if aws.ToString(service.Status) != "ACTIVE" {
 		return s, nil
 	}
-	s.Described = service
+	s.Described, s.Created = service, aws.ToTime(service.CreatedAt)
 	s.ARN, s.Desired, s.TaskDefinition = arn, int(service.DesiredCount), aws.ToString(service.TaskDefinition)
 	s.AllRunning, s.AllPending = int(service.RunningCount), int(service.PendingCount)
 	for _, d := range service.Deployments {

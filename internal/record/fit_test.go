@@ -63,7 +63,11 @@ func TestNoRequestCanBlockAWrite(t *testing.T) {
 		status.Next = Release{ID: n.ID, State: n.State, Image: n.Image, Reason: n.Reason, Requested: n.Requested, RequestedBy: n.RequestedBy,
 			Intent: n.Intent, Leaves: n.Leaves, Note: n.Note, Hold: n.Hold}
 		status.Holds, status.Cancels, status.Active.Cancels, status.Ended.Cancels = status.Holds[:MostHolds], 0, 0, 0
-		for _, value := range []string{status.Encode(), status.Ended.Encode(), proven.Encode()} {
+		// A trial has only an id and an image of its own, and runs while no release is active.
+		onTrial := status
+		onTrial.Trial, onTrial.Active, status.Trial = status.Active, Rollout{}, Rollout{}
+		onTrial.Trial.Progress = Progress{}
+		for _, value := range []string{status.Encode(), onTrial.Encode(), status.Ended.Encode(), proven.Encode()} {
 			if len(value) > MaxBytes || strings.Contains(value, "{{") {
 				t.Fatalf("Parameter Store would refuse these %d bytes: %s", len(value), value)
 			}

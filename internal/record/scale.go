@@ -41,12 +41,37 @@ func (b Bounds) String() string {
 }
 
 // A Scale holds the counts that people have set for a service's processes.
+//
+// Several people may write it at once, and SSM has no compare-and-swap. So each version says which version it
+// expected to be, and which processes it changes. If it became another, only those changes count.
 type Scale struct {
-	Format int         `json:"format"`
-	Holds  []CountHold `json:"holds"`
+	Format   int         `json:"format"`
+	Holds    []CountHold `json:"holds"`
+	Revision int64       `json:"revision,omitempty"`
+	Changed  []string    `json:"changed,omitempty"`
 	// Written is SSM's own timestamp.
 	Written time.Time `json:"-"`
 }
+
+// ID tells one version from another, also if the parameter was deleted between them.
+func (s Scale) ID() ID { return ID{s.Revision, s.Written} }
+
+// With returns the next version, in which the given holds replace those of their processes.
+func (s Scale) With(holds ...CountHold) Scale {
+	next := Scale{Revision: s.Revision + 1}
+	for _, hold := range holds {
+		next.Changed = append(next.Changed, hold.Process)
+	}
+	next.Holds = append(slices.DeleteFunc(slices.Clone(s.Holds), next.changes), holds...)
+	return next
+}
+
+// Changes returns the holds that this version set, as against those that it copied.
+func (s Scale) Changes() []CountHold {
+	return slices.DeleteFunc(slices.Clone(s.Holds), func(h CountHold) bool { return !s.changes(h) })
+}
+
+func (s Scale) changes(h CountHold) bool { return slices.Contains(s.Changed, h.Process) }
 
 // A CountHold keeps a process's count within bounds. One that has ended stays in
 // the record until the controller has restored what the template says.
@@ -109,8 +134,11 @@ func (s Scale) Encode() string {
 // Scaled is how far the controller has come with a service's Scale.
 type Scaled struct {
 	// Seen is the time of the latest Scale that it has carried out, or has failed to for the reason in Problem.
-	Seen    time.Time `json:"seen,omitzero"`
-	Problem string    `json:"problem,omitempty"`
+	Seen     time.Time `json:"seen,omitzero"`
+	Revision int64     `json:"revision,omitempty"`
+	Problem  string    `json:"problem,omitempty"`
+	// Stored is the time of the latest Scale whose holds it has seen in the stack's parameters.
+	Stored time.Time `json:"stored,omitzero"`
 	// Untold is set until the stack's parameters agree with it.
 	Untold bool `json:"untold,omitempty"`
 	// Restored is the time up to which the holds that ended have been undone.
@@ -118,6 +146,9 @@ type Scaled struct {
 	// Next is when the earliest hold ends that has not been undone.
 	Next time.Time `json:"next,omitzero"`
 }
+
+// ID is that of the Scale which it has seen.
+func (s Scaled) ID() ID { return ID{s.Revision, s.Seen} }
 
 // Due reports whether the controller has to look again.
 func (s Scaled) Due(now time.Time) bool {

@@ -72,10 +72,9 @@ func (h Health) Bounds() Bounds {
 // SteadyAfter returns Steady, or a guess if the stack is too old to say.
 func (h Health) SteadyAfter() time.Duration { return cmp.Or(h.Steady, h.Settle, 180).Duration() }
 
-// JobsOnly reports whether the service never runs a task of its own, so that no image
-// could be proven. A stack that is too old to state its count gets the benefit of the doubt.
+// JobsOnly reports whether the service exists only for its jobs, so that ECS never keeps a task of it running.
 func (s Spec) JobsOnly() bool {
-	return s.MinCount == 0 && (s.Count != nil || s.Steady == 0) && len(s.Processes) == 0
+	return s.JobPages > 0 && s.Bounds() == Bounds{0, 0} && len(s.Processes) == 0
 }
 
 // SourceOf returns the repository that holds a pinned image, or nil if the service has only ever had one.

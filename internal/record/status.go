@@ -14,6 +14,11 @@ type Status struct {
 	Good string `json:"good"`
 	// GoodProof says whether Good has been seen to work.
 	GoodProof Proof `json:"goodProof,omitempty"`
+	// GoodRelease is the id of the release that brought Good, for as long as that is unproven.
+	GoodRelease int64 `json:"goodRelease,omitempty"`
+	// Trial is the post-release task that an unproven Good has to pass. Its State is RollingOut until the task
+	// has ended. No release is active meanwhile.
+	Trial Rollout `json:"trial,omitzero"`
 	// Attention says what a person has to do, for as long as they have to.
 	Attention string `json:"attention,omitempty"`
 	// Notice reports the last time that the controller overruled or adopted someone else's change.
@@ -99,6 +104,14 @@ func (r Rollout) Task() string {
 	return r.PostReleaseTask
 }
 
+// Tasked returns what a one-off task is run for: the active release, or else the trial.
+func (s *Status) Tasked() *Rollout {
+	if s.Active.Exists() {
+		return &s.Active
+	}
+	return &s.Trial
+}
+
 // Admitted returns the value that admitted-image ought to have.
 func (s Status) Admitted() string {
 	if s.Active.State == RollingOut {
@@ -129,7 +142,7 @@ func (s Status) Encode() string {
 	}
 	texts := []*string{&s.Attention, &s.Notice.Text, &s.Scaled.Problem}
 	var names []*string
-	for _, r := range []*Release{&s.Release, &s.Next, &s.Active.Release, &s.Ended} {
+	for _, r := range []*Release{&s.Release, &s.Next, &s.Active.Release, &s.Trial.Release, &s.Ended} {
 		texts, names = append(texts, r.texts()...), append(names, r.names()...)
 	}
 	return fit(&s, texts, names)

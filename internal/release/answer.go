@@ -21,14 +21,18 @@ func (w *World) Stored(status record.Status) {
 // Answered takes note of how AWS answered a step's call, for the next decision. Made is
 // the task definition or the task that the call made. It returns an error that was no answer.
 func (w *World) Answered(step Step, made string, err error) error {
-	if step.Action == SetCapacity { // whatever the answer, a release goes on
+	switch step.Action { // whatever the answer to one of these, a release goes on
+	case SetCapacity:
 		w.capacitySet(step.Capacity, err)
+		return nil
+	case EndHolds:
+		w.Scale.Holds = step.Scale.Holds
 		return nil
 	}
 	refusal, refused := errors.AsType[awsclient.Refusal](err)
 	_, spent := errors.AsType[awsclient.Spent](err)
 	_, notYet := errors.AsType[awsclient.NotYet](err)
-	switch a := w.active(); {
+	switch a := w.Status.Tasked(); {
 	case refused:
 		// Once is for the rules to hear of it. Twice means that they have nothing else to try.
 		w.called, w.refusal = w.refusal != "", string(refusal)
@@ -42,7 +46,7 @@ func (w *World) Answered(step Step, made string, err error) error {
 		task := taskOf(*a)
 		*task.id(&a.Release), a.Reason, a.Since = made, "", w.Now
 		a.TaskCluster, a.TaskTimeout = path.Base(w.Spec.Cluster), task.spec(w.Spec).Timeout
-	case step.Action == StopTask && a.State == record.Restoring:
+	case step.Action == StopTask && (a.State == record.Restoring || w.trialLapsed()):
 		w.Task.Stopping = true
 		return nil // the way back does not wait for it
 	case step.Action == RunTask:
@@ -50,7 +54,7 @@ func (w *World) Answered(step Step, made string, err error) error {
 			a.Sent++
 		}
 	case step.Action == UpdateStack && spent:
-		for _, attempt := range []*record.Attempt{&a.Attempt, &w.Status.Repair} {
+		for _, attempt := range []*record.Attempt{&w.active().Attempt, &w.Status.Repair} {
 			if attempt.Token == step.Token {
 				attempt.Token = w.newAttempt().Token
 			}

@@ -55,7 +55,7 @@ func (w *World) stackNew() bool {
 
 func (t *turn) forgetGood() {
 	t.Status.Good, t.Status.GoodProof, t.Status.Repair = record.NoImage, record.Seen, record.Attempt{}
-	t.Status.SettingsAhead = false
+	t.Status.GoodRelease, t.Status.SettingsAhead = 0, false
 }
 
 func (t *turn) bind() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/health"
 	"github.com/holdfast/holdfast/internal/record"
 )
 
@@ -12,8 +13,8 @@ var check = taskStep{
 	name: "check", noun: "the post-release task",
 	spec:   func(s *record.Spec) *record.OneOff { return s.PostRelease },
 	id:     func(r *record.Release) *string { return &r.PostReleaseTask },
-	passed: RollingOut, pass: func(t *turn) { t.active().Stage, t.active().Reason = "", "" },
-	failed: Restoring, fail: func(t *turn, reason string) { t.giveUp(record.Failed, reason) },
+	passed: to(RollingOut), pass: func(t *turn) { t.active().Stage, t.active().Reason = "", "" },
+	failed: to(Restoring), fail: func(t *turn, reason string) { t.giveUp(record.Failed, reason) },
 }
 
 // postReleaseRules run the post-release task. Nothing is lost by cutting it short, so a rollback does not wait for it.
@@ -27,6 +28,9 @@ var postReleaseRules = slices.Concat([]Rule{{
 func (w *World) owesCheck() bool {
 	return w.Spec.PostRelease != nil && w.active().Intent != record.Rollback && w.active().PostReleaseTask == ""
 }
+
+// canCheck reports whether there is something for a post-release task to check.
+func (w *World) canCheck(verdict health.Verdict) bool { return !verdict.Asleep || w.Spec.JobsOnly() }
 
 func (t *turn) startCheck() {
 	a := t.active()

@@ -48,6 +48,8 @@ func (w *World) attention() string {
 			"aws cloudformation describe-stack-events --stack-name %[1]s", w.Stack.Name, w.deadline())
 	case w.Spec == nil && w.Stack.Idle():
 		return w.specAdvice()
+	case w.Status.Trial.State == record.Failed:
+		return w.trialAdvice()
 	}
 	return ""
 }

@@ -54,7 +54,9 @@ var Rules = Machine{
 	{Repairing, repairRules},
 	{Queued, lapsedRules},
 	{Pending, checkRules},
+	{Bound, lapsedTrialRules},
 	{Queued, commitRules},
+	{OnTrial, trialRules},
 	{AtRest, restRules},
 	{AtRest, repairRules},
 }

@@ -38,7 +38,7 @@ type effect struct {
 
 // cases holds the table of each chapter, which is in the test file beside it.
 var cases = slices.Concat(stackCases, admittedCases, migrationCases, queueCases, rolloutCases, restoreCases, restCases,
-	holdCases, deployCases, cancelCases, checkCases, finishCases, progressCases, scaleCases)
+	holdCases, deployCases, cancelCases, checkCases, finishCases, progressCases, scaleCases, trialCases)
 
 func TestEachRuleAppliesInItsSituationAndDoesItsOneThing(t *testing.T) {
 	for _, c := range cases {

@@ -11,8 +11,8 @@ var migration = taskStep{
 	name: "migration", noun: "the pre-release task",
 	spec:   func(s *record.Spec) *record.OneOff { return s.PreRelease },
 	id:     func(r *record.Release) *string { return &r.PreReleaseTask },
-	passed: Ready, pass: func(t *turn) { t.active().State = record.Waiting },
-	failed: Failed, fail: func(t *turn, reason string) { t.finishActive(record.Failed, reason) },
+	passed: to(Ready), pass: func(t *turn) { t.active().State = record.Waiting },
+	failed: to(Failed), fail: func(t *turn, reason string) { t.finishActive(record.Failed, reason) },
 }
 
 // migrationRules run the pre-release task. Once started it runs to its end or its timeout even

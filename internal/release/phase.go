@@ -35,6 +35,7 @@ const (
 	Bound     Phase = "bound"     // the status refers to the stack that exists, or there is none
 	Repairing Phase = "repairing" // Restoring, Finishing or telling the stack of a held count, unless a repair has failed
 	AtRest    Phase = "at rest"   // no request is committed
+	OnTrial   Phase = "on trial"  // AtRest, while the good image's post-release task runs
 )
 
 // Final reports whether a request in this phase has ended.
@@ -71,6 +72,8 @@ func (w *World) in(phase Phase) bool {
 	case Repairing:
 		telling := (w.in(Migrating) || w.in(Ready)) && (w.tellsFirst() || w.repairUpdate().Cancellable())
 		return (w.in(Restoring) || w.in(Finishing) || telling) && !w.repairFailed()
+	case OnTrial:
+		return w.in(AtRest) && w.trialRuns()
 	case AtRest:
 		return w.Spec != nil && !w.active().Exists() && !w.called
 	}

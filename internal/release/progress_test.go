@@ -21,7 +21,14 @@ var progressCases = []ruleCase{
 		Says: `[{"new":1,"old":0,"wanted":1},{"process":"mail","new":0,"old":1,"wanted":1}],"traffic":"10% of the traffic`,
 	}},
 	{"ecs-settling", []change{rolledOut, withWorker("good")}, effect{}},
-	{"rolled-out", []change{rolledOut, withWorker("new"), asleep}, effect{To: Succeeded, Good: "new", Says: `"good":"new","ended"`}},
+	{"rolled-out", []change{rolledOut, withWorker("new"), asleep}, effect{To: Succeeded, Good: "new", Says: `"good":"new","goodProof":"unproven"`}},
+	{"rolled-out", []change{rolledOut, withWorker("new"), workerAsleep}, effect{To: Succeeded, Good: "new", Says: `"good":"new","ended"`}},
+}
+
+// workerAsleep is no bar to a proof, since the worker's template lets it sleep.
+func workerAsleep(w *World) {
+	w.Spec.Processes = []record.Process{{Name: "mail", Health: record.Health{MaxCount: 4}}}
+	w.Processes[0].Desired = 0
 }
 
 func TestProgressIsWrittenAtABoundedRate(t *testing.T) {

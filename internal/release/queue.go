@@ -96,14 +96,16 @@ var commitRules = []Rule{{
 }, {
 	Name: "already-running", To: to(Succeeded),
 	when: func(w *World) bool {
-		image := w.Status.Next.Image
-		return image == w.Status.Good && w.holds(image) && w.judge(image, w.Now).Shortfall == ""
+		next := w.Status.Next
+		verdict := w.judge(next.Image, w.Now)
+		checksFirst := w.owesTrial() && w.canCheck(verdict) && next.Intent != record.Rollback
+		return next.Image == w.Status.Good && w.holds(next.Image) && verdict.Shortfall == "" && !checksFirst
 	},
 	then: func(t *turn) {
 		t.Status.Next = t.makeGood(t.Status.Next)
 		reason := "nothing changed: this image is already running"
 		if t.Status.Next.Unproven {
-			reason = "nothing changed: " + startedNone
+			reason = "nothing changed: " + t.whyUntried(t.Status.Next)
 		}
 		t.finishNext(record.Succeeded, reason)
 	},
@@ -122,7 +124,7 @@ var commitRules = []Rule{{
 
 func (t *turn) commit(state record.State) {
 	s := &t.Status
-	s.Next.State, s.Next.Reason = state, ""
+	s.Next.State, s.Next.Reason, s.Trial = state, "", record.Rollout{}
 	s.Active, s.Next, s.Repair = record.Rollout{Release: s.Next, Attempt: t.newAttempt()}, record.Release{}, record.Attempt{}
 }
 

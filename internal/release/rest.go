@@ -1,14 +1,12 @@
 package release
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/health"
 	"github.com/holdfast/holdfast/internal/record"
 )
-
-// startedNone stays true once the image has been proven, as a record's reason must.
-const startedNone = "the service's desired count was 0, so the release started no task"
 
 // restRules look after a service while no release runs.
 var restRules = []Rule{{
@@ -34,13 +32,24 @@ var restRules = []Rule{{
 	Name: "proof-recorded",
 	when: func(w *World) bool { return w.Proven.Has(w.Status.Good) },
 	then: func(t *turn) {
-		if t.Status.GoodProof = record.Seen; t.Status.Image == t.Status.Good {
+		t.Status.GoodProof, t.Status.GoodRelease, t.Status.Trial = record.Seen, 0, record.Rollout{}
+		if t.Status.Image == t.Status.Good {
 			t.Status.Unproven = false
 		}
 	},
 }, {
+	Name: "unproven-image-untested",
+	when: func(w *World) bool {
+		undisturbed := w.Stack.Idle() && !w.held() && !w.Status.Next.Exists()
+		return w.owesTrial() && !w.Status.Trial.Exists() && w.goodWorks() && undisturbed
+	},
+	then: (*turn).startTrial,
+}, {
 	Name: "unproven-image-healthy",
-	when: func(w *World) bool { return w.goodHealth().Healthy() && !w.Status.Ended.Exists() },
+	when: func(w *World) bool {
+		passed := w.Status.Trial.State == record.Succeeded && w.goodHealth().Shortfall == ""
+		return (passed || w.goodWorks() && !w.owesTrial()) && !w.Status.Ended.Exists()
+	},
 	then: func(t *turn) { t.call(RecordProof, "") },
 }, {
 	Name: "unproven-image-crashes",
@@ -60,14 +69,44 @@ func (w *World) strayImage() bool {
 
 func (w *World) goodHealth() health.Verdict { return w.judge(w.Status.Good, time.Time{}) }
 
+// works reports whether ECS has shown all that it can of an image. Of a service that only has jobs, that is nothing.
+func (w *World) works(verdict health.Verdict) bool {
+	return verdict.Shortfall == "" && w.canCheck(verdict)
+}
+
+func (w *World) goodWorks() bool { return w.works(w.goodHealth()) }
+
 // makeGood makes a release's image the good one, and returns the release with whether that is proven.
 func (t *turn) makeGood(r record.Release) record.Release {
 	s := &t.Status
 	known := t.Proven.Has(r.Image) || r.Image == s.Good && s.GoodProof == record.Seen
-	exempt := t.Spec != nil && t.Spec.JobsOnly()
-	r.Unproven = !known && !exempt && !t.judge(r.Image, t.Now).Healthy()
-	if s.Good, s.GoodProof = r.Image, record.Seen; r.Unproven {
-		s.GoodProof = record.Unseen
+	tested := t.Spec != nil && (t.Spec.PostRelease == nil || r.PostReleaseTask != "")
+	r.Unproven = !known && (!tested || !t.works(t.judge(r.Image, t.Now)))
+	switch {
+	case !r.Unproven:
+		s.GoodProof, s.GoodRelease = record.Seen, 0
+	case r.Image != s.Good:
+		s.GoodProof, s.GoodRelease = record.Unseen, r.Version
 	}
+	s.Good = r.Image
 	return r
+}
+
+// whyUntried says what a release that succeeded has not shown, or "". It stays true once the image
+// has been proven, as a record's reason must.
+func (w *World) whyUntried(r record.Release) string {
+	verdict := w.judge(r.Image, w.Now)
+	switch {
+	case verdict.Asleep && w.anyAwake():
+		return "the desired count was 0 for " + record.Label(w.Name, verdict.Sleeper) + ", so the release started no task there"
+	case verdict.Asleep:
+		return "the service's desired count was 0, so the release started no task"
+	case r.Unproven:
+		return "the image had not been seen to work"
+	}
+	return ""
+}
+
+func (w *World) anyAwake() bool {
+	return slices.ContainsFunc(w.processes(), func(s health.Service) bool { return s.Desired > 0 })
 }

@@ -70,7 +70,10 @@ var restoreRules = []Rule{{
 	when: (*World).repairPending,
 }, {
 	Name: "restored-for-another-try", To: to(Ready),
-	when: func(w *World) bool { return w.active().Outcome == tryAgain && !w.repairFailed() && !w.byDeploy() },
+	when: func(w *World) bool {
+		// At a count of zero, another try would pass whatever the image does.
+		return w.active().Outcome == tryAgain && !w.repairFailed() && !w.byDeploy() && !w.health().Silenced
+	},
 	then: func(t *turn) { t.active().State, t.Status.Repair = record.Waiting, record.Attempt{} },
 }, {
 	Name: "restored", To: to(Failed, Superseded), // as far as it can be

@@ -28,7 +28,7 @@ var rolloutRules = []Rule{{
 	then: func(t *turn) { t.giveUp(record.Failed, t.specAdvice()) },
 }, {
 	Name: "needs-check", To: to(Checking),
-	when: func(w *World) bool { return w.rolledOut() && w.owesCheck() && !w.health().Asleep },
+	when: func(w *World) bool { return w.rolledOut() && w.owesCheck() && w.canCheck(w.health()) },
 	then: (*turn).startCheck,
 }, {
 	Name: "rolled-out-quickly", To: to(Finishing),
@@ -49,7 +49,13 @@ var rolloutRules = []Rule{{
 }, {
 	Name: "tasks-keep-stopping", To: to(Restoring),
 	when: func(w *World) bool { return w.ownUpdate().Cancellable() && w.health().Hopeless },
-	then: func(t *turn) { t.giveUp(record.Failed, t.explain("its tasks keep stopping")) },
+	then: func(t *turn) {
+		reason := "its tasks keep stopping"
+		if t.health().Silenced {
+			reason = health.SilencedReason
+		}
+		t.giveUp(record.Failed, t.explain(reason))
+	},
 }, {
 	Name: "deadline-passed", To: to(Restoring),
 	when: func(w *World) bool { return w.ownUpdate().Cancellable() && w.late(w.ownUpdate().Started) },
@@ -144,10 +150,9 @@ func (w *World) steadyAfter() (longest time.Duration) {
 }
 
 func (t *turn) succeed() {
-	a, reason := t.active(), ""
-	if a.Release = t.makeGood(a.Release); a.Unproven || t.health().Asleep {
-		reason = startedNone
-	}
+	a := t.active()
+	a.Release = t.makeGood(a.Release)
+	reason := t.whyUntried(a.Release)
 	if a.PostReleaseSkipped = t.owesCheck(); a.PostReleaseSkipped {
 		reason += "; the post-release task was skipped"
 	}

@@ -25,6 +25,16 @@ type Capacity struct {
 }
 
 var scaleRules = []Rule{{
+	Name: "held-process-gone",
+	when: func(w *World) bool { return len(w.orphanedHolds()) > 0 },
+	then: func(t *turn) {
+		ended := t.orphanedHolds()
+		for i := range ended {
+			ended[i].Reset = true
+		}
+		t.step.Action, t.step.Scale = EndHolds, t.Scale.With(ended...)
+	},
+}, {
 	Name: "count-off",
 	when: func(w *World) bool { return len(w.corrections()) > 0 },
 	then: func(t *turn) { t.step.Action, t.step.Capacity = SetCapacity, t.corrections()[0] },
@@ -33,6 +43,29 @@ var scaleRules = []Rule{{
 	when: func(w *World) bool { return w.Spec != nil && w.Status.Scaled != w.scaled() },
 	then: func(t *turn) { t.Status.Scaled = t.scaled() },
 }}
+
+// orphanedHolds returns the holds that are in force for a process which has been removed since.
+func (w *World) orphanedHolds() []record.CountHold {
+	return slices.DeleteFunc(slices.Clone(w.Scale.Holds), func(hold record.CountHold) bool {
+		return !hold.InForce(w.Now) || !w.wasRemoved(hold.Process)
+	})
+}
+
+// wasRemoved judges only a stack at rest, since an update that removes a process may yet roll back.
+func (w *World) wasRemoved(process string) bool {
+	if !w.Stack.Idle() {
+		return w.Stack.Absent()
+	}
+	told, exists := w.Stack.Told[process]
+	unreleased := w.Stack.Image == record.NoImage && w.Status.Good == record.NoImage && !w.active().Exists()
+	// The controller may have missed the removal. A process that was added again has a new ECS service, and
+	// parameters that have lost the hold. One whose service was only replaced keeps its parameters.
+	forgotten := told == record.NoBounds && w.Status.Scaled.Stored.Equal(w.Scale.Written)
+	addedAgain := forgotten && slices.ContainsFunc(w.processes(), func(s health.Service) bool {
+		return s.Process == process && s.Created.After(w.Scale.Written)
+	})
+	return !exists || unreleased || addedAgain
+}
 
 // Heeded returns the processes whose count is held, or has yet to go back to the template's.
 func (w *World) Heeded() []string {
@@ -78,7 +111,13 @@ func (w *World) corrections() (wanted []Capacity) {
 
 // scaled returns what the status ought to say, once no capacity is off.
 func (w *World) scaled() record.Scaled {
-	s := record.Scaled{Seen: w.Scale.Written, Untold: w.untold(), Restored: w.Status.Scaled.Restored}
+	s := record.Scaled{
+		Seen: w.Scale.Written, Revision: w.Scale.Revision, Untold: w.untold(),
+		Stored: w.Status.Scaled.Stored, Restored: w.Status.Scaled.Restored,
+	}
+	if w.Stack.Idle() && !s.Untold && w.Status.Good != record.NoImage {
+		s.Stored = w.Scale.Written
+	}
 	for _, c := range w.Capacities {
 		if c.Problem != "" {
 			s.Problem = record.Clip(record.Label(w.Name, c.Process)+": "+c.Problem, 300)

@@ -21,10 +21,19 @@ func countMoved(w *World)    { w.Capacities[0].Bounds = record.Bounds{Min: 3, Ma
 func countTold(w *World)     { w.Stack.Told[""] = w.Scale.Holds[0].Bounds }
 func tasksStarting(w *World) { w.Service.Running = 0 }
 
+func processGone(w *World)  { w.Stack.Told = nil }
+func countStored(w *World)  { w.Status.Scaled.Stored = w.Scale.Written }
+func serviceIsNew(w *World) { w.Service.Created = ago(time.Minute) }
+
 var scaleCases = []ruleCase{
+	{"held-process-gone", []change{countHeld(time.Hour), processGone}, effect{Action: EndHolds}},
+	{"held-process-gone", []change{countHeld(time.Hour), countStored, serviceIsNew}, effect{Action: EndHolds}},
+	{"repair-needed", []change{countHeld(time.Hour), countStored}, effect{Action: UpdateStack}},
+	{"repair-needed", []change{countHeld(time.Hour), serviceIsNew}, effect{Action: UpdateStack}},
+	{"count-off", []change{countHeld(time.Hour), countMoved, processGone, stackIs("UPDATE_IN_PROGRESS")}, effect{Action: SetCapacity}},
 	{"count-off", []change{countHeld(time.Hour), countMoved, stackIs("UPDATE_IN_PROGRESS")}, effect{Action: SetCapacity}},
 	{"count-off", []change{countHeld(time.Hour), countReset}, effect{Action: SetCapacity}},
-	{"counts-changed", []change{countHeld(time.Hour), countTold}, effect{Says: `"scaled":{"seen":"2026-01-01T11:00:00Z"}`}},
+	{"counts-changed", []change{countHeld(time.Hour), countTold}, effect{Says: `"scaled":{"seen":"2026-01-01T11:00:00Z","stored":"2026-01-01T11:00:00Z"}`}},
 	{"counts-changed", []change{countHeld(time.Hour), countReset, countMoved}, effect{Says: `"restored":"2026-01-01T11:00:00Z"}`}},
 	{"repair-needed", []change{countHeld(time.Hour)}, effect{Action: UpdateStack}},
 	{"repair-needed", []change{countHeld(time.Hour), committed(record.Waiting)}, effect{Action: UpdateStack}},

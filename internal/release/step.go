@@ -25,6 +25,8 @@ type Step struct {
 	Shifts []Shift
 	// Capacity is the one to set.
 	Capacity Capacity
+	// Scale is the record that EndHolds writes.
+	Scale record.Scale
 	// Request is the one to Inspect.
 	Request record.Release
 }
@@ -43,6 +45,7 @@ const (
 	CancelUpdate Action = "cancel-update"
 	StopShifts   Action = "stop-shifts"  // have ECS move the traffic back
 	SetCapacity  Action = "set-capacity" // of a process whose count is held, or was
+	EndHolds     Action = "end-holds"    // of the counts of processes that are gone
 	RecordProof  Action = "record-proof" // add the good image to the proven ones
 )
 

@@ -16,8 +16,8 @@ type taskStep struct {
 	// spec returns the task, or nil if the service has none; id returns where its id is kept.
 	spec func(*record.Spec) *record.OneOff
 	id   func(*record.Release) *string
-	// pass moves the release on to passed, and fail to failed.
-	passed, failed Phase
+	// pass moves the release on to passed, and fail to failed. Those are empty for a task that is no release's.
+	passed, failed []Phase
 	pass           func(*turn)
 	fail           func(t *turn, reason string)
 }
@@ -36,7 +36,7 @@ func (s taskStep) rules() []Rule {
 	}
 	unstarted := func(w *World) bool { return s.run(w).ID == "" }
 	failure := func(name string, when func(*World) bool, reason func(*World) string) Rule {
-		return Rule{s.name + name, to(s.failed), when, func(t *turn) { s.fail(t, reason(&t.World)) }}
+		return Rule{s.name + name, s.failed, when, func(t *turn) { s.fail(t, reason(&t.World)) }}
 	}
 	return []Rule{
 		{
@@ -45,7 +45,7 @@ func (s taskStep) rules() []Rule {
 		},
 		failure("-lacks-spec", func(w *World) bool { return unstarted(w) && w.Spec == nil }, (*World).specAdvice),
 		{
-			Name: s.name + "-removed", To: to(s.passed), // by a deploy
+			Name: s.name + "-removed", To: s.passed, // by a deploy
 			when: func(w *World) bool { return unstarted(w) && s.spec(w.Spec) == nil },
 			then: s.pass,
 		},
@@ -54,10 +54,11 @@ func (s taskStep) rules() []Rule {
 		}),
 		{Name: s.name + "-unregistered", when: at(oneoff.Unregistered), then: func(t *turn) { t.call(RegisterTask, "") }},
 		{Name: s.name + "-unstarted", when: at(oneoff.Unstarted), then: func(t *turn) {
-			t.call(RunTask, fmt.Sprintf("%s-%d", t.active().Token, t.active().Sent))
+			a := t.Status.Tasked()
+			t.call(RunTask, fmt.Sprintf("%s-%d", a.Token, a.Sent))
 		}},
 		failure("-never-started", at(oneoff.NeverStarted), func(w *World) string {
-			return fmt.Sprintf("%s did not start within %s. %s", s.noun, oneoff.StartWindow, w.active().Reason)
+			return fmt.Sprintf("%s did not start within %s. %s", s.noun, oneoff.StartWindow, w.Status.Tasked().Reason)
 		}),
 		failure("-lost", at(oneoff.Lost), func(*World) string {
 			return "ECS no longer knows " + s.noun + ", so its result is unknown; read its log, then release again"
@@ -65,18 +66,19 @@ func (s taskStep) rules() []Rule {
 		{Name: s.name + "-overdue", when: at(oneoff.Overdue), then: func(t *turn) {
 			t.stopTask(fmt.Sprintf("%s was stopped at its timeout of %s", s.noun, s.run(&t.World).Timeout))
 		}},
-		failure("-stopped", at(oneoff.Stopped), func(w *World) string { return w.active().Reason }),
-		{Name: s.name + "-failed", To: to(s.failed), when: at(oneoff.Failed), then: func(t *turn) {
-			t.active().FailedTask, t.active().FailedContainer = t.Task.ID, t.Task.Container
+		failure("-stopped", at(oneoff.Stopped), func(w *World) string { return w.Status.Tasked().Reason }),
+		{Name: s.name + "-failed", To: s.failed, when: at(oneoff.Failed), then: func(t *turn) {
+			a := t.Status.Tasked()
+			a.FailedTask, a.FailedContainer = t.Task.ID, t.Task.Container
 			s.fail(t, s.noun+" failed: "+t.Task.Failure)
 		}},
-		{Name: s.name + "-finished", To: to(s.passed), when: at(oneoff.Finished), then: s.pass},
+		{Name: s.name + "-finished", To: s.passed, when: at(oneoff.Finished), then: s.pass},
 	}
 }
 
 // stopTask stops the task, which fails the release. The first reason given is the one that stays.
 func (t *turn) stopTask(reason string) {
-	if a := t.active(); a.Outcome == "" {
+	if a := t.Status.Tasked(); a.Outcome == "" {
 		a.Outcome, a.Reason, a.FailedTask, a.FailedContainer = record.Failed, reason, t.Task.ID, t.Task.Container
 	}
 	t.call(StopTask, "")
@@ -84,8 +86,8 @@ func (t *turn) stopTask(reason string) {
 
 // run returns how far the task has come.
 func (s taskStep) run(w *World) oneoff.Run {
-	a := w.active()
-	// An earlier controller kept no timeout with the task.
+	a := w.Status.Tasked()
+	// A status that an earlier release stored may have no timeout with the task.
 	timeout := 15 * time.Minute
 	if w.Spec != nil && s.spec(w.Spec) != nil {
 		timeout = s.spec(w.Spec).Timeout.Duration()

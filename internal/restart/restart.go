@@ -68,6 +68,8 @@ func (r Restart) Judge(now time.Time, spec *record.Spec, s live.Service) Verdict
 		return verdict(record.Failed, "ECS went back to the earlier deployment")
 	case s.Deployment != r.Deployment:
 		return verdict(record.RollingOut, "waiting for ECS to show the deployment")
+	case judged.Silenced:
+		return verdict(record.Failed, judged.Shortfall)
 	case judged.Asleep:
 		return verdict(record.Succeeded, "the service's desired count is 0, so no task was started")
 	case judged.Healthy():

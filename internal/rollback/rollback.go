@@ -47,7 +47,7 @@ func Previous(status record.Status, latest record.Release, history []record.Rele
 		}
 	}
 	return record.Request{}, errors.New("the history has no earlier good image to go back to; " +
-		"a rollback skips images that never ran in a healthy task, that an earlier rollback moved away from, or to which a rollback was rejected")
+		"a rollback skips images that are unproven, that an earlier rollback moved away from, or to which a rollback was rejected")
 }
 
 // To returns the request for the image of a given release. Ids start again if
@@ -61,7 +61,7 @@ func To(id int64, status record.Status, history []record.Release) (record.Reques
 		case r.State != record.Succeeded:
 			return record.Request{}, fmt.Errorf("release %d ended as %s, and a rollback goes only to one that succeeded", id, r.State)
 		case r.Unproven && r.Image != status.Good:
-			return record.Request{}, fmt.Errorf("release %d is unproven, since no task ran its image; to try that image, release it", id)
+			return record.Request{}, fmt.Errorf("release %d is unproven, since its image has not been seen to work; to try that image, release it", id)
 		default:
 			return request(status, r.Image), nil
 		}

@@ -54,54 +54,68 @@ type Change struct {
 	// Records are the service's, as last read.
 	Records store.Records
 
-	before  time.Time // of the record that it replaced
-	value   record.Scale
+	version int64 // of its last write
 	written time.Time
 }
 
-// ErrOvertaken means that someone else wrote the service's record at the same moment.
-var ErrOvertaken = errors.New("someone else scaled this service at the same moment; see holdfast status, and scale again")
+// The ways in which a hold can be gone before the controller has carried it out.
+var (
+	ErrOvertaken = errors.New("someone else scaled this process at the same moment, and their numbers stand")
+	ErrEnded     = errors.New("the hold has ended, since someone reset it or its ECS service was removed")
+)
 
 // Write stores the change beside the holds of the other processes.
 func (c *Change) Write(ctx context.Context) error {
 	old, restored := c.Records.Scale, c.Records.Status.Scaled.Restored
-	others := slices.DeleteFunc(slices.Clone(old.Holds), func(h record.CountHold) bool {
-		return h.Process == c.Process || !h.InForce(c.Now()) && !old.End(h).After(restored)
+	next := old.With(c.CountHold)
+	next.Holds = slices.DeleteFunc(next.Holds, func(h record.CountHold) bool {
+		return h.Process != c.Process && !h.InForce(c.Now()) && !old.End(h).After(restored)
 	})
-	c.before, c.value = old.Written, record.Scale{Holds: append(others, c.CountHold)}
-	return c.put(ctx)
+	return c.put(ctx, next)
 }
 
-func (c *Change) put(ctx context.Context) error {
+func (c *Change) put(ctx context.Context, value record.Scale) error {
 	service := c.Records.Service
-	name := service.Parameter(record.ScaleRecord)
-	write := func(ctx context.Context) (int64, error) { return c.Store.SetScale(ctx, service, c.value) }
-	_, err := once.Put(ctx, c.Sleep, write, func(ctx context.Context) (int64, error) {
-		found, err := c.Store.Get(ctx, name)
-		if p := found[name]; p.Value == c.value.Encode() && p.ID().RequestedAt.After(c.before) {
-			return p.Version, nil
+	write := func(ctx context.Context) (int64, error) { return c.Store.SetScale(ctx, service, value) }
+	version, err := once.Put(ctx, c.Sleep, write, func(ctx context.Context) (int64, error) {
+		r, err := c.Store.Read(ctx, service)
+		if r.Scale.Revision >= value.Revision && c.isIn(r.Scale) {
+			return r.Scale.Revision, nil
 		}
 		return 0, err
 	})
-	c.written = c.Now()
+	c.version, c.written = version, c.Now()
 	return err
 }
 
+// isIn reports whether a record says of the process what the change does.
+func (c *Change) isIn(scale record.Scale) bool {
+	hold, found := scale.Of(c.Process)
+	if c.Reset {
+		return !found || hold.Reset
+	}
+	return found && !hold.Reset && hold.Bounds == c.Bounds && hold.Until.Equal(c.Until)
+}
+
 // Look reports whether the controller has carried the change out. No sweep reads
-// the record, so it writes that again if the event seems to have been lost.
+// the record, so it writes that again, with no change, if the event seems to have been lost.
 func (c *Change) Look(ctx context.Context) (done bool, err error) {
 	const patience = 20 * time.Second
 	r, err := c.Store.Read(ctx, c.Records.Service)
-	if err != nil || !r.Scale.Written.After(c.before) {
+	if err != nil || r.Scale.Revision < c.version {
 		return false, err
 	}
 	c.Records = r
-	if hold, _ := r.Scale.Of(c.Process); hold.Bounds != c.Bounds || hold.Reset != c.Reset {
+	switch hold, found := r.Scale.Of(c.Process); {
+	case c.isIn(r.Scale):
+	case found && !hold.Reset:
 		return false, ErrOvertaken
+	default:
+		return false, ErrEnded
 	}
-	if done = r.Status.Scaled.Seen.Equal(r.Scale.Written); !done && c.Now().Sub(c.written) > patience {
-		c.before, c.value = r.Scale.Written, r.Scale
-		return false, c.put(ctx)
+	done = r.Status.Scaled.ID().Is(r.Scale.ID())
+	if !done && c.Now().Sub(c.written) > patience {
+		return false, c.put(ctx, r.Scale.With())
 	}
 	return done, nil
 }

@@ -48,7 +48,7 @@ func (o Overview) ShareTags() {
 	}
 }
 
-// Labels names, with its environment, each process that [Drifted] or [Crashing] finds.
+// Labels names, with its environment, all that [Drifted], [Crashing] or [NeedingAttention] finds.
 func (o Overview) Labels(find func([]Service) []string) (names []string) {
 	for _, e := range o {
 		for _, name := range find(e.Services) {

@@ -37,7 +37,7 @@ type Service struct {
 	Asked       []Process `json:"-"`
 	Stack       string    `json:"stack"`
 	StackStatus string    `json:"stackStatus,omitempty"`
-	// Unproven is set while no task has been seen healthy on the admitted image.
+	// Unproven is set while the good image has not been seen to work.
 	Unproven  bool            `json:"unproven,omitempty"`
 	Attention string          `json:"attention,omitempty"`
 	Notice    record.Notice   `json:"notice,omitzero"`
@@ -52,6 +52,16 @@ type Service struct {
 	// Removed marks a service that is no longer in the app, and Remove holds the commands that remove the rest.
 	Removed bool     `json:"removed,omitempty"`
 	Remove  []string `json:"remove,omitempty"`
+}
+
+// NeedingAttention names the services for which a person has to act.
+func NeedingAttention(statuses []Service) (names []string) {
+	for _, s := range statuses {
+		if s.Attention != "" {
+			names = append(names, s.Service)
+		}
+	}
+	return names
 }
 
 // A Reader looks at the services of one environment.

@@ -84,7 +84,10 @@ func (s *Store) records(ctx context.Context, service record.Service, found map[s
 	}
 	r.LastEnded, _ = record.Decode[record.Release](found[name(record.HistoryRecord)].Value)
 	r.Proven, _ = record.Decode[record.Proven](found[name(record.ProvenRecord)].Value)
-	r.Scale = scaleOf(found[name(record.ScaleRecord)])
+	scale := found[name(record.ScaleRecord)]
+	if r.Scale, err = s.scaleAt(ctx, service, scale, max(scale.Version-keptVersions+1, 1)); err != nil {
+		return r, err
+	}
 	r.Roster, _ = record.Decode[record.Roster](found[service.Environment.Roster()].Value)
 	r.OwnFreeze, r.EnvironmentFreeze = freezeOf(found[name(record.FreezeRecord)]), freezeOf(found[service.Environment.Freeze()])
 	r.Status, r.StatusVoid, err = s.validStatus(ctx, service, found[name(record.StatusRecord)])

@@ -46,7 +46,7 @@ func (g *game) calmDown() {
 			rig.Check(g.t, g.toggleSpec())
 			quiet = 0
 		}
-		if g.kindOf(g.good) == releaseCrash && !g.asleep() {
+		if len(g.crashers()) > 0 {
 			quiet = 0
 			g.stopCrashes(status, start)
 		}

@@ -3,6 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +12,8 @@ import (
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 
 	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/release"
+	holding "github.com/holdfast/holdfast/internal/scale"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -21,68 +25,132 @@ type heldCount struct {
 	firm bool
 }
 
+// processes returns the service's, in the order in which the sandbox lists their ECS services.
+func (g *game) processes() []string {
+	if g.Shape == application {
+		return []string{"", "mail"}
+	}
+	return []string{""}
+}
+
 func (g *game) holdCount(m move) error {
-	if g.good == record.NoImage || g.asleep() {
+	if g.good == record.NoImage {
 		return errors.New("not now")
 	}
-	hold := record.CountHold{Bounds: record.Bounds{Min: 11 + m.N%2, Max: 11 + m.N%2}, Reset: m.Kind == resetCount}
+	count := 11 + m.N%2
+	if m.Kind == holdAtZero {
+		count = 0
+	}
+	processes := g.processes()
+	hold := record.CountHold{Process: processes[m.N/2%len(processes)], Bounds: record.Bounds{Min: count, Max: count}, Reset: m.Kind == resetCount}
 	if m.N >= 5 && !hold.Reset {
 		hold.Until = g.Now().Add(4 * time.Minute).Truncate(time.Second)
 	}
-	return g.writeHold(hold)
+	if m.Kind != holdTogether {
+		return g.writeHolds(hold)
+	}
+	other := record.CountHold{Process: processes[(m.N/2+1)%len(processes)], Bounds: record.Bounds{Min: 13, Max: 13}, Reset: m.N%3 == 0}
+	return g.writeHolds(hold, other)
 }
 
-// writeHold writes what holdfast scale does. From then on, the game's autoscaler keeps still.
-func (g *game) writeHold(hold record.CountHold) error {
-	_, err := g.Store.SetScale(ctx, service, record.Scale{Holds: []record.CountHold{hold}})
-	if err == nil {
-		g.held, g.count = &heldCount{CountHold: hold, at: g.Now()}, nil
+// writeHolds is holdfast scale, once for each hold. All read before any writes, and that read may be stale.
+// Once the main process is held, the game's autoscaler keeps still.
+func (g *game) writeHolds(holds ...record.CountHold) error {
+	outside := g.outside
+	g.outside = false
+	records, err := g.Store.Read(ctx, service)
+	g.outside = outside
+	for _, hold := range holds {
+		change := holding.Change{CountHold: hold, Store: g.Store, Now: g.Now, Records: records}
+		if err == nil {
+			err = change.Write(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		g.held[hold.Process] = &heldCount{CountHold: hold, at: g.Now()}
+		if hold.Process == "" {
+			g.count = nil
+		}
 	}
-	return err
+	return nil
 }
 
 func (g *game) countIsMoving(status record.Status) bool {
-	return g.held != nil && (status.Scaled.Seen.Before(g.held.at.Add(-time.Millisecond)) || status.Scaled.Untold || !status.Scaled.Next.IsZero())
+	for _, h := range g.held {
+		if status.Scaled.Seen.Before(h.at.Add(-time.Millisecond)) || status.Scaled.Untold || !status.Scaled.Next.IsZero() {
+			return true
+		}
+	}
+	return false
 }
 
-// checkHeldCount sees each change of the stack's status.
-func (g *game) checkHeldCount() {
-	h := g.held
-	if h == nil || !h.InForce(g.Now()) {
+// checkHeldCounts sees each change of the stack's status.
+func (g *game) checkHeldCounts() {
+	if len(g.held) == 0 {
 		return
-	}
-	count := int(g.Service(service.StackName()).DesiredCount)
-	if h.firm && count != h.Min {
-		g.breaks(countIsHeld, "it is %d, and is held at %d", count, h.Min)
 	}
 	stack, given := g.Stack(service.StackName()), map[string]string{}
 	for _, p := range stack.Parameters {
 		given[*p.ParameterKey] = aws.ToString(p.ParameterValue)
 	}
-	told, _ := record.ToldBounds("", func(key string) string { return given[key] })
-	settled := g.Now().Sub(h.at) > functionTimeout+staleFor // no pass that read an earlier hold is left
-	h.firm = h.firm || settled && stack.StackStatus == "UPDATE_COMPLETE" && told == h.Bounds && count == h.Min
+	for i, live := range g.Services(service.StackName()) {
+		h, count := g.held[g.processes()[i]], int(live.DesiredCount)
+		if h == nil || !h.InForce(g.Now()) {
+			continue
+		}
+		if h.firm && count != h.Min {
+			g.breaks(countIsHeld, "that of %q is %d, and is held at %d", h.Process, count, h.Min)
+		}
+		told, _ := record.ToldBounds(h.Process, func(key string) string { return given[key] })
+		settled := g.Now().Sub(h.at) > functionTimeout+staleFor // no pass that read an earlier hold is left
+		h.firm = h.firm || settled && stack.StackStatus == "UPDATE_COMPLETE" && told == h.Bounds && count == h.Min
+	}
 }
 
-func (g *game) checkCountAtRest(when string) {
-	if g.held == nil {
-		return
-	}
-	want := map[bool]string{true: "1", false: "2 to 10"}[g.Shape == worker]
-	if g.held.InForce(g.Now()) {
-		want = fmt.Sprint(g.held.Bounds)
-	}
-	got := fmt.Sprint(g.Service(service.StackName()).DesiredCount)
+func (g *game) checkCountsAtRest(when string) {
 	in := &scaling.DescribeScalableTargetsInput{ServiceNamespace: "ecs"}
-	for _, target := range rig.Must(scaling.NewFromConfig(g.Config(sandbox.Caller{})).DescribeScalableTargets(ctx, in))(g.t).ScalableTargets {
-		got = record.Bounds{Min: int(*target.MinCapacity), Max: int(*target.MaxCapacity)}.String()
-		if suspended := target.SuspendedState != nil && aws.ToBool(target.SuspendedState.ScheduledScalingSuspended); suspended != g.held.InForce(g.Now()) {
-			g.breaks(countIsHeld, "%s, its schedules are suspended: %t", when, suspended)
+	targets := rig.Must(scaling.NewFromConfig(g.Config(sandbox.Caller{})).DescribeScalableTargets(ctx, in))(g.t).ScalableTargets
+	for i, live := range g.Services(service.StackName()) {
+		h := g.held[g.processes()[i]]
+		if h == nil {
+			continue
+		}
+		got, want := fmt.Sprint(live.DesiredCount), "1"
+		for _, target := range targets {
+			if !strings.HasSuffix(*target.ResourceId, "/"+*live.ServiceName) {
+				continue
+			}
+			got, want = record.Bounds{Min: int(*target.MinCapacity), Max: int(*target.MaxCapacity)}.String(), "2 to 10"
+			suspended := target.SuspendedState != nil && aws.ToBool(target.SuspendedState.ScheduledScalingSuspended)
+			if suspended != h.InForce(g.Now()) {
+				g.breaks(countIsHeld, "%s, its schedules are suspended: %t", when, suspended)
+			}
+		}
+		if h.InForce(g.Now()) {
+			want = fmt.Sprint(h.Bounds)
+		}
+		if got != want {
+			g.breaks(countIsHeld, "%s, that of %q is %s; want %s", when, h.Process, got, want)
 		}
 	}
-	if got != want {
-		g.breaks(countIsHeld, "%s, it is %s; want %s", when, got, want)
+}
+
+// sleeps reports whether ECS wants no task of a process.
+func (g *game) sleeps(process string) bool {
+	services := g.Services(service.StackName())
+	i := slices.Index(g.processes(), process)
+	return i >= 0 && i < len(services) && services[i].DesiredCount == 0
+}
+
+// asleep reports that of any process, and notes when it last was so.
+func (g *game) asleep() bool {
+	mayBe := g.count != nil || len(g.held) > 0
+	if !mayBe || !slices.ContainsFunc(g.processes(), g.sleeps) {
+		return false
 	}
+	g.slept = g.Now()
+	return true
 }
 
 // Both the failed release and the good image crash on waking, so the stack's rollback fails too.
@@ -97,4 +165,28 @@ func TestHistoryWakesOnCrashingImagesAfterAHeldCount(t *testing.T) {
 		{After: 3 * time.Minute, Kind: releaseGood},
 	}}
 	wantKept(t, h)
+}
+
+func TestHistoriesCatchARolloutThatACountOfZeroSaves(t *testing.T) {
+	wantBrokenOnlyBy(t, func(w release.World) release.Step {
+		w.Processes = slices.Clone(w.Processes)
+		for i, process := range w.Processes {
+			if process.Desired == 0 {
+				w.Processes[i].Crashes = nil
+			}
+		}
+		return release.Decide(w)
+	}, crashFails, sandbox.Readings{},
+		move{After: 10 * time.Minute, Kind: releaseBadMail}, move{After: time.Hour, Kind: holdAtZero, N: 2, Upon: crashing})
+}
+
+func TestHistoriesCatchAProofWithoutTheSmokeTest(t *testing.T) {
+	wantBrokenOnlyBy(t, func(w release.World) release.Step {
+		if w.Spec != nil && !w.Status.Active.Exists() {
+			spec := *w.Spec
+			spec.PostRelease, w.Spec = nil, &spec
+		}
+		return release.Decide(w)
+	}, provenIsTrue, sandbox.Readings{},
+		move{After: 10 * time.Minute, Kind: holdAtZero}, move{After: 10 * time.Minute, Kind: releaseBadTest}, move{After: 10 * time.Minute, Kind: resetCount})
 }

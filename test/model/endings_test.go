@@ -64,15 +64,19 @@ func (g *game) checkSuccess(release record.Release, passStarted time.Time) {
 	if r.good {
 		return
 	}
-	slept := g.asleep() || g.Now().Sub(g.woken) < functionTimeout // so the pass may have read a count of zero
+	slept := g.asleep() || g.Now().Sub(g.slept) < functionTimeout // so the pass may have read a count of zero
 	runs := !release.Unproven && g.healthy(r) && g.Running(service.StackName())[r.image] > 0
-	if release.Image != r.image || !slept && !runs {
+	stays := r.rollback && r.image == g.good && release.Unproven // which changes nothing, and claims nothing
+	if !r.crashedAt.IsZero() && r.crashedAt.Before(passStarted) {
+		g.breaks(crashFails, "release %d (%s) did: %s", release.Version, r.kind, release.Reason)
+	}
+	if release.Image != r.image || !slept && !runs && !stays {
 		g.breaks(oneTrueEnding, "release %d (%s) succeeded: %s", release.Version, r.kind, release.Reason)
 	}
 	if !r.cancelledAt.IsZero() && r.cancelledAt.Before(passStarted.Add(-staleFor)) {
 		g.breaks(cancelEnds, "release %d succeeded", release.Version)
 	}
-	if g.Shape == application && g.checked[r.image] == 0 {
+	if g.Shape == application && g.checked[r.image] == 0 && !release.Unproven {
 		g.breaks(checkedAfter, "release %d did", release.Version)
 	}
 	g.good, r.good = r.image, true
@@ -122,9 +126,9 @@ func (g *game) checkTheEnd() {
 	stack := service.StackName()
 	wantGood := func(when string) {
 		g.checkProcesses(when)
-		g.checkCountAtRest(when)
+		g.checkCountsAtRest(when)
 		running, admitted := g.Running(stack), g.Get(service.Parameter(record.AdmittedImage))
-		if g.asleep() { // what would run
+		if g.sleeps("") { // what would run
 			running = map[string]int{*g.TaskDefinition(*g.Service(stack).TaskDefinition).ContainerDefinitions[0].Image: 1}
 		}
 		if admitted != g.good || g.good != record.NoImage && running[g.good] == 0 || len(running) > 1 || g.good == record.NoImage && g.Service(stack) != nil {
@@ -134,7 +138,11 @@ func (g *game) checkTheEnd() {
 	wantGood("at rest")
 	g.checkSteps("at rest")
 	if g.Status(service).GoodProof != record.Seen && !g.asleep() {
-		if g.tick(5 * time.Minute); g.Status(service).GoodProof != record.Seen {
+		g.tick(8 * time.Minute)
+		status := g.Status(service)
+		if g.kindOf(g.good) == releaseBadTest && !strings.Contains(status.Attention, "post-release task failed") {
+			g.breaks(provenIsTrue, "%s fails its post-release task, and nobody is told", g.good)
+		} else if g.kindOf(g.good) != releaseBadTest && status.GoodProof != record.Seen {
 			g.breaks(provenIsTrue, "%s runs well, and stays unproven", g.good)
 		}
 	}

@@ -76,16 +76,21 @@ const (
 	deployHolding  = "holdfast deploy"
 	deployImage    = "holdfast deploy --image"
 	holdCount      = "holdfast scale"
+	holdAtZero     = "holdfast scale --count 0"
+	holdTogether   = "holdfast scale, twice at once"
 	resetCount     = "holdfast scale --reset"
 	killDeploy     = "kill holdfast deploy"
 )
+
+// crashing is no phase of a release, but a move can come upon it: a task of the rollout has just crashed.
+const crashing release.Phase = "crashing"
 
 var kinds = []string{
 	releaseGood, releaseGood, releaseGood, releaseCrash, releaseCrash, releaseBadTask, releaseMissing, releaseAgain, rollBack, rollBack,
 	deploy, deploy, deployFailing, park, unpark, scale, freeze, unfreeze, deleteAdmitted,
 	releaseJunk, scaleToZero, scaleToZero, scale, deleteRecords, deleteSpec,
 	releaseGood, releaseBadMail, releaseBadTest, cancel, cancel, deployHolding, deployImage, deployImage, killDeploy,
-	holdCount, holdCount, resetCount,
+	holdCount, holdAtZero, holdTogether, resetCount, resetCount,
 }
 
 var histories = rapid.Custom(func(t *rapid.T) history {
@@ -102,12 +107,21 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 		h.Faults = faults{}
 	}
 	pauses := []time.Duration{0, 500 * time.Millisecond, 2 * time.Second, 5 * time.Second, 12 * time.Second, 30 * time.Second, 70 * time.Second, 3 * time.Minute}
-	phases := []release.Phase{"", "", "", "", release.Migrating, release.AwaitingDeploy, release.Checking, release.Finishing, release.Restoring}
-	h.Moves = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) move {
+	phases := []release.Phase{
+		"", "", "", "", "", release.Migrating, release.AwaitingDeploy, release.RollingOut, release.Checking, release.Finishing, release.Restoring,
+	}
+	moves := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) move {
 		return move{
 			rapid.SampledFrom(pauses).Draw(t, "after"), rapid.SampledFrom(kinds).Draw(t, "kind"),
 			rapid.IntRange(0, 7).Draw(t, "n"), rapid.SampledFrom(phases).Draw(t, "upon"),
 		}
 	}), 4, 14).Draw(t, "moves")
+	for _, m := range moves {
+		h.Moves = append(h.Moves, m)
+		if (m.Kind == releaseCrash || m.Kind == releaseBadMail) && m.N >= 5 { // someone sees it crash, and stops its tasks
+			kind := rapid.SampledFrom([]string{holdAtZero, holdAtZero, scaleToZero}).Draw(t, "stop")
+			h.Moves = append(h.Moves, move{3 * time.Minute, kind, rapid.IntRange(0, 7).Draw(t, "n"), crashing})
+		}
+	}
 	return h
 })

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
 // junk is what a broken pipeline may write to desired-image.
@@ -29,19 +28,18 @@ func (g *game) kindOf(image string) string {
 	return ""
 }
 
-func (g *game) asleep() bool {
-	return g.count != nil && *g.count == 0 || g.held != nil && g.held.Max == 0
-}
-
 func (g *game) scale(count int) {
-	if g.Shape == worker || g.held != nil || g.good == record.NoImage || g.Shape == application && count == 0 {
+	if g.Shape == worker || g.held[""] != nil || g.good == record.NoImage {
 		return
-	}
-	if g.asleep() {
-		g.woken = g.Now()
 	}
 	g.count = &count
 	g.Scale(service.StackName(), count)
+}
+
+// crashers returns the processes that want tasks of a good image which crashes in them.
+func (g *game) crashers() []string {
+	crashesIn := map[string][]string{releaseCrash: g.processes(), releaseBadMail: {"mail"}}
+	return slices.DeleteFunc(crashesIn[g.kindOf(g.good)], g.sleeps)
 }
 
 // stopCrashes is a person's answer to an unproven image that crashes on waking, of which the controller must tell.
@@ -54,10 +52,12 @@ func (g *game) stopCrashes(status record.Status, calmSince time.Time) {
 		g.breaks(provenIsTrue, "%s has been crashing, and nobody is told", g.good)
 	}
 	g.note("scale to zero, since the tasks crash")
-	if g.held == nil {
-		g.scale(0)
-	} else {
-		rig.Check(g.t, g.writeHold(record.CountHold{Bounds: record.Bounds{Min: 0, Max: 0}}))
+	for _, process := range g.crashers() {
+		if process == "" && g.Shape != worker && g.held[""] == nil {
+			g.scale(0)
+		} else {
+			g.note("hold %q at zero: %v", process, g.writeHolds(record.CountHold{Process: process}))
+		}
 	}
 }
 

@@ -37,14 +37,14 @@ type game struct {
 
 	requests            []*request // by version, less one
 	admitted            []admission
-	good                string          // the image of the last release that succeeded
-	count               *int            // the autoscaler's, once it has set one
-	woken               time.Time       // when it last raised the count from zero
-	held                *heldCount      // the latest holdfast scale
-	lostSpec            string          // the spec, while it is deleted
-	specWasLost, forgot bool            // at some time, the spec was deleted, or the status
-	ran                 map[string]bool // the images of which a service task has started
-	frozenAt            time.Time       // zero while releases are not frozen
+	good                string                // the image of the last release that succeeded
+	count               *int                  // the autoscaler's, once it has set one
+	slept               time.Time             // when a count was last seen to be zero
+	held                map[string]*heldCount // the latest holdfast scale, by process
+	lostSpec            string                // the spec, while it is deleted
+	specWasLost, forgot bool                  // at some time, the spec was deleted, or the status
+	ran                 map[string]bool       // the images of which a service task has started
+	frozenAt            time.Time             // zero while releases are not frozen
 	freezeChanged       time.Time
 	parked              changeSet
 	deploying           changeSet
@@ -67,6 +67,8 @@ type request struct {
 	cancels     *request  // what a cancel names
 	cancelledAt time.Time // when a cancel first named it
 	deployer    *deployer // which asked for it
+	rollsOutAt  time.Time // when its latest rollout began
+	crashedAt   time.Time // when a task of that rollout first crashed
 	good        bool      // it has made its image the good one
 	erased      bool      // the history that held it was deleted
 	ended       record.Release
@@ -94,6 +96,7 @@ func wantKept(t rig.T, h history) {
 // play returns the first promise that a history breaks, or nil.
 func play(t rig.T, h history, decide func(release.World) release.Step) *violation {
 	g := &game{history: h, t: t, random: rand.New(rand.NewPCG(h.Faults.Seed, 0)), good: record.NoImage, phase: release.AtRest, tasks: map[string]bool{}, ran: map[string]bool{}}
+	g.held = map[string]*heldCount{}
 	g.migrated, g.checked, g.suited = map[string]int{}, map[string]int{}, map[string]bool{}
 	g.Sim = sim.New(t, sim.Options{
 		Readings:  h.Readings,
@@ -160,13 +163,21 @@ func (g *game) interleave() {
 	g.outside = true
 	defer func() { g.outside = false }()
 	g.watch()
-	for g.faulty && len(g.Moves) > 0 && (!g.Now().Before(g.nextAt) || g.Moves[0].Upon == g.phase) {
+	g.asleep()
+	for g.faulty && len(g.Moves) > 0 && (!g.Now().Before(g.nextAt) || g.isAt(g.Moves[0].Upon)) {
 		m := g.Moves[0]
 		if g.Moves = g.Moves[1:]; len(g.Moves) > 0 {
 			g.nextAt = g.Now().Add(g.Moves[0].After)
 		}
 		g.note("%s %d: %v", m.Kind, m.N, g.make(m))
 	}
+}
+
+func (g *game) isAt(phase release.Phase) bool {
+	if phase == crashing {
+		return slices.ContainsFunc(g.requests, func(r *request) bool { return !r.crashedAt.IsZero() && !r.ended.Exists() })
+	}
+	return phase == g.phase
 }
 
 // make returns AWS's refusal of a move, which its maker would simply live with.
@@ -211,7 +222,7 @@ func (g *game) make(m move) error {
 		return g.deleteRecords(m.N%3 != 0, m.N%3 != 1)
 	case deleteSpec:
 		return g.toggleSpec()
-	case holdCount, resetCount:
+	case holdCount, holdAtZero, holdTogether, resetCount:
 		return g.holdCount(m)
 	case freeze, unfreeze:
 		return g.setFrozen(m.Kind == freeze)

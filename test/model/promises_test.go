@@ -25,8 +25,9 @@ const (
 	migratesOnce      promise = "the pre-release task runs once for a request, before its image is admitted"
 	leavesOthersAlone promise = "the controller cancels no update but its own"
 	provenIsTrue      promise = "an image is called proven once it has been seen to work, and not before"
+	crashFails        promise = "no release succeeds after a task of its rollout has crashed"
 	movesAsOne        promise = "all processes are on one image whenever nothing is under way"
-	checkedAfter      promise = "no release succeeds without its post-release task"
+	checkedAfter      promise = "no release is proven without its post-release task"
 	holdHolds         promise = "no release starts under a deploy's hold"
 	holdsEnd          promise = "no hold outlives its lease"
 	arriveTogether    promise = "an image and the settings that came with it arrive together, and go back together"
@@ -62,6 +63,8 @@ func (g *game) watch() {
 	for _, event := range g.TakeEvents() {
 		var detail struct {
 			TaskArn, TaskDefinitionArn, StartedBy, Name string
+			Group, LastStatus, StopCode                 string
+			CreatedAt                                   time.Time
 			Containers                                  []struct{ Image string }
 			Status                                      struct{ Status string } `json:"status-details"`
 		}
@@ -73,6 +76,9 @@ func (g *game) watch() {
 		if status := detail.Status.Status; status != "" {
 			g.note("the stack is in %s", status)
 			g.stackReached(status)
+		}
+		if strings.HasPrefix(detail.Group, "service:") && detail.LastStatus == "STOPPED" && detail.StopCode == "EssentialContainerExited" {
+			g.crashed(detail.Containers[0].Image, detail.CreatedAt)
 		}
 		if detail.TaskArn == "" || g.tasks[detail.TaskArn] {
 			continue
@@ -91,8 +97,17 @@ func (g *game) watch() {
 	}
 }
 
+// crashed lays a task's crash at the door of the rollout that started it, if one did.
+func (g *game) crashed(image string, created time.Time) {
+	for _, r := range g.requests {
+		if r.image == image && !r.rollsOutAt.IsZero() && created.After(r.rollsOutAt) && r.crashedAt.IsZero() {
+			r.crashedAt = g.Now()
+		}
+	}
+}
+
 func (g *game) stackReached(status string) {
-	g.checkHeldCount()
+	g.checkHeldCounts()
 	g.stuck = g.stuck || strings.HasSuffix(status, "_FAILED")
 	if status == "UPDATE_ROLLBACK_IN_PROGRESS" && g.Readings.RollbackRereadsSSM && g.Status(service).SettingsAhead {
 		g.suited[g.good] = true // the rollback reads it into the new settings, which is a stated limit
@@ -156,8 +171,13 @@ func (g *game) checkWrite(name, value string, version int64, passStarted time.Ti
 		if !valid {
 			return
 		}
+		before := g.phase
 		if g.phase = release.PhaseOf(status.Active); status.Active.Exists() {
 			g.checkCommit(status, passStarted)
+		}
+		if g.phase == release.RollingOut && before != release.RollingOut && before != release.Checking {
+			r := g.requests[status.Active.Version-1]
+			r.rollsOutAt, r.crashedAt = g.Now(), time.Time{}
 		}
 		if status.Active.Stage == record.Finishing {
 			g.checkSuccess(status.Active.Release, passStarted)
@@ -172,7 +192,8 @@ func (g *game) checkWrite(name, value string, version int64, passStarted time.Ti
 }
 
 func (g *game) checkProven(image string) {
-	if !g.ran[image] || slices.Contains([]string{releaseCrash, releaseBadMail}, g.kindOf(image)) {
+	untested := g.Shape == application && g.checked[image] == 0
+	if !g.ran[image] || untested || slices.Contains([]string{releaseCrash, releaseBadMail, releaseBadTest}, g.kindOf(image)) {
 		g.breaks(provenIsTrue, "%s is called proven", image)
 	}
 }
