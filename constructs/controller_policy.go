@@ -53,6 +53,7 @@ func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
 			c.parameterARN(anyService.Parameter(record.AdmittedImage)),
 			c.parameterARN(anyService.Parameter(record.StatusRecord)),
 			c.parameterARN(anyService.Parameter(record.ProvenRecord)),
+			c.parameterARN(anyService.Parameter(record.ScaleRecord)), // to end the hold of a process that is gone
 			c.parameterARN(anyService.Runs("", "*")),
 			c.parameterARN(anyService.Parameter(record.HistoryRecord))),
 		// CloudFormation may resolve a template's SSM parameters as the caller, and every CDK template has this one.
