@@ -21,6 +21,9 @@ func (v Reader) removal(ctx context.Context, r store.Records, stack live.Stack) 
 	add := func(words ...string) { commands = append(commands, v.Commands.AWS(words...)) }
 	// Without a spec, the stack was found by its name alone, which may be another app's.
 	if stack.Status != "" && (r.Spec != nil || owner.OfStack(stack) == r.Service.Environment) {
+		if stack.Protected {
+			add("cloudformation", "update-termination-protection", "--no-enable-termination-protection", "--stack-name", stack.Name)
+		}
 		add("cloudformation", "delete-stack", "--stack-name", stack.Name)
 		add("cloudformation", "wait", "stack-delete-complete", "--stack-name", stack.Name)
 	}

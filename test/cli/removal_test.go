@@ -18,6 +18,8 @@ func (w *world) paste(command string) {
 	w.t.Helper()
 	words := strings.Fields(strings.TrimSuffix(command, " --region us-east-1"))
 	switch last := words[len(words)-1]; {
+	case strings.HasPrefix(command, "aws cloudformation update-termination-protection --no-enable-termination-protection --stack-name "):
+		w.protect(last, false)
 	case strings.HasPrefix(command, "aws cloudformation delete-stack --stack-name "):
 		rig.Must(w.CFN.DeleteStack(ctx, &cloudformation.DeleteStackInput{StackName: &last}))(w.t)
 	case strings.HasPrefix(command, "aws cloudformation wait stack-delete-complete --stack-name "):
@@ -27,6 +29,22 @@ func (w *world) paste(command string) {
 	default:
 		w.t.Fatalf("unexpected command: %s", command)
 	}
+}
+
+func (w *world) protect(stack string, on bool) {
+	w.t.Helper()
+	in := &cloudformation.UpdateTerminationProtectionInput{StackName: &stack, EnableTerminationProtection: &on}
+	rig.Must(w.CFN.UpdateTerminationProtection(ctx, in))(w.t)
+}
+
+func TestPrintedCommandsRemoveAProtectedService(t *testing.T) {
+	w := released(t)
+	w.protect(worker.StackName(), true)
+	w.DeployConfig(rig.Edit(t, shop, "  dev:\n", "  dev:\n    services: {worker: {enabled: false}}\n"))
+	for _, command := range decode[[]struct{ Remove []string }](t, w.holdfast(0, "status worker --env dev --json"))[0].Remove {
+		w.paste(command)
+	}
+	rig.Equal(t, w.Stack(worker.StackName()).StackStatus, "")
 }
 
 func TestPrintedCommandsRemoveAServiceThatLeftTheApp(t *testing.T) {
