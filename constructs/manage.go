@@ -55,6 +55,7 @@ func (c *Controller) Manage(s *DecoupledService) {
 	for _, repository := range s.props.repositories() {
 		c.allowRepository(s, repository)
 	}
+	c.allowUntagged()
 	c.allowPassing(s, s.TaskDefinition.TaskRole())
 	c.allowPassing(s, s.TaskDefinition.ObtainExecutionRole())
 	if stackName != id.StackName() {

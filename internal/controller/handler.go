@@ -45,7 +45,7 @@ func (c *Controller) Invoke(ctx context.Context, payload []byte) ([]byte, error)
 func (c *Controller) handle(ctx context.Context, in invocation, payload []byte) error {
 	switch {
 	case in.RequestType != "":
-		return c.handleSeeds(ctx, in, payload)
+		return c.handleResource(ctx, in, payload)
 	case len(in.Records) > 0:
 		var errs []error
 		for _, message := range in.Records {
@@ -77,8 +77,8 @@ func (c *Controller) handle(ctx context.Context, in invocation, payload []byte) 
 	return nil
 }
 
-// handleSeeds answers CloudFormation, whatever happens: without an answer the deploy would hang.
-func (c *Controller) handleSeeds(ctx context.Context, in invocation, payload []byte) error {
+// handleResource answers CloudFormation, whatever happens: without an answer the deploy would hang.
+func (c *Controller) handleResource(ctx context.Context, in invocation, payload []byte) error {
 	var event cfn.Event
 	if err := json.Unmarshal(payload, &event); err != nil {
 		return err
@@ -88,7 +88,13 @@ func (c *Controller) handleSeeds(ctx context.Context, in invocation, payload []b
 	if in.RequestType != cfn.RequestDelete {
 		work, stop := leaveTime(ctx, 10*time.Second)
 		defer stop()
-		if err := c.Seed(work, in.ResourceProperties.Stacks); err != nil {
+		var err error
+		if event.ResourceType == record.UntaggedType {
+			answer.Data, err = c.untagged(work, in.ResourceProperties.Stacks)
+		} else {
+			err = c.Seed(work, in.ResourceProperties.Stacks)
+		}
+		if err != nil {
 			answer.Status, answer.Reason = cfn.StatusFailed, record.Clip(err.Error(), 1000)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/internal/schema"
 	"github.com/holdfast/holdfast/internal/template"
 )
@@ -28,6 +29,7 @@ func (s *stack) reviewResources() {
 				what, c.why, fate(s.after.policy(c.next, updateReplacePolicy)))
 		case c.action == replaced:
 			s.report(&s.Notes, "replaced", c.id, "%s is replaced because %s", what, c.why)
+		case c.action == created && c.typeName == record.UntaggedType: // ours, which only reads
 		case c.action == created && (!published || c.typeName == "AWS::CloudFormation::Stack") && s.before != nil:
 			s.report(&s.Unknown, "unknown-type", c.id, "%s is created. The plan cannot tell what a resource of this type does", what)
 		case c.action != deleted:

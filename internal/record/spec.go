@@ -37,6 +37,9 @@ type Spec struct {
 	PreRelease  *OneOff `json:"preRelease,omitempty"`
 	PostRelease *OneOff `json:"postRelease,omitempty"`
 
+	// Tagged is set if the stack gives its ECS services and its jobs' tasks the [EnvironmentTag].
+	Tagged bool `json:"tagged,omitempty"`
+
 	// Dormant is a digest of the resources and outputs that wait for the first
 	// release. CloudFormation may drop a template that changes no live resource, and
 	// that release would then start with the earlier settings.

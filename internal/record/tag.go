@@ -6,3 +6,11 @@ const EnvironmentTag = "holdfast:environment"
 
 // Tag returns the environment's value of [EnvironmentTag].
 func (e Environment) Tag() string { return e.App + "/" + e.Name }
+
+// A custom resource of the release stack, and its attributes. Each is a pattern for what the controller
+// may manage in a shared cluster though it has no tag.
+const (
+	UntaggedType     = "Custom::HoldfastUntagged"
+	UntaggedTasks    = "UntaggedTasks"
+	UntaggedServices = "UntaggedServices"
+)
