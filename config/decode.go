@@ -78,7 +78,7 @@ func (l *loader) decodeMap(n *node, v reflect.Value) {
 		}
 		l.decodeText(entry, entry.name)
 		if entry.name == "__proto__" {
-			l.warnings.add(l.problem(entry, "JavaScript reserves this name, so the CDK may drop the entry; choose another"))
+			l.unreadable(entry, "JavaScript reserves this name, so the CDK refuses it; choose another")
 		}
 		l.checkBareEntry(entry, v.Type().Elem())
 		v.SetMapIndex(reflect.ValueOf(entry.name), l.decodeElement(entry, v.Type().Elem()))

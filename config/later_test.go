@@ -158,7 +158,6 @@ func TestNameIsNotAskedForTwice(t *testing.T) {
 	})
 	wantEachWarnedOfOnce(t, []mistake{
 		{"clusters of one name, perhaps in two accounts", inEnvironments(twice(cluster), named), "also named web in the cluster main"},
-		{"a variable that JavaScript names", withAPI("env: {__proto__: a}"), "env.__proto__: JavaScript reserves this name"},
 	})
 	wantNoWarning(t, withAPI("serviceName: web"), inEnvironments(dev, "a: {"+ownImage+"}", "x-y: {"+ownImage+"port: 80, allowFrom: [a]}", "xy: {"+ownImage+"port: 80, allowFrom: [a]}"))
 }

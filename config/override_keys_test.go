@@ -139,6 +139,7 @@ func TestKeyThatWouldNotStayTextIsRefused(t *testing.T) {
 		{"an operator", withAPI("permissions: [{actions: [s3:GetObject], resources: ['*'], conditions: {'Fn::Transform': {Name: [x]}}}]"), function},
 		{"a service's tag", withAPI("tags: {Ref: x}"), "services.api.tags.Ref: " + function},
 		{"an environment's tag", withDev("tags: {'Fn::Sub': x}"), function},
+		{"a variable that JavaScript names", withAPI("env: {__proto__: a}"), "env.__proto__: JavaScript reserves this name"},
 		{"a name that overrides lose", withAPI(overrides("container", "DockerLabels: {constructor: a}")), "the CDK drops"},
 	}...))
 	wantNoWarning(t, withAPI("labels: {Ref: x, Condition: y}", "env: {Ref: x}", "secrets: {'Fn::Sub': {ssm: !Sub '/${env}/a'}}"))

@@ -71,9 +71,10 @@ func (c *Config) checkRelease(p place, name string) {
 		}
 	}
 	c.checkTrust(p, e)
-	for _, other := range sortedKeys(c.Environments) {
-		if o := c.Environments[other]; other < name && o.CreateGitHubProvider && e.CreateGitHubProvider && o.Account == e.Account {
-			p.at("createGithubProvider").addf("an account can have only one OIDC provider for GitHub, and %s creates it; remove this, or set account on both environments", other)
+	if e.CreateGitHubProvider {
+		if other, taken := p.hold(holding{"GitHub provider", e.Account, ""}, ""); taken {
+			p.at("createGithubProvider").addf("an account can have only one OIDC provider for GitHub, and %s creates it; "+
+				"remove this, or set account on both environments", other.environment)
 		}
 	}
 	if e.Promotion != nil {
