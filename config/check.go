@@ -54,6 +54,7 @@ func (c *Config) check(p place) {
 		c.Environments[name].checkSizes(at)
 	}
 	c.checkRoleSizes(p)
+	c.checkSharedSecrets(p)
 }
 
 func checkTags(p place, tags map[string]string) {
