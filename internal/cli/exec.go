@@ -73,8 +73,16 @@ func (v *execVerb) run(ctx context.Context, args []string) error {
 		command = term.Command(words...)
 	}
 	v.note("Running %s in container %s of task %s.", command, v.container, taskID(task))
-	return v.connect(slices.Concat([]string{"ecs", "execute-command", "--cluster", r.Spec.Cluster, "--task", aws.ToString(task.TaskArn),
-		"--container", v.container, "--interactive", "--command=" + command}, v.commands().AWSFlags))
+	session, err := awsclient.HandOn(ctx, v.aws)
+	if err != nil {
+		return err
+	}
+	flags := v.commands().AWSFlags
+	if session != nil { // with a profile, the AWS CLI would ask for another MFA code
+		flags = given("--region", v.aws.Region)
+	}
+	return v.connect(session, slices.Concat([]string{"ecs", "execute-command", "--cluster", r.Spec.Cluster, "--task", aws.ToString(task.TaskArn),
+		"--container", v.container, "--interactive", "--command=" + command}, flags))
 }
 
 func installed(program, what string) error {
@@ -167,9 +175,10 @@ func (v *execVerb) whyNotReady(ctx context.Context, name, cluster, serviceARN st
 }
 
 // connect hands the terminal to the AWS CLI. It takes no context: an interrupt is for the remote shell.
-func (v *execVerb) connect(args []string) error {
+func (v *execVerb) connect(session, args []string) error {
 	var complaint bytes.Buffer
 	cmd := exec.Command("aws", args...)
+	cmd.Env = awsclient.Environ(session)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = v.Stdin, v.stdout.to, io.MultiWriter(v.Stderr, &complaint)
 	err := cmd.Run()
 	switch said := complaint.String(); {

@@ -190,4 +190,9 @@ func TestProfileWithMFA(t *testing.T) {
 		rig.Equal(t, strings.Count(out.Stdout, "--profile=] "+identity), 2) // the empty flag overrides a profile in cdk.json
 		rig.Equal(t, len(s.requests), 1)
 	})
+	try("the AWS CLI gets the session", func(t *testing.T) {
+		standIns(t, printIdentity, "aws", "session-manager-plugin")
+		out, _ := s.run(0, "123456", "exec api --env dev")
+		rig.Contains(t, out.Stdout, "--region us-east-1] "+identity)
+	})
 }
