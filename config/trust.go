@@ -99,7 +99,7 @@ func (c *Config) checkTrust(p place, e *Environment) {
 			tokens := oidc.Tokens(*role.OIDC)
 			if tokens.PullRequests() || tokens.AnyBranch() && tokens.CanNameBranch() {
 				at.at("oidc").warnf("whoever can push a branch or open a pull request could release with the subject %q; %s",
-					tokens.Subject, narrowSubject)
+					tokens.Subject, tokens.Narrowing())
 			}
 		}
 		if err == nil && role.Prune && c.Registry.Account != "" && cmp.Or(e.Account, c.Registry.Account) != c.Registry.Account {
@@ -110,8 +110,6 @@ func (c *Config) checkTrust(p place, e *Environment) {
 }
 
 var principalARN = regexp.MustCompile(`^arn:[\w-]+:iam::\d{12}:(root|(role|user)/[\w+=,.@/-]+)$`)
-
-const narrowSubject = "name one branch, tags or one environment, as in …:ref:refs/heads/main, …:environment:prod or …:run_phase:apply"
 
 // fault returns what is wrong with the role, and the keys below it that hold the mistake.
 func (r trustingRole) fault() (keys []string, err error) {
@@ -147,9 +145,9 @@ func (r trustingRole) checkTokens(tokens oidc.Tokens) error {
 		return err
 	case tokens.PullRequests():
 		return fmt.Errorf("with the subject %q, anyone who can open a pull request could take the %s role; %s",
-			tokens.Subject, r.kind, narrowSubject)
+			tokens.Subject, r.kind, tokens.Narrowing())
 	case tokens.AnyBranch():
-		return fmt.Errorf("with the subject %q, a job on any branch could take the %s role; %s", tokens.Subject, r.kind, narrowSubject)
+		return fmt.Errorf("with the subject %q, a job on any branch could take the %s role; %s", tokens.Subject, r.kind, tokens.Narrowing())
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ func TestNoRoleTrustsMoreThanOneOwner(t *testing.T) {
 			"repo:*", "repo:acme*/shop:ref:refs/heads/main", "repo:*/shop:environment:prod", "repository:*/shop", "repo*",
 			"*:repository_owner:acme:environment:prod", "environment:prod:repo:*", "environment:*", "ref:refs/heads/*",
 			"job_workflow_ref:acme/*", "repository_visibility:private:*", "environment:prod", "repo:acme:*",
+			"job_workflow_ref:acme/ci/.github/workflows/deploy.yml@refs/heads/main",
 		},
 		"gitlab.com": {"project_id:1*", "namespace_path:*", "project_path:?cme/shop:ref_type:branch:ref:main"},
 		vercel:       {"owner:*:project:shop:environment:production", "owner:acme*:project:shop:environment:production"},
@@ -75,9 +76,14 @@ var (
 			"repo:acme/infra:ref:refs/heads/*", "repo:acme/infra:ref:refs/heads/main*", "repo:acme/infra:ref:refs/heads/????",
 			"repo:acme/infra:environment:*", "repo:acme/infra:pull_reques?", "repo:acme/infra:*main", "repo:acme/infra",
 			"repository_owner:acme", "repository_owner_id:12:repository_id:34",
+			"repo:acme/infra:*:job_workflow_ref:acme/ci/.github/workflows/deploy.yml@refs/heads/main",
+			"repo:acme/infra:ref:refs/heads/*:job_workflow_ref:acme/ci/.github/workflows/deploy.yml@refs/tags/v1",
 		},
-		"gitlab.com": {"project_path:acme/shop:ref_type:branch:ref:*", "project_path:acme/shop:*", "project_path:acme/shop"},
-		buildkite:    {"organization:acme:pipeline:infra:ref:refs/heads/*:commit:*:step:deploy"},
+		"gitlab.com": {
+			"project_path:acme/shop:ref_type:branch:ref:*", "project_path:acme/shop:*", "project_path:acme/shop",
+			"project_path:acme/shop:ref_type:*:ref:main",
+		},
+		buildkite: {"organization:acme:pipeline:infra:ref:refs/heads/*:commit:*:step:deploy"},
 	}
 	pullRequests = subjects{
 		gitHub: {
@@ -87,11 +93,15 @@ var (
 		"gitlab.com": {"project_path:acme/shop:ref_type:branch:ref:refs/merge-requests/7/head"},
 		vercel:       {"owner:acme:project:shop:environment:preview"},
 		terraform:    {"organization:acme:project:shop:workspace:prod:run_phase:plan"},
+		unknown:      {"pulumi:deploy:org:acme:project:shop:stack:prod:operation:preview:scope:write", "space:prod:stack:a:run_type:PROPOSED:scope:read"},
 	}
 	// wholeProjects are the usual subjects of providers that may name no branch.
 	wholeProjects = subjects{
-		bitbucket:          {"{0f8f}:*", "{0f8f}*"},
-		circleCI:           {"org/0f8f/project/ad5b/user/*", "org/0f8f/project/ad5b/user/77c1"},
+		bitbucket: {"{0f8f}:*", "{0f8f}*"},
+		circleCI: {
+			"org/0f8f/project/ad5b/user/*", "org/0f8f/project/ad5b/user/77c1",
+			"org/0f8f/project/ad5b/user/*/vcs-origin/github.com/acme/infra/vcs-ref/refs/heads/main", // a branch's name can hold all that
+		},
 		terraform:          {"organization:acme:project:shop:workspace:prod:run_phase:*"},
 		vercel:             {"owner:acme:project:shop:environment:*"},
 		"oidc.fly.io/acme": {"acme:shop:*"},
@@ -138,7 +148,7 @@ func TestNarrowSubjectsPass(t *testing.T) {
 			"repo:acme/infra:ref:refs/heads/main", "repo:acme@1/infra@2:environment:prod", "repo:acme/infra:ref:refs/tags/v*",
 			"repo:acme/*:environment:prod", "repo:acme/pull_request:ref:refs/heads/main", "repository_owner:acme:environment:prod",
 			"repo:acme/infra:environment:preview", "repo:acme/infra:environment:prod:job_workflow_ref:*",
-			"job_workflow_ref:acme/ci/.github/workflows/deploy.yml@refs/heads/main",
+			"repo:acme/infra:workflow_ref:acme/infra/.github/workflows/deploy.yml@refs/heads/main",
 		},
 		"gitlab.com": {
 			"project_path:acme/shop:ref_type:branch:ref:main", "project_path:acme/shop:ref_type:tag:ref:v*",
@@ -147,9 +157,12 @@ func TestNarrowSubjectsPass(t *testing.T) {
 		vercel:    {"owner:acme:project:shop:environment:production", "owner:acme:project:*:environment:production"},
 		buildkite: {"organization:acme:pipeline:infra:ref:refs/heads/main:commit:*:step:*"},
 		terraform: {"organization:acme:project:shop:workspace:*:run_phase:apply"},
-		circleCI:  {"org/0f8f/project/ad5b/user/*/vcs-origin/github.com/acme/infra/vcs-ref/refs/heads/main"},
+		circleCI:  {"org/0f8f/project/ad5b/user/????/vcs-origin/github.com/acme/infra/vcs-ref/refs/heads/main"},
 		bitbucket: {"{0f8f}:{ad5b}:*"},
-		unknown:   {"deployer", "system:serviceaccount:ci:deployer", "tenant:acme:branch:main:run:*"},
+		unknown: {
+			"deployer", "system:serviceaccount:ci:deployer", "tenant:acme:branch:main:run:*",
+			"pulumi:deploy:org:acme:project:shop:stack:*:operation:update:scope:write",
+		},
 	}.trustedBy(pipelineRole, reviewRole, deployRole, operatorRole)...)
 }
 

@@ -41,8 +41,8 @@ func (t Tokens) Check() error {
 // CheckOwner says why the subject could match the jobs of more than one owner.
 func (t Tokens) CheckOwner() error {
 	// Any repository on GitHub may choose the claims in its subject, so an exact one can be a stranger's too.
-	// A workflow that is named exactly runs its owner's code, whoever calls it.
-	open := t.Wild() || t.Issuer() == github.Issuer && !strings.Contains(t.Subject, "workflow_ref:")
+	// A job_workflow_ref names only the workflow that was called, which usually runs its caller's code.
+	open := t.Wild() || t.Issuer() == github.Issuer
 	if open && !t.namesOwner() {
 		return fmt.Errorf("the subject %q could match a stranger's jobs; write your group or organization out before the "+
 			"first wildcard, as in repo:acme/… or organization:acme:…, or give the token's whole subject", t.Subject)
