@@ -41,7 +41,9 @@ var expiriesOf = map[string]func(properties *value) []expiry{
 func (s *stack) reviewExpiries() {
 	for _, c := range s.all() {
 		if c.action == created && s.before != nil {
-			s.reviewCleaner(c)
+			s.reviewNewCleaner(c)
+		} else if c.action == deleted {
+			s.reviewDeletedCleaner(c)
 		}
 		read := expiriesOf[c.typeName]
 		if read == nil || !c.stays() || c.action == kept {
@@ -58,21 +60,6 @@ func (s *stack) reviewExpiries() {
 					c.label(), next.written)
 			}
 		}
-	}
-}
-
-// reviewCleaner reports a new custom resource of the CDK's that deletes from a store which is not new.
-func (s *stack) reviewCleaner(c *change) {
-	store := cmp.Or(c.after.Get("BucketName"), c.after.Get("RepositoryName"), c.after.Get("LogGroupName")).line()
-	if store == nil || store.change() == differs {
-		return
-	}
-	switch days := c.after.Get("RetentionInDays"); {
-	case c.typeName == "Custom::S3AutoDeleteObjects", c.typeName == "Custom::ECRAutoDeleteImages":
-		s.report(&s.Dangers, protection.kind, c.id, "%s will empty %s when that is deleted. Until this deploy, its contents prevent its deletion",
-			c.label(), store)
-	case c.typeName == "Custom::LogRetention" && days != nil:
-		s.report(&s.Dangers, "expiry-added", c.id, "%s sets the retention of %s to %s days. Older events will be deleted", c.label(), store, days)
 	}
 }
 

@@ -36,7 +36,7 @@ var safeguards = []safeguard{
 	{"AWS::EC2::LaunchTemplate", "LaunchTemplateData/DisableApiTermination", no, protection},
 	{"AWS::ECR::Repository", "EmptyOnDelete", no, deletion},
 	{"AWS::ECS::CapacityProvider", "AutoScalingGroupProvider/ManagedTerminationProtection", "DISABLED", protection},
-	{"AWS::EFS::FileSystem", "BackupPolicy/Status", "DISABLED", protection},
+	{"AWS::EFS::FileSystem", efsBackups, "DISABLED", protection},
 	{"AWS::EFS::FileSystem", "FileSystemProtection/ReplicationOverwriteProtection", "ENABLED", protection},
 	{"AWS::EMR::Cluster", "Instances/TerminationProtected", no, protection},
 	{"AWS::ElastiCache::*", "SnapshotRetentionLimit", "0", period},
@@ -80,6 +80,7 @@ var safeguards = []safeguard{
 	{"AWS::S3Tables::Table", "SnapshotManagement/Status", "enabled", cleanUp},
 	{"AWS::S3Tables::TableBucket", "UnreferencedFileRemoval/Status", "Enabled", cleanUp},
 	{"AWS::S3Tables::TableBucket", "UnreferencedFileRemoval/NoncurrentDays", "10", period},
+	{"AWS::S3Tables::TableBucket", "UnreferencedFileRemoval/UnreferencedDays", "3", period},
 	{"AWS::SNS::Topic", "ArchivePolicy/MessageRetentionPeriod", "0", period},
 	{"AWS::SQS::Queue", "MessageRetentionPeriod", "345600", period},
 	{"AWS::SecurityLake::DataLake", "LifecycleConfiguration/Expiration/Days", forever, period},
@@ -87,6 +88,7 @@ var safeguards = []safeguard{
 	{"AWS::Synthetics::Canary", "SuccessRetentionPeriod", "31", period},
 	{"AWS::Timestream::Table", "RetentionProperties/MagneticStoreRetentionPeriodInDays", unstated, period},
 	{"AWS::VerifiedPermissions::PolicyStore", "DeletionProtection/Mode", "DISABLED", protection},
+	{"Custom::CDKBucketDeployment", "Prune", yes, cleanUp},
 	{"Custom::CDKBucketDeployment", "RetainOnDelete", yes, protection},
 	{"Custom::LogRetention", "RetentionInDays", forever, period},
 
@@ -105,5 +107,6 @@ var safeguards = []safeguard{
 const (
 	backupRule = "BackupPlan/BackupPlanRule[RuleName]"
 	backupCopy = backupRule + "/CopyActions[DestinationBackupVaultArn]"
+	efsBackups = "BackupPolicy/Status"
 	replica    = "Replicas[Region]"
 )

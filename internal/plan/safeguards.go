@@ -89,6 +89,9 @@ func (s *stack) reviewSafeguards() {
 				continue
 			}
 			seen = append(seen, g.path)
+			if g.path == efsBackups && c.before.Get("AvailabilityZoneName") != nil {
+				g.usual = "ENABLED" // for a file system in one zone
+			}
 			for _, p := range follow(setting{was: c.before, will: c.after}, strings.Split(g.path, "/")) {
 				s.reviewSafeguard(c, g, p)
 			}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -27,6 +28,10 @@ func (c *change) holdsData() bool {
 	switch typeName {
 	case "AWS::SNS::Topic":
 		return c.before.Get("ArchivePolicy") != nil
+	case "AWS::Lambda::EventSourceMapping": // that of a stream holds its position
+		return c.before.Get("StartingPosition") != nil
+	case "AWS::Pipes::Pipe":
+		return slices.ContainsFunc(c.before.Get("SourceParameters").All(), func(source *value) bool { return source.Get("StartingPosition") != nil })
 	case "Custom::LogRetention": // it can take its log group with it
 		return c.before.Get("RemovalPolicy").String() == "destroy"
 	case "Custom::CDKBucketDeployment":

@@ -59,9 +59,11 @@ func TestDeletingWhatHoldsNoDataIsNoDanger(t *testing.T) {
 
 func TestPropertyCanMakeATypeHoldData(t *testing.T) {
 	for typeName, property := range map[string]string{
-		"AWS::SNS::Topic":             `"ArchivePolicy": {"MessageRetentionPeriod": 7}`,
-		"Custom::LogRetention":        `"RemovalPolicy": "destroy"`,
-		"Custom::CDKBucketDeployment": `"RetainOnDelete": false`,
+		"AWS::SNS::Topic":                 `"ArchivePolicy": {"MessageRetentionPeriod": 7}`,
+		"Custom::LogRetention":            `"RemovalPolicy": "destroy"`,
+		"Custom::CDKBucketDeployment":     `"RetainOnDelete": false`,
+		"AWS::Lambda::EventSourceMapping": `"StartingPosition": "LATEST"`,
+		"AWS::Pipes::Pipe":                `"SourceParameters": {"KinesisStreamParameters": {"StartingPosition": "LATEST"}}`,
 	} {
 		between(t, holding(typeName, "", ""), emptied, "")
 		between(t, holding(typeName, "", property), emptied, "stateful-deleted")
@@ -225,10 +227,30 @@ func TestCustomResourceThatDeletesFromWhatExistsIsADanger(t *testing.T) {
 		{"Custom::S3AutoDeleteObjects", `"BucketName": {"Ref": "Fixed"}`, "protection-removed"},
 		{"Custom::ECRAutoDeleteImages", `"RepositoryName": {"Ref": "Fixed"}`, "protection-removed"},
 		{"Custom::LogRetention", `"LogGroupName": {"Fn::Sub": "/aws/lambda/${Fixed}"}, "RetentionInDays": 7`, "expiry-added"},
+		{"Custom::CDKBucketDeployment", `"DestinationBucketName": {"Ref": "Fixed"}, "Prune": true`, "expiry-added"},
 	} {
 		between(t, emptied, holding(c[0], "", c[1]), c[2])
 		between(t, emptied, strings.ReplaceAll(holding(c[0], "", c[1]), "Fixed", "New"), "")
 	}
+}
+
+func TestCleanerThatEmptiesABucketWhichStaysIsADanger(t *testing.T) {
+	const tag = `{"Key": "aws-cdk:auto-delete-objects", "Value": "true"}`
+	const bucket = `"Bucket": {"Type": "AWS::S3::Bucket", "Properties": {"Tags": [` + tag + `]}}`
+	const cleaner = `"Old": {"Type": "Custom::S3AutoDeleteObjects", "Properties": {"BucketName": {"Ref": "Bucket"}}}`
+	before, alone := `{"Resources": {`+bucket+`, `+cleaner+`}}`, `{"Resources": {`+bucket+`}}`
+	rig.Contains(t, between(t, before, alone, "stateful-deleted").text, "empties Bucket")
+	between(t, before, rig.Edit(t, alone, tag, ""), "") // without the tag, it leaves the bucket alone
+
+	deployment := func(prune string) string { return holding("Custom::CDKBucketDeployment", "", `"Prune": `+prune) }
+	between(t, deployment("false"), deployment("true"), "expiry-added")
+}
+
+func TestBackupsThatAreOnByDefaultCanBeTurnedOff(t *testing.T) {
+	const oneZone, off = `"AvailabilityZoneName": "us-east-1a"`, `"BackupPolicy": {"Status": "DISABLED"}`
+	files := func(properties string) string { return holding("AWS::EFS::FileSystem", "", properties) }
+	between(t, files(oneZone), files(oneZone+", "+off), "protection-removed")
+	between(t, files(""), files(off), "")
 }
 
 func TestShorterLogsAndNoProtectionInAConfigAreDangers(t *testing.T) {
