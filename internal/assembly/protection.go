@@ -1,37 +1,51 @@
 package assembly
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strconv"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/template"
 )
 
-// A guard is the property that makes a type of resource refuse deletion, and its value when that is off.
-type guard struct{ property, off string }
+// switches are the names under which AWS's types turn deletion protection on with true. An update can do that in place.
+var switches = []string{
+	"DeleteProtection", "DeletionProtected", "DeletionProtection", "DeletionProtectionEnabled", "DisableApiTermination",
+	"TerminationProtectionEnabled",
+}
 
-// guards holds those that an update can turn on in place.
-var guards = map[string]guard{
-	"AWS::AutoScaling::AutoScalingGroup": {"DeletionProtection", `"none"`},
-	"AWS::Cognito::UserPool":             {"DeletionProtection", `"INACTIVE"`},
-	"AWS::DocDB::DBCluster":              {"DeletionProtection", "false"},
-	"AWS::DSQL::Cluster":                 {"DeletionProtectionEnabled", "false"},
-	"AWS::DynamoDB::Table":               {"DeletionProtectionEnabled", "false"},
-	"AWS::EC2::Instance":                 {"DisableApiTermination", "false"},
-	"AWS::Logs::LogGroup":                {"DeletionProtectionEnabled", "false"},
-	"AWS::Neptune::DBCluster":            {"DeletionProtection", "false"},
-	"AWS::RDS::DBCluster":                {"DeletionProtection", "false"},
-	"AWS::RDS::DBInstance":               {"DeletionProtection", "false"},
-	"AWS::RDS::GlobalCluster":            {"DeletionProtection", "false"},
+// offWords holds the value of DeletionProtection that means off, for the types in which that is not false.
+var offWords = map[string]string{
+	"AWS::AutoScaling::AutoScalingGroup":    `"none"`,
+	"AWS::Cognito::UserPool":                `"INACTIVE"`,
+	"AWS::OpenSearchServerless::Collection": `"DISABLED"`,
+	"AWS::VerifiedPermissions::PolicyStore": `{"Mode":"DISABLED"}`,
 }
 
 // withoutDeletionProtection returns the stack's template with that turned off in its resources.
 func (s Stack) withoutDeletionProtection() json.RawMessage {
 	body := json.RawMessage(s.Body)
 	for _, resource := range s.Get("Resources").All() {
-		settings := resource.Get("Properties")
-		g, known := guards[resource.Get("Type").String()]
-		if value := settings.Get(g.property); known && value != nil && value.Text != g.off && `"`+value.Text+`"` != g.off {
-			body = set(body, json.RawMessage(g.off), "Resources", resource.Key, "Properties", g.property)
+		typeName, settings := resource.Get("Type").String(), resource.Get("Properties")
+		if !strings.HasPrefix(typeName, "AWS::") || typeName == "AWS::CloudFormation::CustomResource" {
+			continue // nothing says what its properties mean
+		}
+		turnOff := func(value *template.Value, off string, path ...string) {
+			if value != nil && value.Text != off && value.Compact() != off {
+				body = set(body, json.RawMessage(off), append([]string{"Resources", resource.Key, "Properties"}, path...)...)
+			}
+		}
+		for _, name := range switches {
+			off := "false"
+			if name == "DeletionProtection" {
+				off = cmp.Or(offWords[typeName], off)
+			}
+			turnOff(settings.Get(name), off, name)
+		}
+		for i, replica := range settings.Get("Replicas").All() { // of a global table
+			turnOff(replica.Get("DeletionProtectionEnabled"), "false", "Replicas", strconv.Itoa(i), "DeletionProtectionEnabled")
 		}
 		const attributes = "LoadBalancerAttributes"
 		for i, attribute := range settings.Get(attributes).All() {

@@ -59,12 +59,15 @@ type CDK struct {
 func (c CDK) start(ctx context.Context, args ...string) (<-chan error, error) {
 	command := c.Command
 	command.Args = slices.Concat(args, c.Args)
+	if args[0] == "deploy" { // synthesis runs the app, which may read any variable
+		command.Env = slices.Concat(command.Env, unplannedVariables)
+	}
 	if c.Identity != nil {
 		args, env, err := c.Identity(ctx)
 		if err != nil {
 			return nil, err
 		}
-		command.Args, command.Env = append(command.Args, args...), slices.Concat(c.Env, env)
+		command.Args, command.Env = append(command.Args, args...), slices.Concat(command.Env, env)
 	}
 	return c.Start(ctx, command), nil
 }

@@ -19,7 +19,7 @@ type Flags struct {
 
 var (
 	switches = []string{
-		"asset-metadata", "asset-parallelism", "asset-prebuild", "ci", "color", "debug", "debug-app", "debug-cli", "express", "force",
+		"asset-metadata", "asset-parallelism", "asset-prebuild", "ci", "color", "debug", "debug-app", "debug-cli", "force",
 		"ignore-errors", "import-existing-resources", "lookups", "notices", "path-metadata", "rollback", "strict", "telemetry", "trace",
 		"verbose", "version-reporting", "yes",
 	}
@@ -35,6 +35,11 @@ var (
 	// ownFlags holds the flags of holdfast deploy that do what one of cdk's would.
 	ownFlags = map[string]string{
 		"--app": "--assembly", "-a": "--assembly", "--context": "--context", "-c": "--context", "--profile": "--profile", "--region": "--region",
+	}
+	// unplannedVariables remove those from which cdk would read the flags that are refused.
+	unplannedVariables = []string{
+		"CDK_ALL=", "CDK_EXECUTE=", "CDK_EXPRESS=", "CDK_HOTSWAP=", "CDK_HOTSWAP_FALLBACK=", "CDK_METHOD=", "CDK_PARAMETERS=",
+		"CDK_PREVIOUS_PARAMETERS=", "CDK_PROFILE=", "CDK_REGION=", "CDK_REVERT_DRIFT=", "CDK_TAGS=", "CDK_WATCH=",
 	}
 	capital = regexp.MustCompile(`[A-Z]`)
 )

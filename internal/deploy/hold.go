@@ -17,8 +17,9 @@ import (
 
 const (
 	// Lease is how long releases go on waiting for a deploy that has been killed.
-	Lease      = 5 * time.Minute
-	renewEvery = time.Minute
+	Lease       = 5 * time.Minute
+	renewEvery  = time.Minute
+	writeWithin = 20 * time.Second
 )
 
 // holdReleases returns once no release of the services runs, and none can start.
@@ -137,7 +138,10 @@ func (d *Deploy) renew(ctx context.Context) {
 	if d.renewed.IsZero() || d.Now().Sub(d.renewed) < renewEvery {
 		return
 	}
-	if err := d.write(ctx); err != nil && ctx.Err() == nil {
+	// A call may wait for an MFA code that nobody types.
+	bounded, cancel := context.WithTimeout(ctx, writeWithin)
+	defer cancel()
+	if err := d.write(bounded); err != nil && ctx.Err() == nil {
 		d.Progress.Say("renew", "the pause on releases could not be extended, so releases may start during this deploy: "+awsclient.Message(err))
 	}
 }
@@ -147,7 +151,7 @@ func (d *Deploy) letGo(ctx context.Context) {
 	if d.renewed.IsZero() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeWithin)
 	defer cancel()
 	d.hold.Lease = 0
 	if err := d.write(ctx); err != nil {

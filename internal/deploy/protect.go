@@ -25,7 +25,8 @@ func (d *Deploy) deployWave(ctx context.Context, wave []assembly.Stack) error {
 	if unrestored := restore(); unrestored != nil || len(created) == 0 {
 		return errors.Join(err, unrestored)
 	}
-	d.stopped = d.stopped || ctx.Err() != nil // an interrupt may reach cdk first
+	// An interrupt may reach cdk first.
+	d.stopped = d.stopped || ctx.Err() != nil
 	if err != nil && !d.stopped { // some of the wave may be complete
 		created = slices.DeleteFunc(created, func(s assembly.Stack) bool {
 			stack, err := d.Live.Stack(ctx, s.Name)
