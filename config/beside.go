@@ -71,7 +71,7 @@ func (e *Environment) checkSharedListener(p place, side Side) {
 	}
 	for _, c := range e.claims(side) {
 		priority := holding{"priority", l.Existing.Listener, strconv.Itoa(c.Order())}
-		if other, taken := p.hold(priority, c.Route.String()+" of "+c.Service); taken {
+		if other, taken := p.hold(priority, c.String()+" of "+c.Service); taken {
 			p.at(c.path...).addf("%s in the environment %s has priority %d on the same listener; give each environment its own hosts, or its own priorities",
 				other.part, other.environment, c.Order())
 		}

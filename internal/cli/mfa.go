@@ -35,14 +35,17 @@ func askForCode(_ context.Context, device, role string) (string, error) {
 	if runtime.GOOS == "windows" {
 		keyboardName, screenName = "CONIN$", "CONOUT$"
 	}
-	keyboard, inErr := os.Open(keyboardName)
-	defer keyboard.Close() //nolint:errcheck // opened for reading
-	screen, outErr := os.OpenFile(screenName, os.O_WRONLY, 0)
-	defer screen.Close() //nolint:errcheck // it has no buffer
-	if inErr != nil || outErr != nil {
+	keyboard, err := os.Open(keyboardName)
+	if err != nil {
 		return "", fmt.Errorf("there is no terminal at which to ask for the code of %s; run the command at one, or put a session "+
 			"in the AWS variables, as `aws configure export-credentials --format env` prints them", device)
 	}
+	defer keyboard.Close() //nolint:errcheck // opened for reading
+	screen, err := os.OpenFile(screenName, os.O_WRONLY, 0)
+	if err != nil {
+		return "", fmt.Errorf("asking for the code of %s: %w", device, err)
+	}
+	defer screen.Close() //nolint:errcheck // it has no buffer
 	fmt.Fprint(screen, term.Safe("MFA code for "+device+", to assume "+role+": "))
 	code, err := bufio.NewReader(keyboard).ReadString('\n')
 	if errors.Is(err, io.EOF) {

@@ -56,6 +56,7 @@ var suppressions = []suppression{
 	controllerMay(parameters+"holdfast/APP/ENV/*/history", everyService),
 	controllerMay(parameters+"holdfast/APP/ENV/*/job/*/runs", everyService),
 	controllerMay(parameters+"holdfast/APP/ENV/*/proven", everyService),
+	controllerMay(parameters+"holdfast/APP/ENV/*/scale", everyService),
 	controllerMay(parameters+"holdfast/APP/ENV/*/status", everyService),
 	controllerMay("arn:aws:cloudformation:REGION:ACCOUNT:stack/APP-ENV-service-*/*", everyService),
 	controllerMay(ecs+"service/<ClusterEB0386A7>/*", everyService),

@@ -71,7 +71,7 @@ func TestStacksOfAnAppWhoseNameStartsLikeAServicesAreNotAbandoned(t *testing.T) 
 func TestStatusNeverAdvisesDeletingAnotherAppsStack(t *testing.T) {
 	s := sim.Deployed(t, named("a-b", "c", "api"))
 	s.Request(record.Environment{App: "a", Name: "b-c"}.Service("api"), "v1")
-	out := administrator(t, s).holdfast(0, "status", "api", "--app", "a", "--env", "b-c").Stdout
+	out := administrator(t, s).holdfast(1, "status", "api", "--app", "a", "--env", "b-c").Stdout
 	rig.Contains(t, out, "delete-parameters")
 	rig.Lacks(t, out, "delete-stack", "CREATE_COMPLETE")
 	rig.Contains(t, out, "app a-b, environment c")
