@@ -8,6 +8,7 @@ import (
 )
 
 const (
+	subnetType   = "AWS::EC2::Subnet"
 	routeType    = "AWS::EC2::Route"
 	endpointType = "AWS::EC2::VPCEndpoint"
 	fleetType    = "AWS::AutoScaling::AutoScalingGroup"
@@ -21,7 +22,7 @@ func (s *stack) reviewEgress() {
 	}
 	var unrouted, cutOff []string // subnets that lose their default route, and those that have none and lose ECR
 	var endpoints []string
-	for _, subnet := range s.all("AWS::EC2::Subnet") {
+	for _, subnet := range s.all(subnetType) {
 		switch lost := s.lostEndpoints(subnet.id); {
 		case !subnet.stays() || s.after.hasDefaultRoute(subnet.id):
 		case s.before.hasDefaultRoute(subnet.id):
@@ -30,6 +31,7 @@ func (s *stack) reviewEgress() {
 			cutOff, endpoints = append(cutOff, subnet.id), lost
 		}
 	}
+	s.noteStrandedInstances(slices.Concat(unrouted, cutOff))
 	if r := s.residentsOf(unrouted); r.names != nil && r.allLeave {
 		s.report(&s.Dangers, "egress-removed", "", "the NAT gateway is deleted while the tasks of %s still use it. "+
 			`Keep nat as it is, and deploy "tasks: public" first.%s Set "nat: none" in a second deploy`, r, r.refresh())
@@ -84,7 +86,7 @@ func (r residents) refresh() string {
 	if !r.hasFleet {
 		return ""
 	}
-	return " Then replace the instances, with aws autoscaling start-instance-refresh."
+	return " Then replace the instances, " + refreshInstances + "."
 }
 
 func (s *stack) residentsOf(subnets []string) residents {

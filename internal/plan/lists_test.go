@@ -44,7 +44,7 @@ func TestEachSafeguardIsAPropertyOfItsType(t *testing.T) {
 	for _, e := range database.Schema.TypeDefinition.Entities {
 		definitions[e.ID] = e
 	}
-	step := regexp.MustCompile(`^(\w+)(?:\[(\w+).*])?$`)
+	step := regexp.MustCompile(`^(\w+)(?:\[(\w+|\*).*])?$`)
 	has := func(e entity, steps string) bool {
 		for written := range strings.SplitSeq(steps, "/") {
 			m := step.FindStringSubmatch(written)
@@ -52,7 +52,7 @@ func TestEachSafeguardIsAPropertyOfItsType(t *testing.T) {
 			if !ok || (property.Type.Element != nil) != (m[2] != "") {
 				return false
 			}
-			if e = definitions[property.Type.Reference.ID]; m[2] != "" {
+			if e = definitions[property.Type.Reference.ID]; m[2] != "" && m[2] != "*" {
 				e = definitions[property.Type.Element.Reference.ID]
 				if _, ok := e.Properties[m[2]]; !ok {
 					return false

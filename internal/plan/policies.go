@@ -46,8 +46,12 @@ func (s *stack) reviewPolicies() {
 			case was.symbolic() || will.symbolic():
 				s.report(&s.Unknown, "deletion-policy-weakened", c.id, "the %s of %s changes, and the plan cannot resolve it", attribute, c.label())
 			case protectiveness[will.String()] < protectiveness[was.String()]:
+				end := "deleted"
+				if c.holdsData() {
+					end = fate(will)
+				}
 				s.report(&s.Dangers, "deletion-policy-weakened", c.id, "the %s of %s changes from %s to %s. When %s, it will be %s",
-					attribute, c.label(), was, will, when, fate(will))
+					attribute, c.label(), was, will, when, end)
 			}
 		}
 	}

@@ -32,6 +32,10 @@ func (s *stack) reviewResources() {
 		case c.action == created && c.typeName == record.UntaggedType: // ours, which only reads
 		case c.action == created && (!published || c.typeName == "AWS::CloudFormation::Stack") && s.before != nil:
 			s.report(&s.Unknown, "unknown-type", c.id, "%s is created. The plan cannot tell what a resource of this type does", what)
+		case c.typeName == "AWS::SecretsManager::Secret" && slices.Contains(c.changed, "GenerateSecretString") &&
+			c.after.Get("GenerateSecretString") != nil:
+			s.report(&s.Dangers, "stateful-replaced", c.id, "%s gets a newly generated value, because GenerateSecretString changes. "+
+				"Whatever expects today's value, such as a database, will refuse the new one", what)
 		case c.action != deleted:
 		case retained && stateful && s.gains(c.typeName):
 			s.report(&s.Dangers, "stateful-replaced", c.id, "%s leaves the stack, and is retained with its data. "+
@@ -43,11 +47,32 @@ func (s *stack) reviewResources() {
 			if c.next != nil && protectiveness[s.after.policy(c.next, deletionPolicy).String()] < protectiveness[policy.String()] {
 				policy = s.after.policy(c.next, deletionPolicy)
 			}
-			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is %s. To keep it, first deploy it with a DeletionPolicy of Retain", what, fate(policy))
+			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is %s. To keep it, first deploy it with a DeletionPolicy of Retain. "+
+				"To let it go, deploy with --allow stateful-deleted", what, fate(policy))
+		case c.cluster() != nil:
+			s.reviewDeletedInstance(c)
 		case c.typeName == "AWS::EC2::EIP":
 			s.report(&s.Notes, "address-released", c.id, "%s is deleted, and its public address goes back to AWS. Take it off any allow list", what)
 		}
 	}
+}
+
+// reviewDeletedInstance reports a database instance whose data stays in its cluster.
+func (s *stack) reviewDeletedInstance(c *change) {
+	for _, cluster := range s.all(strings.Replace(c.typeName, "DBInstance", "DBCluster", 1)) {
+		if !s.mentions(c.cluster(), cluster.id) {
+			continue
+		}
+		if !cluster.stays() { // told with the cluster
+			return
+		}
+		if !slices.ContainsFunc(s.all(c.typeName), func(other *change) bool { return s.mentions(other.after, cluster.id) }) {
+			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is deleted, which leaves %s no instance in this stack. "+
+				"The cluster keeps its data, but nothing can reach that without an instance", c.label(), cluster.id)
+			return
+		}
+	}
+	s.report(&s.Notes, "instance-removed", c.id, "%s is deleted, and its connections end. Its cluster keeps the data", c.label())
 }
 
 func (s *stack) gains(typeName string) bool {

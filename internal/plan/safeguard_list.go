@@ -9,19 +9,31 @@ var safeguards = []safeguard{
 	{"AWS::Backup::BackupPlan", backupRule, "", present},
 	{"AWS::Backup::BackupPlan", backupRule + "/Lifecycle/DeleteAfterDays", forever, period},
 	{"AWS::Backup::BackupPlan", backupRule + "/EnableContinuousBackup", no, protection},
+	{"AWS::Backup::BackupPlan", backupRule + "/ScheduleExpression", "cron(0 5 ? * * *)", schedule},
 	{"AWS::Backup::BackupPlan", backupCopy, "", present},
 	{"AWS::Backup::BackupPlan", backupCopy + "/Lifecycle/DeleteAfterDays", forever, period},
 	{"AWS::Backup::BackupVault", "LockConfiguration/MinRetentionDays", "0", period},
+	{"AWS::BedrockAgentCore::Memory", "EventExpiryDuration", unstated, period},
 	{"AWS::Cassandra::Table", "DefaultTimeToLive", "0", periodOrZero},
 	{"AWS::Cassandra::Table", "PointInTimeRecoveryEnabled", no, protection},
 	{"AWS::CloudTrail::EventDataStore", "RetentionPeriod", unstated, period},
 	{"AWS::CloudTrail::EventDataStore", "TerminationProtectionEnabled", unstated, protection},
 	{"AWS::Cognito::UserPool", "DeletionProtection", "INACTIVE", protection},
+	{"AWS::CustomerProfiles::Domain", "DefaultExpirationDays", unstated, period},
 	{"AWS::DLM::LifecyclePolicy", "State", "ENABLED", protection},
 	{"AWS::DLM::LifecyclePolicy", "RetainInterval", "7", period},
-	{"AWS::DLM::LifecyclePolicy", "PolicyDetails/Schedules[Name]", "", present},
-	{"AWS::DLM::LifecyclePolicy", "PolicyDetails/Schedules[Name]/RetainRule/Count", unstated, period},
-	{"AWS::DLM::LifecyclePolicy", "PolicyDetails/Schedules[Name]/RetainRule/Interval", unstated, period},
+	{"AWS::DLM::LifecyclePolicy", "CreateInterval", "1", schedule},
+	{"AWS::DLM::LifecyclePolicy", "CrossRegionCopyTargets[TargetRegion]", "", present},
+	{"AWS::DLM::LifecyclePolicy", "PolicyDetails/RetainInterval", "7", period},
+	{"AWS::DLM::LifecyclePolicy", "PolicyDetails/CreateInterval", "1", schedule},
+	{"AWS::DLM::LifecyclePolicy", "PolicyDetails/CrossRegionCopyTargets[TargetRegion]", "", present},
+	{"AWS::DLM::LifecyclePolicy", snapshotRule, "", present},
+	{"AWS::DLM::LifecyclePolicy", snapshotRule + "/CreateRule", unstated, schedule},
+	{"AWS::DLM::LifecyclePolicy", snapshotRule + "/RetainRule", unstated, periodWithUnit},
+	{"AWS::DLM::LifecyclePolicy", snapshotCopy, "", present},
+	{"AWS::DLM::LifecyclePolicy", snapshotCopy + "/RetainRule", unstated, periodWithUnit},
+	{"AWS::DLM::LifecyclePolicy", sharedCopy, "", present},
+	{"AWS::DLM::LifecyclePolicy", sharedCopy + "/RetainRule", unstated, periodWithUnit},
 	{"AWS::DSQL::Cluster", "DeletionProtectionEnabled", unstated, protection},
 	{"AWS::DocDB::DBCluster", "BackupRetentionPeriod", "1", period},
 	{"AWS::DocDBElastic::Cluster", "BackupRetentionPeriod", "1", period},
@@ -38,6 +50,7 @@ var safeguards = []safeguard{
 	{"AWS::ECS::CapacityProvider", "AutoScalingGroupProvider/ManagedTerminationProtection", "DISABLED", protection},
 	{"AWS::EFS::FileSystem", efsBackups, "DISABLED", protection},
 	{"AWS::EFS::FileSystem", "FileSystemProtection/ReplicationOverwriteProtection", "ENABLED", protection},
+	{"AWS::EFS::FileSystem", "ReplicationConfiguration/Destinations[Region,AvailabilityZoneName]", "", present},
 	{"AWS::EMR::Cluster", "Instances/TerminationProtected", no, protection},
 	{"AWS::ElastiCache::*", "SnapshotRetentionLimit", "0", period},
 	{"AWS::ElastiCache::ServerlessCache", "FinalSnapshotName", "", finalSnapshot},
@@ -47,6 +60,8 @@ var safeguards = []safeguard{
 	{"AWS::FSx::FileSystem", "OntapConfiguration/AutomaticBackupRetentionDays", unstated, period},
 	{"AWS::FSx::FileSystem", "OpenZFSConfiguration/AutomaticBackupRetentionDays", unstated, period},
 	{"AWS::FSx::FileSystem", "WindowsConfiguration/AutomaticBackupRetentionDays", unstated, period},
+	{"AWS::IoTAnalytics::*", "RetentionPeriod", forever, periodWithUnit},
+	{"AWS::KMS::*", "Enabled", yes, usableKey},
 	{"AWS::KMS::*", "PendingWindowInDays", "30", period},
 	{"AWS::Kinesis::Stream", "RetentionPeriodHours", "24", period},
 	{"AWS::KinesisVideo::Stream", "DataRetentionInHours", "0", period},
@@ -64,16 +79,16 @@ var safeguards = []safeguard{
 	{"AWS::RDS::*", "BackupRetentionPeriod", "1", period},
 	{"AWS::RDS::*", "DeleteAutomatedBackups", yes, deletion},
 	{"AWS::RDS::*", "PerformanceInsightsRetentionPeriod", "7", period},
-	{"AWS::Rbin::Rule", "RetentionPeriod/RetentionPeriodValue", unstated, period},
+	{"AWS::Rbin::Rule", "RetentionPeriod", unstated, periodWithUnit},
 	{"AWS::Redshift::Cluster", "AutomatedSnapshotRetentionPeriod", "1", period},
+	{"AWS::Redshift::Cluster", "DestinationRegion", "", present},
 	{"AWS::Redshift::Cluster", "ManualSnapshotRetentionPeriod", forever, period},
 	{"AWS::Redshift::Cluster", "SnapshotCopyRetentionPeriod", "7", period},
 	{"AWS::RedshiftServerless::Namespace", "FinalSnapshotName", "", finalSnapshot},
 	{"AWS::RedshiftServerless::Namespace", "FinalSnapshotRetentionPeriod", forever, period},
-	{"AWS::S3::Bucket", "ObjectLockConfiguration/Rule/DefaultRetention/Days", "0", period},
+	{"AWS::RedshiftServerless::Namespace", "SnapshotCopyConfigurations[DestinationRegion]", "", present},
+	{"AWS::S3::Bucket", "ObjectLockConfiguration/Rule/DefaultRetention", "0", periodWithUnit},
 	{"AWS::S3::Bucket", "ObjectLockConfiguration/Rule/DefaultRetention/Mode", "none", protection},
-	{"AWS::S3::Bucket", "ObjectLockConfiguration/Rule/DefaultRetention/Years", "0", period},
-	{"AWS::S3::Bucket", "ReplicationConfiguration", "", present},
 	{"AWS::S3::Bucket", "VersioningConfiguration/Status", "Suspended", protection},
 	{"AWS::S3Tables::Table", "SnapshotManagement/MaxSnapshotAgeHours", "120", period},
 	{"AWS::S3Tables::Table", "SnapshotManagement/MinSnapshotsToKeep", "1", period},
@@ -83,7 +98,9 @@ var safeguards = []safeguard{
 	{"AWS::S3Tables::TableBucket", "UnreferencedFileRemoval/UnreferencedDays", "3", period},
 	{"AWS::SNS::Topic", "ArchivePolicy/MessageRetentionPeriod", "0", period},
 	{"AWS::SQS::Queue", "MessageRetentionPeriod", "345600", period},
+	{"AWS::SecretsManager::Secret", "ReplicaRegions[Region]", "", copyOfData},
 	{"AWS::SecurityLake::DataLake", "LifecycleConfiguration/Expiration/Days", forever, period},
+	{"AWS::SecurityLake::DataLake", "ReplicationConfiguration/Regions[*]", "", present},
 	{"AWS::Synthetics::Canary", "FailureRetentionPeriod", "31", period},
 	{"AWS::Synthetics::Canary", "SuccessRetentionPeriod", "31", period},
 	{"AWS::Timestream::Table", "RetentionProperties/MagneticStoreRetentionPeriodInDays", unstated, period},
@@ -105,8 +122,11 @@ var safeguards = []safeguard{
 }
 
 const (
-	backupRule = "BackupPlan/BackupPlanRule[RuleName]"
-	backupCopy = backupRule + "/CopyActions[DestinationBackupVaultArn]"
-	efsBackups = "BackupPolicy/Status"
-	replica    = "Replicas[Region]"
+	backupRule   = "BackupPlan/BackupPlanRule[RuleName]"
+	backupCopy   = backupRule + "/CopyActions[DestinationBackupVaultArn]"
+	snapshotRule = "PolicyDetails/Schedules[Name]"
+	snapshotCopy = snapshotRule + "/CrossRegionCopyRules[Target,TargetRegion]"
+	sharedCopy   = "PolicyDetails/Actions[Name]/CrossRegionCopy[Target]"
+	efsBackups   = "BackupPolicy/Status"
+	replica      = "Replicas[Region]"
 )

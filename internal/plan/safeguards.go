@@ -5,7 +5,6 @@ import (
 	"math"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/template"
@@ -15,6 +14,7 @@ import (
 type safeguard struct {
 	types string // a pattern
 	// path leads to the property. List[Key] is each item of a list, known by its Key, and List[Key=a] is one item.
+	// List[A,B] knows an item by two keys, and List[*] by its whole value.
 	path string
 	// usual is AWS's default.
 	usual string
@@ -32,36 +32,25 @@ type scale struct {
 	// rank returns NaN for a value that it does not know. Without one, the property only has to be there.
 	rank       func(word string) float64
 	kind, loss string
+	// spell writes a property that is a mapping as one word.
+	spell func(*value) string
 }
+
+const cannotTell = "%s of %s may change, and the plan cannot tell whether its data is then less safe"
 
 var (
-	period        = scale{length, "retention-shortened", "Data that is kept today may be lost"}
-	periodOrZero  = scale{zeroIsForever, period.kind, period.loss}
-	present       = scale{nil, period.kind, "Those backups or copies will not be made"}
-	copyOfData    = scale{nil, "stateful-deleted", "Its copy of the data is deleted"}
-	protection    = scale{strength, "protection-removed", "That takes away a guard against deletion or loss"}
-	deletion      = scale{weakness, protection.kind, "More will be lost when the resource is deleted"}
-	cleanUp       = scale{weakness, "expiry-added", "What has expired will be deleted"}
-	finalSnapshot = scale{nil, protection.kind, "No snapshot will be taken when the resource is deleted"}
+	period         = scale{rank: length, kind: "retention-shortened", loss: "Data that is kept today may be lost"}
+	periodOrZero   = scale{rank: zeroIsForever, kind: period.kind, loss: period.loss}
+	periodWithUnit = scale{rank: length, kind: period.kind, loss: period.loss, spell: periodIn}
+	schedule       = scale{rank: frequency, kind: period.kind, loss: "Backups are made less often, so a restore may lose more", spell: periodIn}
+	present        = scale{kind: period.kind, loss: "Those backups or copies will not be made"}
+	copyOfData     = scale{kind: "stateful-deleted", loss: "Its copy of the data is deleted"}
+	protection     = scale{rank: strength, kind: "protection-removed", loss: "That takes away a guard against deletion or loss"}
+	usableKey      = scale{rank: strength, kind: protection.kind, loss: "What the key encrypted cannot be read until it is enabled again"}
+	deletion       = scale{rank: weakness, kind: protection.kind, loss: "More will be lost when the resource is deleted"}
+	cleanUp        = scale{rank: weakness, kind: "expiry-added", loss: "What has expired will be deleted"}
+	finalSnapshot  = scale{kind: protection.kind, loss: "No snapshot will be taken when the resource is deleted"}
 )
-
-func length(word string) float64 {
-	if word == forever || word == "-1" {
-		return math.Inf(1)
-	}
-	n, err := strconv.ParseFloat(word, 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return n
-}
-
-func zeroIsForever(word string) float64 {
-	if word == "0" {
-		return math.Inf(1)
-	}
-	return length(word)
-}
 
 func strength(word string) float64 {
 	switch strings.ToLower(word) {
@@ -83,12 +72,7 @@ func (s *stack) reviewSafeguards() {
 		if !c.stays() || c.action == kept {
 			continue
 		}
-		var seen []string
-		for _, g := range safeguards {
-			if applies, _ := path.Match(g.types, c.typeName); !applies || slices.Contains(seen, g.path) {
-				continue
-			}
-			seen = append(seen, g.path)
+		for _, g := range c.safeguards() {
 			if g.path == efsBackups && c.before.Get("AvailabilityZoneName") != nil {
 				g.usual = "ENABLED" // for a file system in one zone
 			}
@@ -96,7 +80,22 @@ func (s *stack) reviewSafeguards() {
 				s.reviewSafeguard(c, g, p)
 			}
 		}
+		s.reviewReplication(c)
+		if c.holdsData() {
+			s.reviewRetention(c, setting{was: c.before, will: c.after})
+		}
 	}
+}
+
+// safeguards returns those of the resource's type.
+func (c *change) safeguards() (all []safeguard) {
+	for _, g := range safeguards {
+		applies, _ := path.Match(g.types, c.typeName)
+		if applies && !slices.ContainsFunc(all, func(earlier safeguard) bool { return earlier.path == g.path }) {
+			all = append(all, g)
+		}
+	}
+	return all
 }
 
 func (s *stack) reviewSafeguard(c *change, g safeguard, p setting) {
@@ -104,14 +103,23 @@ func (s *stack) reviewSafeguard(c *change, g safeguard, p setting) {
 	if g.scale.rank == nil {
 		if p.was != nil && p.will == nil {
 			s.report(&s.Dangers, g.scale.kind, c.id, "%s loses %s. %s", c.label(), name, g.scale.loss)
+		} else if p.was != nil && p.will.Text().has(opaque) && compare(p.was, p.will) != same {
+			s.report(&s.Unknown, g.scale.kind, c.id, cannotTell, name, c.label())
 		}
 		return
 	}
 	isMap := func(v *value) bool { return v != nil && v.kind == template.Map } // then the property has a safeguard of its own
-	if compare(p.was, p.will) == same || isMap(p.was) || isMap(p.will) {
+	word := g.scale.spell
+	if compare(p.was, p.will) == same || word == nil && (isMap(p.was) || isMap(p.will)) {
 		return
 	}
-	was, will := cmp.Or(p.was.String(), g.usual), cmp.Or(p.will.String(), g.usual)
+	if word == nil {
+		word = (*value).String
+	}
+	was, will := cmp.Or(word(p.was), g.usual), cmp.Or(word(p.will), g.usual)
+	if was == will && compare(p.was, p.will) == differs { // in something else
+		return
+	}
 	before, after := g.scale.rank(was), g.scale.rank(will)
 	if was == unstated {
 		before = g.scale.safest()
@@ -125,10 +133,10 @@ func (s *stack) reviewSafeguard(c *change, g safeguard, p setting) {
 		return word
 	}
 	switch {
+	case math.IsNaN(before) || math.IsNaN(after) || unlike(was, will):
+		s.report(&s.Unknown, g.scale.kind, c.id, cannotTell, name, c.label())
 	case after < before:
 		s.report(&s.Dangers, g.scale.kind, c.id, "%s of %s changes from %s to %s. %s", name, c.label(), spell(p.was, was), spell(p.will, will), g.scale.loss)
-	case math.IsNaN(before) || math.IsNaN(after):
-		s.report(&s.Unknown, g.scale.kind, c.id, "%s of %s may change, and the plan cannot tell whether its data is then less safe", name, c.label())
 	}
 }
 
@@ -166,9 +174,18 @@ func follow(from setting, steps []string) (all []setting) {
 		return follow(here, steps[1:])
 	}
 	key, only, isOne := strings.Cut(selector, "=")
+	idOf := func(item *value) (id string) {
+		if key == "*" {
+			return item.String()
+		}
+		for part := range strings.SplitSeq(key, ",") {
+			id += item.Get(part).String()
+		}
+		return id
+	}
 	item := func(id string) setting {
 		return descend(here, id, func(list *value) *value {
-			return list.At(slices.IndexFunc(list.All(), func(item *value) bool { return item.Get(key).String() == id }))
+			return list.At(slices.IndexFunc(list.All(), func(item *value) bool { return idOf(item) == id }))
 		})
 	}
 	if isOne {
@@ -176,7 +193,7 @@ func follow(from setting, steps []string) (all []setting) {
 	}
 	for _, old := range here.was.All() {
 		// An item that goes is reported once, and not for each of its settings.
-		if found := item(old.Get(key).String()); found.will != nil || len(steps) == 1 {
+		if found := item(idOf(old)); found.will != nil || len(steps) == 1 {
 			all = append(all, follow(found, steps[1:])...)
 		}
 	}

@@ -26,6 +26,8 @@ var statelessTypes = sync.OnceValue(func() map[string]bool {
 func (c *change) holdsData() bool {
 	typeName := c.old.Get("Type").String()
 	switch typeName {
+	case "AWS::RDS::DBInstance":
+		return c.cluster() == nil
 	case "AWS::SNS::Topic":
 		return c.before.Get("ArchivePolicy") != nil
 	case "AWS::Lambda::EventSourceMapping": // that of a stream holds its position
@@ -38,4 +40,14 @@ func (c *change) holdsData() bool {
 		return c.before.Get("RetainOnDelete").String() == no
 	}
 	return !statelessTypes()[typeName]
+}
+
+// cluster returns the database cluster that keeps an instance's data, or nil if there may be none.
+func (c *change) cluster() *value {
+	cluster := c.before.Get("DBClusterIdentifier")
+	isUndecided := c.old.Get("Properties", "DBClusterIdentifier", "Fn::If") != nil && cluster.Text().has(opaque)
+	if !strings.HasSuffix(c.typeName, "::DBInstance") || isUndecided {
+		return nil
+	}
+	return cluster
 }
