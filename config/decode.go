@@ -61,6 +61,9 @@ func (l *loader) decode(n *node, v reflect.Value) {
 		l.decodeMap(n, v)
 	case v.Kind() == reflect.Slice:
 		for _, item := range n.children {
+			if item.empty && !item.unread && v.Type().Elem().Kind() == reflect.Struct {
+				l.unreadable(item, "there is no value here; write this item's settings, or delete it")
+			}
 			v.Set(reflect.Append(v, l.decodeElement(item, v.Type().Elem())))
 		}
 	default:
@@ -121,6 +124,7 @@ func (l *loader) decodeStruct(n *node, v reflect.Value) {
 	for _, entry := range n.children {
 		if field, ok := fieldFor(v.Type(), entry.name); ok {
 			l.checkEmptyField(entry, v.Type(), field)
+			l.checkEmptyBrackets(entry, v.Type())
 			l.decode(entry, v.FieldByIndex(field.Index))
 			continue
 		}

@@ -25,25 +25,48 @@ const (
 	maxMembers      = 20_000 // services and processes
 	maxMergedValues = 2_000_000
 	maxMergedText   = 32 << 20
+	maxCalls        = 100_000 // security group rules, one for each caller and port
 )
 
 // A bulk is how much a part of the file holds.
-type bulk struct{ values, text int64 }
+type bulk struct {
+	values, text int64
+	// callers and ports count the items of allowFrom and of ports, which multiply.
+	callers, ports int64
+}
 
-func (b bulk) plus(other bulk) bulk { return bulk{b.values + other.values, b.text + other.text} }
+func (b bulk) plus(other bulk) bulk {
+	return bulk{b.values + other.values, b.text + other.text, b.callers + other.callers, b.ports + other.ports}
+}
 
 func bulkOf(n *yaml.Node) bulk {
 	if n == nil {
 		return bulk{}
 	}
-	total := bulk{1, int64(len(n.Value))}
-	for _, child := range n.Content {
-		total = total.plus(bulkOf(child))
+	total := bulk{values: 1, text: int64(len(n.Value))}
+	if n.Tag == subTag || n.Tag == importTag { // a longer name is refused, and not filled in
+		total.text += int64(strings.Count(n.Value, "${") * record.MaxName)
 	}
-	if n.Kind == yaml.MappingNode {
-		total.values -= int64(len(n.Content) / 2) // a key is no value
+	for _, entry := range pairsOf(n) {
+		total = total.plus(entry.bulk())
+	}
+	if n.Kind == yaml.SequenceNode {
+		for _, item := range n.Content {
+			total = total.plus(bulkOf(item))
+		}
 	}
 	return total
+}
+
+func (p pair) bulk() bulk {
+	size := bulkOf(p.value).plus(bulk{text: int64(len(p.key.Value))})
+	switch p.key.Value {
+	case "allowFrom":
+		size.callers += int64(len(p.value.Content))
+	case "ports":
+		size.ports += int64(len(p.value.Content))
+	}
+	return size
 }
 
 // An excess is a place at which a file passes a limit.
@@ -70,7 +93,7 @@ func checkLimits(root *yaml.Node) *excess {
 	appDefaults, appTags := bulkOf(valueAt(root, "defaults")), bulkOf(valueAt(root, "tags"))
 	var total load
 	total.addServices(shared, bulk{}) // they are also read by themselves
-	total.members = 0
+	total.members, total.calls = 0, 0
 	for _, env := range pairsOf(environments) {
 		key := "environments." + env.key.Value
 		own, found := measureServices(valueAt(env.value, "services"), key+".services")
@@ -119,7 +142,7 @@ func measureServices(all *yaml.Node, key string) (map[string]writtenService, *ex
 	for _, entry := range entries {
 		service := writtenService{processNames: map[string]bool{}}
 		for _, setting := range pairsOf(entry.value) {
-			size := bulkOf(setting.value).plus(bulk{text: int64(len(setting.key.Value))})
+			size := setting.bulk()
 			if setting.key.Value != "processes" {
 				service.inherited = service.inherited.plus(size)
 				continue
@@ -141,13 +164,16 @@ func measureServices(all *yaml.Node, key string) (map[string]writtenService, *ex
 type load struct {
 	bulk
 	members int
+	calls   int64
 }
 
 func (l *load) addServices(services map[string]writtenService, defaults bulk) {
 	for _, service := range services {
 		members, each := 1+len(service.processNames), service.inherited.plus(defaults)
 		l.members += members
-		l.bulk = l.plus(bulk{each.values * int64(members), each.text * int64(members)}).plus(service.processes)
+		l.bulk = l.plus(bulk{values: each.values * int64(members), text: each.text * int64(members)}).plus(service.processes)
+		all := each.plus(service.processes)
+		l.calls += all.callers * (1 + all.ports)
 	}
 }
 
@@ -160,6 +186,9 @@ func (l *load) tooLarge() string {
 		return fmt.Sprintf("up to here, the file would merge to over %d values, since "+copies+"move settings to the services that need them, or split the app", maxMergedValues)
 	case l.text > maxMergedText:
 		return fmt.Sprintf("up to here, the file would merge to over %d MiB of text, since "+copies+"move long values to secrets or envFiles", maxMergedText>>20)
+	case l.calls > maxCalls:
+		return fmt.Sprintf("up to here, allowFrom would make over %d security group rules, one for each service, caller and port; "+
+			"name only the services that call, or use routes on the internal load balancer", maxCalls)
 	}
 	return ""
 }

@@ -26,6 +26,7 @@ type node struct {
 	kind     yaml.Kind
 	null     bool // written or empty
 	empty    bool // nothing is written
+	blank    bool // a tag, or the start of a block, has no text after it
 	text     string
 	tag      string // an explicit tag that YAML does not define, such as !Ref
 	children []*node
@@ -67,6 +68,7 @@ func newNode(key, name string, at, value *yaml.Node) *node {
 	default:
 		n.untagged = n.tag == ""
 		n.empty = textfile.IsEmpty(value)
+		n.blank = !n.null && value.Value == "" && value.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0
 		if !n.empty {
 			n.line, n.column = value.Line, value.Column
 		}

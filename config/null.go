@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -17,6 +18,7 @@ func (l *loader) markNulls(root *node) {
 	for _, entry := range root.children {
 		if !isForAnchors(entry) {
 			l.checkMergeKeys(entry)
+			l.checkBlanks(entry)
 		}
 	}
 	for _, owner := range append([]*node{root}, childrenOf(root.child("environments"))...) {
@@ -35,6 +37,17 @@ func (l *loader) checkMergeKeys(n *node) {
 	}
 	for _, child := range n.children {
 		l.checkMergeKeys(child)
+	}
+}
+
+// checkBlanks refuses a tag whose text is gone, which YAML reads as "".
+func (l *loader) checkBlanks(n *node) {
+	if n.blank && (n.tag == "" || n.tag == subTag) { // any other tag is refused as such
+		l.unreadable(n, `there is no text here; write it, or "" for empty text, or delete this entry`)
+		n.deferred = true
+	}
+	for _, child := range n.children {
+		l.checkBlanks(child)
 	}
 }
 
@@ -99,18 +112,71 @@ func (l *loader) refuseEmptyOver(n *node, line int) {
 	}
 }
 
-// checkEmptyField refuses an empty value that means the opposite of its last lines being gone: without
-// them, {} would turn a part on, and a list would allow nothing.
+// restrictions says, for each key that restricts or guards something, what its absence does. A key whose name has
+// other uses comes after the name of its type.
+var restrictions = map[string]string{
+	"conditions":           "apply the statement with no condition",
+	"deny":                 "make the statement allow",
+	"Route.host":           "match any host",
+	"Route.path":           "match any path",
+	"loadBalancer":         "give the default, a public load balancer that anyone may call",
+	"enabled":              "turn this on",
+	"user":                 "run as the image's user, which may be root",
+	"readOnlyRoot":         "allow writing",
+	"readOnly":             "allow writing",
+	"accessPoint":          "mount the whole file system",
+	"field":                "give the container the whole secret",
+	"memberOf":             "allow any instance",
+	"distinctInstance":     "allow any instance",
+	"Job.timeout":          "let the job run for ever",
+	"account":              "allow any account",
+	"profile":              "use whichever credentials are at hand",
+	"nat":                  "give the tasks a way to the internet",
+	"certificate":          "give the default, which may be HTTP only",
+	"required":             "allow any image",
+	"protected":            "turn this off",
+	"webAcl":               "turn this off",
+	"alarms":               "turn this off",
+	"rollbackAlarms":       "turn this off",
+	"rollbackErrorPercent": "turn this off",
+	"accessLogs":           "turn this off",
+	"flowLogs":             "turn this off",
+}
+
+// checkEmptyField refuses an empty value that would turn a part off, or lift a restriction.
 func (l *loader) checkEmptyField(n *node, owner reflect.Type, field reflect.StructField) {
-	t := field.Type
+	if !n.empty || n.unread {
+		return
+	}
+	t, lifted := field.Type, cmp.Or(restrictions[n.name], restrictions[owner.Name()+"."+n.name])
 	switch {
-	case !n.empty || n.unread || t == reflect.TypeFor[*Service]():
+	case t == reflect.TypeFor[*Service]():
 	case t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct:
 		l.unreadable(n, "there is no value here, which would turn this off; write its settings, or {} for the default ones, and to turn it off, write null")
 	case t == reflect.TypeFor[*[]string](), owner == reflect.TypeFor[Pipeline]() && field.Name == "Services":
 		l.unreadable(n, "there is no value here, which would allow all; list those that are allowed, or to allow all, delete this key")
+	case lifted != "":
+		l.unreadable(n, "there is no value here, which would %s; write one, or if that is what you want, delete this key", lifted)
 	}
 }
+
+// checkEmptyBrackets refuses a [] or a {} that seems to restrict something, and does not.
+func (l *loader) checkEmptyBrackets(n *node, owner reflect.Type) {
+	switch {
+	case owner == reflect.TypeFor[Pipeline]() && n.name == "services" && n.isBrackets():
+		l.unreadable(n, "the list is empty, which would allow all; list those that are allowed, or to allow all, delete this key")
+	case owner == reflect.TypeFor[workload.Permission]() && n.name == "conditions":
+		for _, operator := range n.children {
+			for _, part := range append([]*node{operator}, operator.children...) {
+				if part.isBrackets() {
+					l.unreadable(part, "this is empty, so it states no condition; fill it in, or delete it")
+				}
+			}
+		}
+	}
+}
+
+func (n *node) isBrackets() bool { return n.kind != yaml.ScalarNode && len(n.children) == 0 }
 
 // checkBareEntry refuses a name with no value, unless the name is all that the entry needs.
 func (l *loader) checkBareEntry(n *node, t reflect.Type) {

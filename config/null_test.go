@@ -204,3 +204,53 @@ func TestNullThatCannotDoWhatItSaysIsReported(t *testing.T) {
 	wantEachWarnedOfOnce(t, []mistake{{"a slip", layers{shared: "env: {DEBUG: a}", prod: "env: {DEBGU: null}"}.String(), "env.DEBGU: this null removes nothing"}})
 	wantNoWarning(t, layers{shared: inProcess("volumes: {cache: null}"), prod: "volumes: {cache: {}}"}.String())
 }
+
+func TestEmptyValueThatWouldLiftARestrictionIsRefused(t *testing.T) {
+	const read = "permissions: [{actions: [s3:GetObject], resources: ['*'], %s: }]"
+	var all []mistake
+	for key, text := range map[string]string{
+		"conditions":     withAPI(fmt.Sprintf(read, "conditions")),
+		"deny":           withAPI(fmt.Sprintf(read, "deny")),
+		"host":           withAPI("port: 80", "routes: [{path: /a, host: }]"),
+		"path":           withAPI("port: 80", "routes: [{host: a.example.com, path: }]"),
+		"routes[0]":      withAPI("port: 80", "routes:", "  - # path: /a"),
+		"loadBalancer":   withAPI("port: 80", "routes: [{path: /a}]", "loadBalancer:"),
+		"enabled":        withAPI("enabled:"),
+		"user":           withAPI("sidecars: {agent: {command: [a], user: }}"),
+		"readOnlyRoot":   withAPI("readOnlyRoot:"),
+		"readOnly":       withAPI("volumes: {a: {}}", "mounts: [{volume: a, path: /a, readOnly: }]"),
+		"accessPoint":    withAPI("volumes: {a: {efs: {fileSystem: fs-0123abcd, accessPoint: }}}"),
+		"field":          withAPI("secrets: {A: {secretsManager: a, field: }}"),
+		"memberOf":       withAPI("placement: {memberOf: }"),
+		"rollbackAlarms": withAPI("deployment: {rollbackAlarms: }"),
+		"timeout":        withAPI("jobs: {a: {schedule: rate(5 minutes), command: [a], timeout: }}"),
+		"protected":      withDev("protected: "),
+		"account":        withDev("account: "),
+		"profile":        withDev("profile: "),
+		"nat":            withDev("network: {nat: }"),
+		"webAcl":         withDev("loadBalancer: {webAcl: }"),
+		"certificate":    withDev("loadBalancer: {certificate: }"),
+		"required":       header + "environments: {a: {region: us-east-1}, b: {region: us-east-1, promotion: {from: a, required: }}}",
+	} {
+		all = append(all, mistake{key, text, key + ": there is no value here"})
+	}
+	const condition = "permissions: [{actions: [s3:GetObject], resources: ['*'], conditions: {StringEquals: %s}}]"
+	wantEachReportedOnce(t, append(all,
+		mistake{"no keys", withAPI(fmt.Sprintf(condition, "{}")), "StringEquals: this is empty"},
+		mistake{"no values", withAPI(fmt.Sprintf(condition, "{a: []}")), "StringEquals.a: this is empty"},
+		mistake{"no services", withDev("pipelines: {ci: {principal: 'arn:aws:iam::111111111111:role/ci', services: []}}"), "services: the list is empty"},
+	))
+	parse(t, withAPI("port: 80", "healthCheck: {path: , timeout: }", "user: null"))
+}
+
+func TestTagWithNoTextIsRefused(t *testing.T) {
+	const want = "A: there is no text here"
+	wantEachReportedOnce(t, []mistake{
+		{"!Sub", withAPI("env:", "  A: !Sub", "    # ${env}"), want},
+		{"over a value", layers{shared: "env: {A: a}", prod: "env: {A: !Sub }"}.String(), want},
+		{"!!str", withAPI("env:", "  A: !!str"), want},
+		{"a block", withAPI("env:", "  A: |", "# a"), want},
+		{"an item", withAPI("command:", "  - !Sub # ${env}"), "command[0]: there is no text here"},
+	})
+	rig.Equal(t, parse(t, withAPI(`env: {A: !Sub ""}`)).Environments["dev"].Services["api"].Env["A"], "")
+}

@@ -111,7 +111,13 @@ func (l *loader) fillValue(n *node, tag string, s scope) {
 			"!ImportValue is for variables, secrets' ARNs, security groups, roles, permissions' resources and overrides")
 	default:
 		l.decodeText(n, strings.ReplaceAll(n.text, "${!", "${"))
-		n.text = placeholder.ReplaceAllStringFunc(n.text, func(name string) string { return l.valueOf(n, name, s) })
+		values := map[string]string{}
+		n.text = placeholder.ReplaceAllStringFunc(n.text, func(name string) string {
+			if values[name] == "" {
+				values[name] = l.valueOf(n, name, s)
+			}
+			return values[name]
+		})
 		known := strings.ReplaceAll(n.text, deployAccount, someAccount)
 		if tag == importTag && !n.unread && !exportName.MatchString(known) {
 			l.unreadable(n, "%q cannot name an export; use up to 255 letters, digits, colons and hyphens", known)
