@@ -161,10 +161,15 @@ func (s *service) secret(f field) *yaml.Node {
 	return when(name != "", f.givesWhole(inline(keys{{"ssm", text(name)}})))
 }
 
+var secretVersion = regexp.MustCompile(`^(AWS[A-Z]+|[\da-f-]{36})$`)
+
 // inSecretsManager converts ECS's NAME:KEY:STAGE:VERSION, of which only the name is required.
 func inSecretsManager(f field, arnPrefix, reference string) *yaml.Node {
 	parts := append(strings.Split(reference, ":"), "", "", "")
 	name, key, version := parts[0], parts[1], cmp.Or(parts[3], parts[2], "AWSCURRENT")
+	if !secretVersion.MatchString(version) {
+		version = "the one that is named here" // it may be the end of a password
+	}
 	if version != "AWSCURRENT" {
 		f.note(importer.Changed, "the secret's current version is read, not %s", version)
 	}

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast/holdfast/internal/importer"
+	"github.com/holdfast/holdfast/internal/sensitive"
 	"github.com/holdfast/holdfast/internal/template"
 )
 
@@ -81,6 +82,10 @@ func (f field) pattern() (pattern string, ok bool) {
 	}
 	f.mark()
 	pattern, unknown := toPattern(f.value.Text, f.appPattern)
+	if slices.ContainsFunc(unknown, sensitive.IsName) {
+		f.leave(importer.SecretLeft)
+		return "", false
+	}
 	if len(unknown) > 0 {
 		f.leave("Copilot filled %s from the shell; write the value in holdfast.yaml", strings.Join(unknown, " and "))
 		return "", false

@@ -73,7 +73,7 @@ func parse(f importer.File) (*manifest, error) {
 		return nil, fmt.Errorf("%s:%d: type: Copilot has no %q; use one of %s", m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", "))
 	}
 	m.index(document, "")
-	m.secrets = sensitive.Find(document)
+	m.secrets = sensitive.FindInTemplate(document)
 	return m, nil
 }
 

@@ -2,6 +2,8 @@ package copilot
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,5 +82,33 @@ func TestErrorRepeatsNoPassword(t *testing.T) {
 		if err == nil || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%s: got %v; want an error without the password", body, err)
 		}
+	}
+}
+
+func TestPasswordFromTheShellBecomesASecret(t *testing.T) {
+	result := must(Import(one(backendService, `
+command: [login, "${DB_PASSWORD}"]
+variables:
+  DB_URL: postgres://u:${X}@db/x
+  LOGIN: admin ${DB_PW}
+  ESCAPED: postgres://u:\${DB_PW}@db/x
+  TOKEN_URL: ${TOKEN_URL}
+  HOST: ${DB_HOST}
+`), importer.Options{App: "shop"}))
+	api := must(config.Parse("holdfast.yaml", result.YAML)).Environments["dev"].Services["api"]
+	got := fmt.Sprint(slices.Sorted(maps.Keys(api.Secrets)), api.Env["ESCAPED"], " ", strings.Count(fmt.Sprint(result.Notes), "write the value in holdfast.yaml"))
+	if want := "[DB_URL LOGIN]postgres://u:${DB_PW}@db/x 2"; got != want {
+		t.Errorf("got %s; want %s\n%s", got, want, result.Notes)
+	}
+}
+
+func TestPasswordInPlaceOfASecretsSourceIsNotRepeated(t *testing.T) {
+	result := must(Import(one(backendService, `
+secrets: {A: "hunter1 pw!", B: {secretsmanager: "hunter2 pw!"}, C: {secretsmanager: "a!:b:hunter3"}, D: {from_cfn: "hunter4!"}}
+logging: {destination: {Name: datadog}, secretOptions: {apikey: "hunter5 pw!"}}
+sidecars: {agent: {image: "ghcr.io/acme/agent:7", credentialsParameter: "hunter6 pw!", secrets: {A: "hunter7 pw!", B: X8hunter}}}
+`), importer.Options{App: "shop"}))
+	if printed := fmt.Sprintf("%s\n%s", result.YAML, result.Notes); strings.Contains(printed, "hunter") {
+		t.Errorf("a password is in:\n%s", printed)
 	}
 }

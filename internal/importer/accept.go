@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,6 +35,9 @@ func accepted(root *entry) ([]byte, error) {
 	}
 }
 
+// namesSecret matches the keys that say where a secret is. What is refused there may be the secret itself.
+var namesSecret = regexp.MustCompile(`(?i)\.(secrets\..+\.(ssm|secretsManager|field)|credentials|credentialsParameter|valueFrom)$`)
+
 // judge writes the config as it stands, and returns what Holdfast refuses in it.
 func judge(root *entry) (_ []byte, refusals []refusal, _ error) {
 	var text bytes.Buffer
@@ -48,6 +52,9 @@ func judge(root *entry) (_ []byte, refusals []refusal, _ error) {
 		key := problem.Key
 		for index[key] == nil { // the key is one that is missing
 			key = key[:max(strings.LastIndexAny(key, ".["), 0)]
+		}
+		if namesSecret.MatchString(problem.Key) {
+			problem.Message = quotedText.ReplaceAllString(problem.Message, "the value")
 		}
 		refusals = append(refusals, refusal{problem, index[key]})
 	}

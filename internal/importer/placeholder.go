@@ -90,7 +90,7 @@ func (t *task) isRegistered() bool {
 // isTemplate reports whether there is a placeholder where ECS would take none.
 func (t *task) isTemplate() bool {
 	fields := []field{t.definition.get("family"), t.definition.get("taskRoleArn"), t.executionRole()}
-	for _, c := range t.containers {
+	for _, c := range t.definition.get("containerDefinitions").children() {
 		fields = append(fields, c.get("name"), c.get("image"), logOption(c, "awslogs-group"), logOption(c, "awslogs-region"))
 	}
 	return slices.ContainsFunc(fields, func(f field) bool { return placeholderIn(f.peek()) != "" })

@@ -61,7 +61,11 @@ func newTask(document field, o Options) (*task, error) {
 	if t.fault != nil || t.definition.get("containerDefinitions").empty() {
 		return nil, fmt.Errorf("%s: this is not a task definition, since it has no containerDefinitions; give the output of `aws ecs describe-task-definition --output json`", t.file)
 	}
-	secrets := sensitive.Find(t.document.value)
+	find := sensitive.Find
+	if t.isTemplate() {
+		find = sensitive.FindInTemplate
+	}
+	secrets := find(t.document.value)
 	t.definition.withhold(secrets)
 	t.document.get("tags").withhold(secrets)
 	t.readContainers()

@@ -158,3 +158,20 @@ func TestJobGetsItsSecretsFromItsServiceOrIsLeftOut(t *testing.T) {
 	same(t, []int{strings.Count(report, "disable-rule"), strings.Count(report, ": its own")}, []int{2, 0})
 	same(t, strings.Contains(report, "DB_PASSWORD_2"), false)
 }
+
+func TestPasswordInPlaceOfASecretsSourceIsNotRepeated(t *testing.T) {
+	s, r := importedWithSecrets(t, definition(`, "secrets": [{"name": "A", "valueFrom": "hunter1 \"pw!"},
+{"name": "B", "valueFrom": "Hunter4xq"}, {"name": "C", "valueFrom": "Db2Password"}],
+"logConfiguration": {"logDriver": "splunk", "secretOptions": [{"name": "splunk-token", "valueFrom": "hunter2 pw!"}]}},
+{"name": "agent", "image": "ghcr.io/acme/agent:7", "repositoryCredentials": {"credentialsParameter": "hunter3 pw!"}`, ""))
+	names(t, fmt.Sprint(r.Notes), "secrets[A]: Holdfast would refuse it: the value is not a parameter name")
+	same(t, s.Secrets, map[string]config.Secret{"C": {SSM: "Db2Password"}})
+}
+
+func TestPasswordThatATemplateFillsInBecomesASecret(t *testing.T) {
+	const variables = `, "environment": [{"name": "DB", "value": "postgres://u:${PW}@h/db"}]`
+	s, _ := importedWithSecrets(t, definition(variables, `, "taskRoleArn": "${ROLE}"`))
+	same(t, s.Secrets["DB"].SSM, "/secrets/shop/dev/api/DB")
+	s, _ = importedWithSecrets(t, definition(variables, `, "taskDefinitionArn": "registered"`))
+	same(t, s.Env["DB"], "postgres://u:${PW}@h/db")
+}

@@ -15,8 +15,14 @@ import (
 type Values map[*template.Value]bool
 
 // Find returns the secrets in a document. If one word of a command is secret, all of its words are.
-func Find(document *template.Value) Values {
-	f := finder{found: Values{}, passwords: map[string]bool{}}
+func Find(document *template.Value) Values { return find(document, false) }
+
+// FindInTemplate is Find for a document in which each ${NAME} is yet to be filled in. A variable that gets a password
+// in that way is a secret too.
+func FindInTemplate(document *template.Value) Values { return find(document, true) }
+
+func find(document *template.Value, isTemplate bool) Values {
+	f := finder{found: Values{}, passwords: map[string]bool{}, isTemplate: isTemplate}
 	f.visit(document, "")
 	// A password that is known by its name in one place is as secret where it is repeated.
 	passwords := slices.Collect(maps.Keys(f.passwords))
@@ -39,8 +45,9 @@ func (found Values) Within(v *template.Value) bool {
 }
 
 type finder struct {
-	found     Values
-	passwords map[string]bool
+	found      Values
+	passwords  map[string]bool
+	isTemplate bool
 	// free holds the values in which a user may write anything.
 	free []*template.Value
 }
@@ -48,6 +55,7 @@ type finder struct {
 var (
 	// namedByUsers matches the keys of mappings whose own keys are a user's names for things.
 	namedByUsers = regexp.MustCompile(`(?i)(^|\.)(variables|labels|dockerLabels|tags|options|driverOpts|destination)$`)
+	holdsSources = regexp.MustCompile(`(?i)^(secrets|secretOptions)$`)
 	isCommand    = regexp.MustCompile(`(?i)(^|\.)(command|entryPoint)$`)
 )
 
@@ -60,6 +68,9 @@ func (f *finder) visit(v *template.Value, key string) {
 	case v.Kind == template.Scalar:
 		f.judge(v, inText(v.Text))
 	default:
+		if holdsSources.MatchString(key) {
+			f.sources(v, !strings.EqualFold(key, "secrets"))
+		}
 		name, value := pairIn(v)
 		for _, child := range v.Children {
 			switch {
@@ -95,25 +106,60 @@ func pairIn(v *template.Value) (name string, value *template.Value) {
 func (f *finder) named(name string, v *template.Value) {
 	f.free = append(f.free, v)
 	byName := isSecretName(name, v.Text)
-	f.judge(v, byName || inText(v.Text) || looksRandom(name, v.Text))
+	text, filledWithSecret := v.Text, false
+	if f.isTemplate {
+		text, filledWithSecret = filledIn(text)
+	}
+	if strings.EqualFold(name, "header") { // Fluent Bit has a space between a header's name and its value
+		text = strings.Replace(text, " ", ": ", 1)
+	}
+	f.judge(v, byName || filledWithSecret || inText(text) || looksRandom(name, text))
 	if byName {
 		f.remember(v.Text)
 	}
 }
+
+var (
+	firstCommand = regexp.MustCompile(`^(?s:.)?[^;&|\n]*`)
+	// asArgument takes out what a shell would read a meaning into.
+	asArgument = strings.NewReplacer(`"`, "", "'", "", ";", "!", "&", "!", "|", "!")
+)
 
 func (f *finder) command(v *template.Value) {
 	words := v.Children
 	if v.Kind == template.Scalar {
 		words = []*template.Value{v}
 	}
+	// A word may be a script, so each is searched by itself. Then they are searched as the arguments of one program.
 	var line []string
+	secret := false
 	for _, word := range words {
-		line = append(line, word.String())
+		text := withoutShellReferences(word.String())
+		secret = secret || inText(text)
+		line = append(line, asArgument.Replace(firstCommand.FindString(text)))
 	}
-	secret := inText(strings.Join(line, " "))
+	secret = secret || len(words) > 1 && inText(strings.Join(line, " "))
 	for _, word := range words {
 		f.free = append(f.free, word)
 		f.judge(word, secret)
+	}
+}
+
+var (
+	// source matches what can say where a secret is: a name, an ARN or a template's placeholder.
+	source = oneOf(`[\w./-]* arn:\S+ .*(?:\$\{|\{\{).* <.+>`)
+	// jumble matches a single word that mixes cases and digits as a name does not.
+	jumble = oneOf(`[a-z\d]*[A-Z][A-Za-z\d]*\d[a-z][A-Za-z\d]* [a-z\d]*\d[a-z]+[A-Z][A-Za-z\d]*`)
+)
+
+// sources finds the passwords that stand where a container says where its secrets are. The config's own checks refuse
+// the malformed sources of variables, but do not see those of a log driver under overrides.
+func (f *finder) sources(all *template.Value, ofLogDriver bool) {
+	for v := range all.Walk() {
+		isValueFrom := strings.EqualFold(v.Key, "valueFrom")
+		isSource := isValueFrom || all.Kind == template.Map
+		f.judge(v, isSource && jumble.MatchString(v.Text) && !IsName(v.Text) ||
+			isValueFrom && ofLogDriver && !source.MatchString(v.Text))
 	}
 }
 
@@ -122,8 +168,8 @@ func (f *finder) judge(v *template.Value, secret bool) {
 		return
 	}
 	f.found[v] = true
-	for _, m := range urlPassword.FindAllStringSubmatch(v.Text, -1) {
-		f.remember(m[1])
+	for _, password := range urlPassword.passwordsIn(v.Text) {
+		f.remember(password)
 	}
 }
 
@@ -132,7 +178,8 @@ var commonWord = regexp.MustCompile(`^[A-Za-z][a-z_.-]*$`)
 
 func (f *finder) remember(password string) {
 	const shortest = 6 // a shorter one turns up by chance
-	if len(password) >= shortest && !commonWord.MatchString(password) && !reference.MatchString(password) {
+	isReference := onlyReferences.MatchString(withoutReferences(withoutShellReferences(password)))
+	if len(password) >= shortest && !commonWord.MatchString(password) && !isReference {
 		f.passwords[password] = true
 	}
 }

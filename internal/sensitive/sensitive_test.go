@@ -1,6 +1,7 @@
 package sensitive
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -98,4 +99,41 @@ func TestPasswordIsSecretWhereItIsRepeated(t *testing.T) {
 	if !found[copied] || found[user] {
 		t.Errorf("the copy is secret: %t; the user is: %t", found[copied], found[user])
 	}
+}
+
+// Each line of the two files is a variable, in which \n stands for a line break.
+func TestNameAndValueAreJudgedTogether(t *testing.T) {
+	for file, want := range map[string]bool{"testdata/secret.txt": true, "testdata/ordinary.txt": false} {
+		lines, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(lines)) {
+			wantAll(t, isSecretVariable, want, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), `\n`, "\n"))
+		}
+	}
+}
+
+func TestScriptIsReadAsAShellReadsIt(t *testing.T) {
+	for _, script := range []string{
+		`app --password "${DB_PASSWORD:?}"`, `app --password "${DB_PASSWORD:?password: missing}"`, `app --token ${token:-}`,
+		`export DB_PASSWORD=$db_password; exec app`, `app --password $password`, `(app --password $1)`, "PW=`cat /run/pw` app",
+		`until mysqladmin ping -h db; do sleep 1; done; mkdir -pv /x; app -port 80`, `mysql -p"$PW" && cp -pr a b`,
+		`until mysqladmin ping -h "$H"; do echo "wait"; done; mkdir -pv "/x"`, `redis-cli ping && ls -a /x`,
+		`curl -f localhost | sort -u a:b`, `curl -u "$USER:$PASS" -H "Authorization: Bearer ${TOKEN}" x`,
+		`psql postgres://$DB_USER:$DB_PASS@$DB_HOST/db; redis-server --requirepass $REDIS_PASSWORD&&x`,
+		`artisan password:reset`, `mongod --auth --bind_ip_all`, `start --auth token`,
+	} {
+		wantAll(t, isSecretCommand, false, "sh | -c | "+strings.ReplaceAll(script, " | ", "|"))
+	}
+	for _, script := range []string{
+		`app --password "${DB_PASSWORD:-letmein}"`, `app ${DB_PASSWORD:-letmein}`, `app --password $hunter2`, `app --password x$PW`,
+		`app --verbose --password letmein`, `app --password -Zq1leak`, `app --key Zq1leak`, `mosquitto_sub -u me -P letmein`,
+		`mysql -e "select 1; select 2" -pletmein`, "mysql -h db \\\n -pletmein", `echo $(mysql -pletmein)`,
+		`psql -c "alter user app password 'letmein'"`, `openssl rsa -passin pass:letmein`,
+	} {
+		wantAll(t, isSecretCommand, true, "sh | -c | "+script)
+	}
+	wantAll(t, isSecretCommand, true,
+		"mysql | -e | select 1; select 'a | -pletmein", "app | --password | ;x", `["app", "--password", "letmein"]`)
 }
