@@ -72,23 +72,11 @@ func (d *Deploy) otherDeploy(ctx context.Context, r store.Records) (string, erro
 	if err := ship.NeedLevel(r, record.LevelDeploys, "holdfast deploy"); err != nil {
 		return "", err
 	}
-	held, err := d.heldBy(ctx, r.Service, r.Status.Holds)
+	held, err := d.Store.Held(ctx, r.Service, r.Status.Holds, d.Now())
 	if err != nil || !held {
 		return "", err
 	}
 	return "another deploy, which is holding the releases of " + r.Service.Name, nil
-}
-
-// heldBy reports whether any of the holds that a status lists is still in force.
-// A controller that is down leaves one in the list after it has run out.
-func (d *Deploy) heldBy(ctx context.Context, service record.Service, listed []record.HoldSeen) (bool, error) {
-	for _, seen := range listed {
-		hold, err := d.Store.Hold(ctx, service.Environment, seen.ID)
-		if err != nil || hold.Covers(service.Name, d.Now()) {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }
 
 const theController = "the controller to pause releases"
@@ -101,7 +89,7 @@ func (d *Deploy) unsettled(ctx context.Context, r store.Records, taken time.Time
 		if place > 0 {
 			ahead = ahead[:place]
 		}
-		switch held, err := d.heldBy(ctx, r.Service, ahead); {
+		switch held, err := d.Store.Held(ctx, r.Service, ahead, d.Now()); {
 		case err != nil:
 			return "", err
 		case held:

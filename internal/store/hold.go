@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -30,6 +31,18 @@ func (s *Store) Hold(ctx context.Context, env record.Environment, id string) (re
 	}
 	hold.Written = p.Modified
 	return hold, err
+}
+
+// Held reports whether any of the holds that a service's status lists is still in force.
+// A controller that is down leaves one in the list after it has run out.
+func (s *Store) Held(ctx context.Context, service record.Service, listed []record.HoldSeen, now time.Time) (bool, error) {
+	for _, seen := range listed {
+		hold, err := s.Hold(ctx, service.Environment, seen.ID)
+		if err != nil || hold.Covers(service.Name, now) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // Holds returns an environment's holds, also those that have ended, by the time of their last write.

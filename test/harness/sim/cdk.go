@@ -109,7 +109,8 @@ func (c *CDK) step(u *update) (err error) {
 			c.Executed(u.stack)
 		}
 		u.begun, u.at = true, a.Now()
-	case strings.HasSuffix(status, "_IN_PROGRESS"): // it waits, as the command does
+	// It waits, as the command does, but not for a new stack whose change set nobody has executed.
+	case strings.HasSuffix(status, "_IN_PROGRESS") && status != "REVIEW_IN_PROGRESS":
 	case u.changeSet == "" && (status == "ROLLBACK_COMPLETE" || status == "ROLLBACK_FAILED"):
 		_, err = a.CFN.DeleteStack(c.running, &cloudformation.DeleteStackInput{StackName: &name})
 	case u.changeSet == "":
