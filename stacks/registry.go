@@ -54,6 +54,7 @@ func pullAndPush(accounts []string) awsiam.PolicyStatement {
 		Actions: jsii.Strings(
 			"ecr:BatchCheckLayerAvailability", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer", "ecr:DescribeImages",
 			"ecr:InitiateLayerUpload", "ecr:UploadLayerPart", "ecr:CompleteLayerUpload", "ecr:PutImage",
+			"ecr:ListTagsForResource", // which say whether an environment is recorded
 		),
 	})
 	for _, account := range accounts {

@@ -121,12 +121,22 @@ func (v *deployVerb) carryOut(ctx context.Context, latest proposal) (deployResul
 	for {
 		shown := latest
 		result.Plan = shown.plan
-		if err := v.approve(ctx, shown, result.Deployed); err != nil || len(shown.work.Names()) == 0 {
-			return result, err
-		}
 		d := &deploy.Deploy{
 			Work: shown.work, Folder: v.copy, Origin: v.assembly, By: shown.caller, Note: v.comment, Timeout: v.timeout,
 			Store: v.store, Live: v.live, CDK: v.cdk(v.home, v.aws), Progress: v.progress, Now: v.Now, Sleep: v.Sleep,
+		}
+		if unsettled := shown.work.Unsettled; len(unsettled) > 0 {
+			err := d.AwaitStacks(ctx, unsettled)
+			if err == nil {
+				latest, err = v.propose(ctx)
+			}
+			if err != nil {
+				return result, v.conclude(ctx, d, err)
+			}
+			continue
+		}
+		if err := v.approve(ctx, shown, result.Deployed); err != nil || len(shown.work.Names()) == 0 {
+			return result, err
 		}
 		d.Recheck = func(ctx context.Context, waited bool) (err error) {
 			if latest, err = v.propose(ctx); err != nil {

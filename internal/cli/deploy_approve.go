@@ -27,6 +27,9 @@ func (v *deployVerb) propose(ctx context.Context) (proposal, error) {
 	}
 	p := plan.Compute(in)
 	work, err := deploy.Choose(v.env, v.choice.Stacks, in, p, v.imageOf)
+	if err == nil {
+		err = work.CheckRecorded(ctx, v.aws, in.Live)
+	}
 	return proposal{deploy.AsDeployed(p, v.imageOf), work, in.Live.Caller}, err
 }
 

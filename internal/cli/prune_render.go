@@ -54,10 +54,6 @@ func readings(plans []prune.Plan) []prune.Reading {
 func (v *pruneVerb) noteRecords(plans []prune.Plan, region string) {
 	commands := term.Commands{AWSFlags: append(given("--region", region), given("--profile", cmp.Or(v.registryProfile, v.profile))...)}
 	for _, e := range readings(plans) {
-		if e.Deployed && !e.Recorded {
-			v.note("The registry does not record %s, so a prune with another %s could miss it. "+
-				"Deploy the registry from one that has it.", e, configFile)
-		}
 		if !e.Deployed && e.Leftovers != nil {
 			v.note("If the environment %s, is gone for good, delete its record in the registry's account:", e)
 			for _, name := range e.Leftovers {

@@ -17,10 +17,7 @@ func (d *Deploy) deployWave(ctx context.Context, wave []assembly.Stack) error {
 	restore, err := assembly.Unprotect(created)
 	if err == nil {
 		d.Progress.Say("cdk", "deploying "+strings.Join(namesOf(wave), ", "))
-		err = d.deployStacks(ctx, wave)
-	}
-	if err == nil {
-		d.Deployed = append(d.Deployed, namesOf(wave)...)
+		err = d.deployAndNote(ctx, wave)
 	}
 	if unrestored := restore(); unrestored != nil || len(created) == 0 {
 		return errors.Join(err, unrestored)

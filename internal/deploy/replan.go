@@ -27,7 +27,7 @@ func (d *Deploy) Follow(next Work, waited bool) error {
 			return ErrOutdated
 		}
 	}
-	if len(next.Names()) == 0 && len(d.Deployed) == 0 {
+	if len(next.Names())+len(next.Unsettled)+len(d.Deployed) == 0 {
 		d.Progress.Say("plan", "nothing is left to deploy: the stacks have been brought up to date meanwhile")
 	}
 	d.Work = next
@@ -46,16 +46,30 @@ func (d *Deploy) recheck(ctx context.Context, waited bool) error {
 		if err := d.await(ctx, func() (string, error) { return "", d.Recheck(ctx, waited) }); err != nil {
 			return err
 		}
-		stacks := d.stacks()
-		i := slices.IndexFunc(stacks, func(s assembly.Stack) bool { return d.found[s.Name].busy && !slices.Contains(d.Held, d.serviceOf(s)) })
-		if i < 0 {
+		busy := slices.Clone(d.Unsettled)
+		for _, s := range d.stacks() {
+			if d.found[s.Name].busy && !slices.Contains(d.Held, d.serviceOf(s)) {
+				busy = append(busy, s.Name)
+			}
+		}
+		if len(busy) == 0 {
 			return nil
 		}
-		if err := d.awaitStack(ctx, stacks[i].Name); err != nil {
+		if err := d.AwaitStacks(ctx, busy); err != nil {
 			return err
 		}
 		waited = true
 	}
+}
+
+// AwaitStacks returns once it has seen each of the stacks at rest. A plan from before that is out of date.
+func (d *Deploy) AwaitStacks(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if err := d.awaitStack(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *Deploy) awaitStack(ctx context.Context, name string) error {

@@ -15,15 +15,19 @@ import (
 // Work is what a deploy has to do.
 type Work struct {
 	Environment record.Environment
-	// First holds the controller's stack and those that it needs, and Rest the others. Only those that change are in either.
+	// First holds the controller's stack, those that it needs, and a new environment's registry.
+	// Rest holds the others. Only those that change are in either.
 	First, Rest []assembly.Stack
 	// Held names the services whose releases must wait.
 	Held []string
+	// Unsettled names the stacks that have the assembly's template only because an update is under way, which may yet fail.
+	Unsettled []string
 	// Images holds the images to release with the deploy, by service.
 	Images map[string]string
 
 	all   []assembly.Stack
 	found map[string]state // by the stacks' names
+	isNew bool             // the deploy creates the environment's controller
 }
 
 // A state is how a plan found a stack.
@@ -42,18 +46,25 @@ func Choose(env record.Environment, stacks []assembly.Stack, in plan.Input, p pl
 	if err := w.checkImages(in); err != nil {
 		return w, err
 	}
+	w.isNew = slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && creates(in, s.Name) })
 	for _, stack := range stacks {
 		service := w.serviceOf(stack)
 		before := deployedAs(in, stack.Name)
-		deployed, compared := in.Live.Stacks[stack.Name]
-		created := compared && before.Value == nil || slices.Contains(creationFailed, deployed.Status)
+		deployed, created := in.Live.Stacks[stack.Name], creates(in, stack.Name)
 		found := state{before.Value, deployed.Busy(), created && stack.RefusesDeletion()}
 		w.found[stack.Name] = found
-		changes := created || !stack.Equal(before.Value) || stack.Protected != before.Protected || slices.Contains(p.Stacks, stack.Name)
+		differs := !stack.Equal(before.Value) || stack.Protected != before.Protected || slices.Contains(p.Stacks, stack.Name)
+		// An update that failed with the rollback off leaves its template, and only some of its changes.
+		changes := created || differs || deployed.Status == "UPDATE_FAILED"
 		switch {
 		case !changes && images[service] == "":
+			if found.busy && !isReleasing(in.Live.Releases[env.Service(service).Parameter(record.AdmittedImage)]) {
+				w.Unsettled = append(w.Unsettled, stack.Name)
+			}
 		case stack.Stage == "" && stack.Account != "" && stack.Account != in.Live.Account: // another environment's to deploy
 		case slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && (s.Path == stack.Path || w.needs(s, stack)) }):
+			w.First = append(w.First, stack)
+		case w.isNew && w.isRegistry(stack): // it records the environment before that can run an image
 			w.First = append(w.First, stack)
 		default:
 			w.Rest = append(w.Rest, stack)
@@ -64,6 +75,18 @@ func Choose(env record.Environment, stacks []assembly.Stack, in plan.Input, p pl
 		}
 	}
 	return w, nil
+}
+
+func creates(in plan.Input, name string) bool {
+	deployed, compared := in.Live.Stacks[name]
+	return compared && deployedAs(in, name).Value == nil || slices.Contains(creationFailed, deployed.Status)
+}
+
+// isReleasing reports whether the update of a service's stack is the controller's own, which keeps the template however it ends.
+func isReleasing(status record.Status) bool {
+	active := status.Active
+	return active.Intent != record.Deploy && active.Stage != record.Checking &&
+		(active.State == record.RollingOut || active.State == record.Restoring)
 }
 
 func (w Work) checkImages(in plan.Input) error {

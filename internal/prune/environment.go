@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/live"
 	"github.com/holdfast/holdfast/internal/parallel"
@@ -19,11 +20,11 @@ var errNotFound = errors.New("it was not found, and may be in another account; "
 	"set its account in holdfast.yaml, and its profile if it needs one")
 
 // read returns the site's services. Even if it fails, it notes any sign that the environment is deployed.
-func (s *site) read(ctx context.Context, app string) ([]Service, error) {
+func (s *site) read(ctx context.Context, app string, now func() time.Time) ([]Service, error) {
 	if s.Unreachable != nil {
 		return nil, s.Unreachable
 	}
-	env, r := record.Environment{App: app, Name: s.Name}, reader{store.New(s.AWS), live.New(s.AWS)}
+	env, r := record.Environment{App: app, Name: s.Name}, reader{store.New(s.AWS), live.New(s.AWS), now}
 	roster, err := r.store.Roster(ctx, env)
 	s.deployed = s.deployed || roster.Format != 0
 	if err := cmp.Or(s.unlisted, err); err != nil {
@@ -60,6 +61,7 @@ func (s *site) read(ctx context.Context, app string) ([]Service, error) {
 type reader struct {
 	store *store.Store
 	live  *live.Reader
+	now   func() time.Time
 }
 
 // service follows a request's own way, from desired-image to the stack, so that one which moves on meanwhile is still seen.
@@ -67,8 +69,12 @@ func (r reader) service(ctx context.Context, service record.Service) (s Service,
 	if s.Records, err = r.store.Read(ctx, service); err != nil {
 		return s, err
 	}
+	held, err := r.store.Held(ctx, service, s.Status.Holds, r.now())
+	if err != nil {
+		return s, err
+	}
 	// A deploy may put back a template that only it has seen.
-	if len(s.Status.Holds) > 0 || s.Status.Active.Intent == record.Deploy || s.Status.SettingsAhead {
+	if held || s.Status.Active.Intent == record.Deploy || s.Status.SettingsAhead {
 		return s, fmt.Errorf("a deploy of %s has not ended, and may need images that prune cannot see; try again afterwards", service.Name)
 	}
 	if s.Desired.Version != 0 && s.Desired.ID().After(s.Status.Checked) {

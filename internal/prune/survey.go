@@ -50,7 +50,7 @@ func (p Pruner) survey(ctx context.Context, records []placeRecord) (services []S
 		err      error
 	}
 	outcomes, _ := parallel.Map(ctx, sites, func(ctx context.Context, s *site) (outcome, error) {
-		services, err := s.read(ctx, p.App)
+		services, err := s.read(ctx, p.App, p.Now)
 		return outcome{services, err}, nil // so that one failure does not hide another
 	})
 	var unread Unread
@@ -82,7 +82,26 @@ func (p Pruner) survey(ctx context.Context, records []placeRecord) (services []S
 	if unread != nil {
 		return nil, nil, unread
 	}
-	return services, readings, nil
+	return services, readings, checkRecorded(readings)
+}
+
+// checkRecorded fails if an environment is deployed where only this config leads. A prune with
+// another would miss it. One that shares its account and region with a recorded one is always found.
+func checkRecorded(readings []Reading) error {
+	var hidden []string
+	for _, r := range readings {
+		leadsThere := func(other Reading) bool {
+			return other.Recorded && other.Account == r.Account && other.Region == r.Region
+		}
+		if r.Deployed && !slices.ContainsFunc(readings, leadsThere) {
+			hidden = append(hidden, r.String())
+		}
+	}
+	if hidden == nil {
+		return nil
+	}
+	return fmt.Errorf("the registry does not record %s, so a prune with another holdfast.yaml could delete what runs there; "+
+		"with this one, run: npx cdk deploy registry", strings.Join(hidden, ", or "))
 }
 
 // showsNothing reports whether a failure to read could be that of an environment that is not there. An outage could not.

@@ -23,6 +23,7 @@ var ecrOperations = operations{
 	"DescribeRepositories":    handle(describeRepositories),
 	"GetDownloadUrlForLayer":  handle(getDownloadURLForLayer),
 	"InitiateLayerUpload":     handle(initiateLayerUpload),
+	"ListTagsForResource":     handle(listRepositoryTags),
 	"PutImage":                handle(putImage),
 	"UpdateImageStorageClass": handle(updateImageStorageClass),
 	"UploadLayerPart":         handle(uploadLayerPart),
@@ -32,6 +33,7 @@ type repository struct {
 	ecrtypes.Repository
 	images []*image // oldest first
 	layers map[string][]byte
+	tags   []map[string]string
 }
 
 type image struct {
@@ -118,11 +120,17 @@ func (r *region) putRepository(name string, mutability ecrtypes.ImageTagMutabili
 	return r.repositories[name]
 }
 
+type repositoryProperties struct {
+	ImageTagMutability ecrtypes.ImageTagMutability
+	Tags               []map[string]string
+}
+
 var repositoryProvider = provider{
 	nameProperty: "RepositoryName",
 	exists:       func(r *region, name string) bool { return r.repositories[name] != nil },
-	put: simple(func(r *region, res *resource, p struct{ ImageTagMutability ecrtypes.ImageTagMutability }) error {
+	put: simple(func(r *region, res *resource, p repositoryProperties) error {
 		repo := r.putRepository(strings.ToLower(res.name), p.ImageTagMutability)
+		repo.tags = p.Tags
 		res.identify(*repo.RepositoryName, *repo.RepositoryArn)
 		res.attributes = map[string]any{"RepositoryUri": *repo.RepositoryUri}
 		return nil
@@ -192,6 +200,23 @@ func describeRepositories(r *request, in *ecr.DescribeRepositoriesInput) (*ecr.D
 	}
 	all, next, err := page(all, in.NextToken, in.MaxResults, 100, 1000)
 	return &ecr.DescribeRepositoriesOutput{Repositories: all, NextToken: next}, err
+}
+
+var repositoryARN = regexp.MustCompile(`^arn:[a-z-]+:ecr:([a-z0-9-]+):(\d{12}):repository/(.+)$`)
+
+// repositoryTags holds maps, since a tag's Key and Value are the only names that ECR starts with a capital.
+type repositoryTags struct{ Tags []map[string]string }
+
+func listRepositoryTags(r *request, in *ecr.ListTagsForResourceInput) (*repositoryTags, error) {
+	parts := repositoryARN.FindStringSubmatch(deref(in.ResourceArn))
+	if parts == nil || parts[1] != r.regionName {
+		return nil, fail("InvalidParameterException", "Invalid parameter at 'resourceArn' failed to satisfy constraint: 'Invalid ARN'")
+	}
+	repo, err := r.existingRepository(&parts[2], &parts[3])
+	if err != nil {
+		return nil, err
+	}
+	return &repositoryTags{repo.tags}, nil
 }
 
 func (repo *repository) describe(i *image, tag *string) ecrtypes.Image {
