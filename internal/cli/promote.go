@@ -72,6 +72,10 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 		if err != nil || good.Digest == "" {
 			return no("no release of %s has succeeded in %s, so there is nothing to promote", r.Service.Name, from).then("Release an image to " + from + " first.")
 		}
+		if r.Status.GoodProof == record.Crashing || r.Status.GoodTest == record.Failed {
+			return no("the image of %s has failed in %s: its tasks kept stopping, or it did not pass its post-release task", r.Service.Name, from).
+				then("Roll back there, or release another image there, and then promote.")
+		}
 		if r.Status.GoodProof != record.Seen {
 			v.note("The image of %s is unproven in %s: it has not yet been seen to work there.", r.Service.Name, from)
 		}

@@ -166,7 +166,7 @@ func (l look) due(values map[string]store.Parameter, environmentFreeze store.Par
 	freezeSeen := record.ID{Version: math.MaxInt64, RequestedAt: status.FreezeSeen}
 	answersFreezes := l.inApp || exists(record.SpecRecord) || exists(record.StatusRecord)
 	switch {
-	case l.itsTurn, status.Busy(), status.Trial.State == record.RollingOut, exists(record.StatusRecord) && !valid,
+	case l.itsTurn, status.Busy(), status.Trial.Exists(), exists(record.StatusRecord) && !valid,
 		newer(read(record.DesiredImage), status.Checked),
 		answersFreezes && (newer(environmentFreeze, freezeSeen) || newer(read(record.FreezeRecord), freezeSeen)):
 		return true

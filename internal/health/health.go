@@ -40,6 +40,8 @@ type Goal struct {
 	Since time.Time
 	// Doubt takes no word from ECS's deployment, for an image that was deployed with no task to try it.
 	Doubt bool
+	// Needed asks for a task of a process before any proof, even if its template lets it sleep.
+	Needed bool
 }
 
 // A Verdict is how a service stands.

@@ -34,5 +34,5 @@ func JudgeAll(now time.Time, processes []Service, goalOf func(process string) Go
 // mustRun reports whether a proof needs a task of a process. A worker that its template lets sleep may
 // do so for weeks, and is excused. The main process is excused only if it is never meant to run.
 func mustRun(process string, goal Goal) bool {
-	return goal.MinCount > 0 || process == "" && goal.MaxCount > 0
+	return goal.Needed || goal.MinCount > 0 || process == "" && goal.MaxCount > 0
 }

@@ -53,7 +53,7 @@ var (
 		`:(ref|environment)_protected:true(:|$)`,              // GitLab
 		`^[^*]*/vcs-ref/([^*?]+$|refs/tags/)`,                 // CircleCI, where a * could match on into a branch's name
 		`^\{[\w-]+\}:\{[\w-]+\}`,                              // Bitbucket's repository and environment
-		`:(run_phase|operation):(apply|update)(:scope:\w+)?$`,              // HCP Terraform and Pulumi
+		`:(run_phase|operation):(apply|update)(:scope:\w+)?$`, // HCP Terraform and Pulumi
 		`^space:[^*?]+:run_type:TRACKED:scope:[^:]+(:|$)`,     // Spacelift
 	}, "|"))
 	// hasBranches and ofCircleCI find the subjects of jobs that a push can start.

@@ -15,7 +15,7 @@ import (
 var bounded = map[string]string{
 	"Image": longestImage, "Good": longestImage, "StackID": strings.Repeat("s", 240), "Token": "holdfast-1800000000-100000",
 	"State": string(Superseded), "Outcome": string(Superseded), "Intent": string(Rollback), "GoodProof": string(Crashing),
-	"Stage": string(AwaitingDeploy), "Hold": "0123456789", "ID": "0123456789",
+	"GoodTest": string(Succeeded), "Crashes": strings.Repeat("c", 13+MaxName), "Stage": string(AwaitingDeploy), "Hold": "0123456789", "ID": "0123456789",
 	"PreReleaseTask": taskID, "PostReleaseTask": taskID, "FailedTask": taskID, "TaskDefinition": strings.Repeat("f", 125), "TaskCluster": strings.Repeat("c", 100),
 }
 
@@ -63,6 +63,7 @@ func TestNoRequestCanBlockAWrite(t *testing.T) {
 		status.Next = Release{ID: n.ID, State: n.State, Image: n.Image, Reason: n.Reason, Requested: n.Requested, RequestedBy: n.RequestedBy,
 			Intent: n.Intent, Leaves: n.Leaves, Note: n.Note, Hold: n.Hold}
 		status.Holds, status.Cancels, status.Active.Cancels, status.Ended.Cancels = status.Holds[:MostHolds], 0, 0, 0
+		status.Crashes = status.Crashes[:MostCrashes]
 		// A trial has only an id and an image of its own, and runs while no release is active.
 		onTrial := status
 		onTrial.Trial, onTrial.Active, status.Trial = status.Active, Rollout{}, Rollout{}

@@ -49,6 +49,8 @@ type Scale struct {
 	Holds    []CountHold `json:"holds"`
 	Revision int64       `json:"revision,omitempty"`
 	Changed  []string    `json:"changed,omitempty"`
+	// Since holds, by process, the Revision in which its hold was set.
+	Since map[string]int64 `json:"since,omitempty"`
 	// Written is SSM's own timestamp.
 	Written time.Time `json:"-"`
 }
@@ -58,9 +60,12 @@ func (s Scale) ID() ID { return ID{s.Revision, s.Written} }
 
 // With returns the next version, in which the given holds replace those of their processes.
 func (s Scale) With(holds ...CountHold) Scale {
-	next := Scale{Revision: s.Revision + 1}
+	next := Scale{Revision: s.Revision + 1, Since: map[string]int64{}}
+	for _, hold := range s.Holds {
+		next.Since[hold.Process] = s.Since[hold.Process]
+	}
 	for _, hold := range holds {
-		next.Changed = append(next.Changed, hold.Process)
+		next.Changed, next.Since[hold.Process] = append(next.Changed, hold.Process), next.Revision
 	}
 	next.Holds = append(slices.DeleteFunc(slices.Clone(s.Holds), next.changes), holds...)
 	return next
@@ -137,8 +142,9 @@ type Scaled struct {
 	Seen     time.Time `json:"seen,omitzero"`
 	Revision int64     `json:"revision,omitempty"`
 	Problem  string    `json:"problem,omitempty"`
-	// Stored is the time of the latest Scale whose holds it has seen in the stack's parameters.
-	Stored time.Time `json:"stored,omitzero"`
+	// Stored and StoredRevision are those of the latest Scale whose holds it has seen in the stack's parameters.
+	Stored         time.Time `json:"stored,omitzero"`
+	StoredRevision int64     `json:"storedRevision,omitempty"`
 	// Untold is set until the stack's parameters agree with it.
 	Untold bool `json:"untold,omitempty"`
 	// Restored is the time up to which the holds that ended have been undone.

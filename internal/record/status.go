@@ -16,9 +16,13 @@ type Status struct {
 	GoodProof Proof `json:"goodProof,omitempty"`
 	// GoodRelease is the id of the release that brought Good, for as long as that is unproven.
 	GoodRelease int64 `json:"goodRelease,omitempty"`
-	// Trial is the post-release task that an unproven Good has to pass. Its State is RollingOut until the task
-	// has ended. No release is active meanwhile.
+	// GoodTest is Succeeded or Failed once an unproven Good has had its post-release task, and GoodFault says why it failed.
+	GoodTest  State  `json:"goodTest,omitempty"`
+	GoodFault string `json:"goodFault,omitempty"`
+	// Trial is that task, while it runs outside a release. No release is active meanwhile.
 	Trial Rollout `json:"trial,omitzero"`
+	// Crashes says where images that are not proven have crashed. ECS forgets that within an hour.
+	Crashes Crashes `json:"crashes,omitempty"`
 	// Attention says what a person has to do, for as long as they have to.
 	Attention string `json:"attention,omitempty"`
 	// Notice reports the last time that the controller overruled or adopted someone else's change.
@@ -140,10 +144,14 @@ func (s Status) Encode() string {
 	if s.Format = Format; len(encode(s)) > MaxBytes {
 		s.Active.Progress = Progress{}
 	}
-	texts := []*string{&s.Attention, &s.Notice.Text, &s.Scaled.Problem}
+	texts := []*string{&s.Attention, &s.Notice.Text, &s.Scaled.Problem, &s.GoodFault}
 	var names []*string
 	for _, r := range []*Release{&s.Release, &s.Next, &s.Active.Release, &s.Trial.Release, &s.Ended} {
 		texts, names = append(texts, r.texts()...), append(names, r.names()...)
 	}
-	return fit(&s, texts, names)
+	if value := fit(&s, texts, names); len(value) <= MaxBytes {
+		return value
+	}
+	s.Crashes, s.GoodRelease = nil, 0 // no release depends on them
+	return encode(s)
 }

@@ -54,8 +54,8 @@ func (w *World) stackNew() bool {
 }
 
 func (t *turn) forgetGood() {
-	t.Status.Good, t.Status.GoodProof, t.Status.Repair = record.NoImage, record.Seen, record.Attempt{}
-	t.Status.GoodRelease, t.Status.SettingsAhead = 0, false
+	t.Status.Good, t.Status.Repair, t.Status.SettingsAhead = record.NoImage, record.Attempt{}, false
+	t.setProof(record.Seen, 0)
 }
 
 func (t *turn) bind() {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/health"
 	"github.com/holdfast/holdfast/internal/record"
 )
 
@@ -29,8 +28,12 @@ func (w *World) owesCheck() bool {
 	return w.Spec.PostRelease != nil && w.active().Intent != record.Rollback && w.active().PostReleaseTask == ""
 }
 
-// canCheck reports whether there is something for a post-release task to check.
-func (w *World) canCheck(verdict health.Verdict) bool { return !verdict.Asleep || w.Spec.JobsOnly() }
+// canCheck reports whether there is something for a post-release task to check: the main process, or
+// whatever stands for a main process that is never meant to run.
+func (w *World) canCheck() bool {
+	neverRuns := w.Spec.Bounds() == record.Bounds{}
+	return w.Service.Desired > 0 || neverRuns && w.anyAwake() || w.Spec.JobsOnly()
+}
 
 func (t *turn) startCheck() {
 	a := t.active()

@@ -48,7 +48,7 @@ func (w *World) attention() string {
 			"aws cloudformation describe-stack-events --stack-name %[1]s", w.Stack.Name, w.deadline())
 	case w.Spec == nil && w.Stack.Idle():
 		return w.specAdvice()
-	case w.Status.Trial.State == record.Failed:
+	case w.Status.GoodTest == record.Failed:
 		return w.trialAdvice()
 	}
 	return ""

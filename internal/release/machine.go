@@ -73,6 +73,7 @@ func (m Machine) Decide(w World) Step {
 	if t.FreezeChanged.After(t.Status.FreezeSeen) {
 		t.Status.FreezeSeen = t.FreezeChanged
 	}
+	t.noteCrashes()
 	for !t.step.Admit && t.step.Action == Wait && len(t.step.Rules) < mostRules {
 		rule, ok := m.choose(&t.World)
 		if !ok {

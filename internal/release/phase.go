@@ -73,7 +73,7 @@ func (w *World) in(phase Phase) bool {
 		telling := (w.in(Migrating) || w.in(Ready)) && (w.tellsFirst() || w.repairUpdate().Cancellable())
 		return (w.in(Restoring) || w.in(Finishing) || telling) && !w.repairFailed()
 	case OnTrial:
-		return w.in(AtRest) && w.trialRuns()
+		return w.in(AtRest) && w.Status.Trial.Exists()
 	case AtRest:
 		return w.Spec != nil && !w.active().Exists() && !w.called
 	}

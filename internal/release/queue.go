@@ -94,12 +94,17 @@ var commitRules = []Rule{{
 	Name: "held",
 	when: func(w *World) bool { return w.heldBack(w.Status.Next) },
 }, {
+	Name: "failed-test-cannot-run-again", To: to(Rejected),
+	when: func(w *World) bool { return w.asksForTest() && w.Status.GoodTest == record.Failed && !w.canCheck() },
+	then: func(t *turn) {
+		t.finishNext(record.Rejected, "this image has failed its post-release task, which cannot run again while the count is 0; "+
+			"raise the count, or release another image")
+	},
+}, {
 	Name: "already-running", To: to(Succeeded),
 	when: func(w *World) bool {
-		next := w.Status.Next
-		verdict := w.judge(next.Image, w.Now)
-		checksFirst := w.owesTrial() && w.canCheck(verdict) && next.Intent != record.Rollback
-		return next.Image == w.Status.Good && w.holds(next.Image) && verdict.Shortfall == "" && !checksFirst
+		image, checksFirst := w.Status.Next.Image, w.asksForTest() && w.canCheck()
+		return image == w.Status.Good && w.holds(image) && w.judge(image, w.Now).Shortfall == "" && !checksFirst
 	},
 	then: func(t *turn) {
 		t.Status.Next = t.makeGood(t.Status.Next)
@@ -122,9 +127,15 @@ var commitRules = []Rule{{
 	then: func(t *turn) { t.commit(record.Waiting) },
 }}
 
+// asksForTest reports whether the waiting request releases the good image again, which has yet to pass its test.
+func (w *World) asksForTest() bool {
+	next := w.Status.Next
+	return next.Image == w.Status.Good && next.Intent != record.Rollback && w.owesTest()
+}
+
 func (t *turn) commit(state record.State) {
 	s := &t.Status
-	s.Next.State, s.Next.Reason, s.Trial = state, "", record.Rollout{}
+	s.Next.State, s.Next.Reason = state, ""
 	s.Active, s.Next, s.Repair = record.Rollout{Release: s.Next, Attempt: t.newAttempt()}, record.Release{}, record.Attempt{}
 }
 

@@ -32,7 +32,7 @@ var restRules = []Rule{{
 	Name: "proof-recorded",
 	when: func(w *World) bool { return w.Proven.Has(w.Status.Good) },
 	then: func(t *turn) {
-		t.Status.GoodProof, t.Status.GoodRelease, t.Status.Trial = record.Seen, 0, record.Rollout{}
+		t.setProof(record.Seen, 0)
 		if t.Status.Image == t.Status.Good {
 			t.Status.Unproven = false
 		}
@@ -41,15 +41,13 @@ var restRules = []Rule{{
 	Name: "unproven-image-untested",
 	when: func(w *World) bool {
 		undisturbed := w.Stack.Idle() && !w.held() && !w.Status.Next.Exists()
-		return w.owesTrial() && !w.Status.Trial.Exists() && w.goodWorks() && undisturbed
+		untried := w.owesTest() && w.Status.GoodTest == "" && !w.Status.Trial.Exists()
+		return untried && w.goodHealth().Shortfall == "" && w.canCheck() && undisturbed
 	},
 	then: (*turn).startTrial,
 }, {
 	Name: "unproven-image-healthy",
-	when: func(w *World) bool {
-		passed := w.Status.Trial.State == record.Succeeded && w.goodHealth().Shortfall == ""
-		return (passed || w.goodWorks() && !w.owesTrial()) && !w.Status.Ended.Exists()
-	},
+	when: func(w *World) bool { return w.works(w.goodHealth()) && !w.owesTest() && !w.Status.Ended.Exists() },
 	then: func(t *turn) { t.call(RecordProof, "") },
 }, {
 	Name: "unproven-image-crashes",
@@ -71,22 +69,30 @@ func (w *World) goodHealth() health.Verdict { return w.judge(w.Status.Good, time
 
 // works reports whether ECS has shown all that it can of an image. Of a service that only has jobs, that is nothing.
 func (w *World) works(verdict health.Verdict) bool {
-	return verdict.Shortfall == "" && w.canCheck(verdict)
+	return verdict.Healthy() || verdict.Shortfall == "" && w.Spec.JobsOnly()
 }
 
-func (w *World) goodWorks() bool { return w.works(w.goodHealth()) }
+// setProof starts the account of the good image afresh. Release is the one that brought an unproven image.
+func (t *turn) setProof(proof record.Proof, release int64) {
+	s := &t.Status
+	s.GoodProof, s.GoodRelease, s.GoodTest, s.GoodFault = proof, release, "", ""
+}
 
 // makeGood makes a release's image the good one, and returns the release with whether that is proven.
 func (t *turn) makeGood(r record.Release) record.Release {
 	s := &t.Status
 	known := t.Proven.Has(r.Image) || r.Image == s.Good && s.GoodProof == record.Seen
-	tested := t.Spec != nil && (t.Spec.PostRelease == nil || r.PostReleaseTask != "")
+	passed := r.PostReleaseTask != "" || r.Image == s.Good && s.GoodTest == record.Succeeded
+	tested := t.Spec != nil && (t.Spec.PostRelease == nil || passed)
 	r.Unproven = !known && (!tested || !t.works(t.judge(r.Image, t.Now)))
 	switch {
 	case !r.Unproven:
-		s.GoodProof, s.GoodRelease = record.Seen, 0
+		t.setProof(record.Seen, 0)
 	case r.Image != s.Good:
-		s.GoodProof, s.GoodRelease = record.Unseen, r.Version
+		t.setProof(record.Unseen, r.Version)
+	}
+	if r.Unproven && passed {
+		s.GoodTest, s.GoodFault = record.Succeeded, ""
 	}
 	s.Good = r.Image
 	return r

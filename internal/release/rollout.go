@@ -28,7 +28,7 @@ var rolloutRules = []Rule{{
 	then: func(t *turn) { t.giveUp(record.Failed, t.specAdvice()) },
 }, {
 	Name: "needs-check", To: to(Checking),
-	when: func(w *World) bool { return w.rolledOut() && w.owesCheck() && w.canCheck(w.health()) },
+	when: func(w *World) bool { return w.rolledOut() && w.owesCheck() && w.canCheck() },
 	then: (*turn).startCheck,
 }, {
 	Name: "rolled-out-quickly", To: to(Finishing),

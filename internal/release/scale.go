@@ -60,9 +60,10 @@ func (w *World) wasRemoved(process string) bool {
 	unreleased := w.Stack.Image == record.NoImage && w.Status.Good == record.NoImage && !w.active().Exists()
 	// The controller may have missed the removal. A process that was added again has a new ECS service, and
 	// parameters that have lost the hold. One whose service was only replaced keeps its parameters.
-	forgotten := told == record.NoBounds && w.Status.Scaled.Stored.Equal(w.Scale.Written)
+	scaled := w.Status.Scaled
+	forgotten := told == record.NoBounds && !scaled.Stored.IsZero() && w.Scale.Since[process] <= scaled.StoredRevision
 	addedAgain := forgotten && slices.ContainsFunc(w.processes(), func(s health.Service) bool {
-		return s.Process == process && s.Created.After(w.Scale.Written)
+		return s.Process == process && s.Created.After(scaled.Stored)
 	})
 	return !exists || unreleased || addedAgain
 }
@@ -111,12 +112,13 @@ func (w *World) corrections() (wanted []Capacity) {
 
 // scaled returns what the status ought to say, once no capacity is off.
 func (w *World) scaled() record.Scaled {
+	was := w.Status.Scaled
 	s := record.Scaled{
 		Seen: w.Scale.Written, Revision: w.Scale.Revision, Untold: w.untold(),
-		Stored: w.Status.Scaled.Stored, Restored: w.Status.Scaled.Restored,
+		Stored: was.Stored, StoredRevision: was.StoredRevision, Restored: was.Restored,
 	}
 	if w.Stack.Idle() && !s.Untold && w.Status.Good != record.NoImage {
-		s.Stored = w.Scale.Written
+		s.Stored, s.StoredRevision = w.Scale.Written, w.Scale.Revision
 	}
 	for _, c := range w.Capacities {
 		if c.Problem != "" {

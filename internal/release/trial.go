@@ -12,15 +12,8 @@ import (
 
 var trial = taskStep{
 	name: "trial", noun: check.noun, spec: check.spec, id: check.id,
-	pass: func(t *turn) { t.Status.Trial.State = record.Succeeded },
-	fail: func(t *turn, reason string) {
-		if !t.canCheck(t.goodHealth()) { // the service went back to sleep under it
-			t.Status.Trial = record.Rollout{}
-			return
-		}
-		t.Status.Trial.State, t.Status.Trial.Reason = record.Failed, reason
-		t.notify("%s", t.trialAdvice())
-	},
+	pass: func(t *turn) { t.Status.GoodTest, t.Status.Trial = record.Succeeded, record.Rollout{} },
+	fail: (*turn).failTrial,
 }
 
 // A trial whose service has no spec has lapsed, so it needs no rule for that.
@@ -42,19 +35,14 @@ var lapsedTrialRules = []Rule{{
 	then: func(t *turn) { t.Status.Trial = record.Rollout{} },
 }}
 
-// owesTrial reports whether the good image needs a post-release task for its proof.
-func (w *World) owesTrial() bool {
-	return w.Status.GoodProof != record.Seen && w.Spec.PostRelease != nil
+// owesTest reports whether the good image has to pass a post-release task before its proof.
+func (w *World) owesTest() bool {
+	return w.Status.GoodProof != record.Seen && w.Spec.PostRelease != nil && w.Status.GoodTest != record.Succeeded
 }
 
-func (w *World) trialRuns() bool { return w.Status.Trial.State == record.RollingOut }
-
 func (w *World) trialLapsed() bool {
-	trial := w.Status.Trial
-	if w.trialRuns() && (w.Status.Next.Exists() || w.Spec == nil) {
-		return true
-	}
-	return trial.Exists() && (trial.Image != w.Status.Good || w.Status.GoodProof == record.Seen)
+	s := w.Status
+	return s.Trial.Exists() && (s.Next.Exists() || w.Spec == nil || s.Trial.Image != s.Good || s.GoodProof == record.Seen)
 }
 
 func (t *turn) startTrial() {
@@ -63,11 +51,19 @@ func (t *turn) startTrial() {
 	s.Trial = record.Rollout{Release: good, Attempt: t.newAttempt(), Stage: record.Checking}
 }
 
-func (w *World) trialAdvice() string {
-	trial, task := w.Status.Trial, ""
-	if trial.PostReleaseTask != "" {
-		task = " (task " + trial.PostReleaseTask + ")"
+func (t *turn) failTrial(reason string) {
+	s := &t.Status
+	if task := s.Trial.PostReleaseTask; task != "" {
+		reason += " (task " + task + ")"
 	}
-	return fmt.Sprintf("%s went out untested, and now %s%s; roll back, release another image, or release this one again to repeat the test",
-		trial.Image, trial.Reason, task)
+	s.Trial = record.Rollout{}
+	if t.canCheck() { // otherwise the service went back to sleep under the test, which then says nothing
+		s.GoodTest, s.GoodFault = record.Failed, reason
+		t.notify("%s", t.trialAdvice())
+	}
+}
+
+func (w *World) trialAdvice() string {
+	return fmt.Sprintf("%s went out untested, and now %s; roll back, release another image, or release this one again to repeat the test",
+		w.Status.Good, w.Status.GoodFault)
 }

@@ -96,6 +96,7 @@ func (w *World) holds(image string) bool { return w.Stack.Idle() && w.Stack.Imag
 func (w *World) judge(image string, since time.Time) health.Verdict {
 	return health.JudgeAll(w.Now, w.processes(), func(process string) health.Goal {
 		goal := health.Goal{Image: image, Since: since, Doubt: image == w.Status.Good && w.Status.GoodProof != record.Seen}
+		goal.Needed = w.HeldAt(process).Max == 0 || w.Status.Crashes.Has(image, process)
 		if w.Spec != nil {
 			goal.Health = w.Spec.Of(process).Health
 		}
@@ -104,7 +105,34 @@ func (w *World) judge(image string, since time.Time) health.Verdict {
 }
 
 // health is the verdict on the active release's image.
-func (w *World) health() health.Verdict { return w.judge(w.active().Image, w.active().Since) }
+func (w *World) health() health.Verdict {
+	a := w.active()
+	verdict := w.judge(a.Image, a.Since)
+	// After an outage, only the status may still know of this rollout's crash.
+	silenced := a.Progress.Crash != "" && slices.ContainsFunc(w.processes(), func(s health.Service) bool {
+		return s.Image != "" && s.Desired == 0 && w.Status.Crashes.Has(a.Image, s.Process)
+	})
+	if silenced {
+		verdict.Silenced, verdict.Hopeless, verdict.Shortfall = true, true, cmp.Or(verdict.Shortfall, health.SilencedReason)
+	}
+	return verdict
+}
+
+// noteCrashes remembers where the image of a rollout, or a good one that is unproven, has crashed.
+func (w *World) noteCrashes() {
+	s := &w.Status
+	note := func(image string, verdict health.Verdict) {
+		if verdict.Crash.ID != "" {
+			s.Crashes = s.Crashes.With(image, verdict.Crash.Process, s.Good)
+		}
+	}
+	if s.Active.State == record.RollingOut {
+		note(s.Active.Image, w.health())
+	}
+	if s.GoodProof != record.Seen {
+		note(s.Good, w.goodHealth())
+	}
+}
 
 // deadline is how long an update of the stack may take.
 func (w *World) deadline() time.Duration {
@@ -118,6 +146,6 @@ func (w *World) late(since time.Time) bool { return w.Now.Sub(since) > w.deadlin
 
 // explain joins what happened with the causes known, down to the last failed task.
 func (w *World) explain(parts ...string) string {
-	parts = append(parts, w.health().Crash.String())
+	parts = append(parts, cmp.Or(w.health().Crash.String(), w.active().Progress.Crash))
 	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "; ")
 }

@@ -113,7 +113,7 @@ func (c *Change) Look(ctx context.Context) (done bool, err error) {
 	default:
 		return false, ErrEnded
 	}
-	done = r.Status.Scaled.ID().Is(r.Scale.ID())
+	done = r.Status.Scaled.Seen.Equal(r.Scale.Written)
 	if !done && c.Now().Sub(c.written) > patience {
 		return false, c.put(ctx, r.Scale.With())
 	}

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+
 	"github.com/holdfast/holdfast/internal/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -22,6 +24,7 @@ services:
     port: 8080
     routes: [{path: /api/*}]
     scaling: {min: 1, max: 4, cpuPercent: 60}
+    preRelease: {command: [bin/migrate]}
     postRelease: {command: [bin/smoke], timeout: 5m}
   web:
     port: 8080
@@ -43,7 +46,12 @@ environments:
 // awake returns the sleepers with v1 running in one service.
 func awake(t *testing.T, service record.Service) *world {
 	t.Helper()
-	w := newWorld(t, sleepers)
+	return awakeIn(t, sleepers, service)
+}
+
+func awakeIn(t *testing.T, config string, service record.Service) *world {
+	t.Helper()
+	w := newWorld(t, config)
 	rig.Equal(t, w.Release(service, "v1").State, record.Succeeded)
 	return w
 }
@@ -59,6 +67,11 @@ func (w *world) wantProven(service record.Service, image string, want bool) {
 	rig.Equal(w.t, rig.Must(w.Store.Read(ctx, service))(w.t).Proven.Has(image), want)
 	inProd := record.Environment{App: "shop", Name: "prod"}.Service(service.Name)
 	rig.Equal(w.t, w.In(sandbox.Account, "eu-west-1").Release(inProd, digest(image)).State != record.Rejected, want)
+}
+
+func (w *world) awaitCrash(service record.Service) {
+	w.t.Helper()
+	w.Until(func() bool { return w.Status(service).Active.Progress.Crash != "" }, func() string { return "a crash" })
 }
 
 // taskRuns counts the one-off tasks that have been started.
@@ -78,7 +91,7 @@ func TestCountOfZeroDoesNotSaveARolloutThatCrashes(t *testing.T) {
 			w := awake(t, service)
 			bad := w.push(c.tag)
 			request := w.Request(service, c.tag)
-			w.Until(func() bool { return w.Status(service).Active.Progress.Crash != "" }, func() string { return "a crash" })
+			w.awaitCrash(service)
 			w.scale(c.label, "--count 0")
 
 			ended := w.Await(service, request)
@@ -110,6 +123,70 @@ func TestImageIsUnprovenUntilEachProcessThatShouldRunHasRunIt(t *testing.T) {
 	}
 }
 
+func TestCrashIsRememberedForLongerThanECSShowsIt(t *testing.T) {
+	w := awake(t, api)
+	request := w.Request(api, w.push("v2-crash"))
+	w.awaitCrash(api)
+	w.Down = true
+	w.Scale(api.StackName(), 0)
+	w.Advance(2 * time.Hour)
+	w.Down = false
+	ended := w.Await(api, request)
+	rig.Equal(t, ended.State, record.Failed)
+	rig.Contains(t, ended.Reason, "exited with code 1")
+}
+
+// A worker whose template lets it sleep is not needed for a proof, unless there is reason to want it.
+func TestWorkerThatMaySleepMustRunIfItIsHeldOrHasCrashed(t *testing.T) {
+	config := rig.Edit(t, sleepers, "[bin/jobs, mail]}", "[bin/jobs, mail], scaling: {min: 0, max: 4, queue: {name: mail, messagesPerTask: 5}}}")
+	w := awakeIn(t, config, web)
+	autoscale := func(count int32) {
+		mail := w.Services(web.StackName())[1]
+		rig.Must(w.ECS.UpdateService(ctx, &ecs.UpdateServiceInput{Cluster: mail.ClusterArn, Service: mail.ServiceArn, DesiredCount: &count}))(t)
+	}
+	autoscale(0)
+	rig.Equal(t, w.Release(web, "v2").Unproven, false)
+
+	autoscale(1)
+	bad := w.push("v4-failon-mail")
+	request := w.Request(web, bad)
+	w.awaitCrash(web)
+	autoscale(0)
+	rig.Equal(t, w.Await(web, request).State, record.Failed)
+	rig.Equal(t, w.Release(web, bad).Unproven, true)
+	w.Advance(10 * time.Minute)
+	w.wantProven(web, bad, false)
+
+	w.scale("web/mail", "--count 0")
+	rig.Equal(t, w.Release(web, "v3").Unproven, true)
+}
+
+func TestImageThatCrashedIsNotProvenByParkingItsWorker(t *testing.T) {
+	w := awake(t, web)
+	bad := w.push("v2-failon-mail")
+	w.scale("web/mail", "--count 0")
+	w.Release(web, bad)
+	w.scale("web/mail", "--reset")
+	w.Advance(10 * time.Minute)
+	w.holdfast(1, "status web --env dev")
+	w.DeployConfig(rig.Edit(t, sleepers, "[bin/jobs, mail]}", "[bin/jobs, mail], count: 0}"))
+	w.Advance(10 * time.Minute)
+	w.wantProven(web, bad, false)
+}
+
+func TestPausedWorkerDoesNotTurnTheSmokeTestOff(t *testing.T) {
+	w := awakeIn(t, rig.Edit(t, sleepers, "[bin/serve]\n", "[bin/serve]\n    postRelease: {command: [bin/smoke]}\n"), web)
+	w.scale("web/mail", "--count 0")
+	rig.Equal(t, w.Release(web, w.push("v2-failon-smoke")).State, record.Failed)
+
+	before := w.taskRuns()
+	rig.Equal(t, w.Release(web, "v3").Unproven, true)
+	w.scale("web/mail", "--reset")
+	w.Advance(10 * time.Minute)
+	rig.Equal(t, w.taskRuns()-before, 1)
+	w.wantProven(web, w.v3, true)
+}
+
 func TestServiceThatRunsNothingProvesNothing(t *testing.T) {
 	w, parked := newWorld(t, sleepers), dev.Service("parked")
 	bad := w.push("v1-crash")
@@ -130,7 +207,11 @@ func TestServiceOfJobsAloneMustPassItsSmokeTest(t *testing.T) {
 // releasedAsleep returns a world in which api has taken an image with no task, and so without its smoke test.
 func releasedAsleep(t *testing.T, tag string) (w *world, image string) {
 	t.Helper()
-	w = awake(t, api)
+	config := sleepers
+	if strings.Contains(tag, "hangtask") { // the migration would hang too
+		config = rig.Edit(t, sleepers, "    preRelease: {command: [bin/migrate]}\n", "")
+	}
+	w = awakeIn(t, config, api)
 	w.scale("api", "--count 0")
 	image = w.push(tag)
 	rig.Equal(t, w.Release(api, tag).PostReleaseSkipped, true)
@@ -162,6 +243,14 @@ func TestImageThatFailsItsLateSmokeTestIsNeverProven(t *testing.T) {
 	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-failon-smoke").Output(), "post-release task failed")
 	w.wantProven(api, bad, false)
 
+	t.Log("nor does a count of zero, or a release that fails, make anyone forget")
+	w.scale("api", "--count 0")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-failon-smoke").Output(), "cannot run again")
+	rig.Equal(t, w.Release(api, w.push("v3-failon-migrate")).State, record.Failed)
+	w.holdfast(1, "status api --env dev")
+	rig.Contains(t, w.holdfast(1, "promote api --from dev --to prod --region eu-west-1").Stderr, "has failed in dev")
+
+	w.scale("api", "--reset")
 	w.holdfast(0, "rollback api --env dev")
 	w.WantRunning(api.StackName(), w.v1, 1)
 	w.holdfast(0, "status api --env dev")

@@ -65,14 +65,15 @@ func TestHoldEndsWithItsProcess(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := awake(t, web)
 			w.scale("web/mail", "--count 0")
-			w.scale("web/pdf", "--count 4")
+			w.scale("web/pdf", "--count 2")
 			w.Advance(10 * time.Minute)
 
 			w.Down = controllerDown
 			w.Deploy(stack, without)
 			w.Advance(time.Minute)
 			w.Deploy(stack, whole)
-			w.Down = false
+			w.once(func() { w.Down = false })
+			w.scale("web/pdf", "--count 4")
 			w.Advance(15 * time.Minute)
 			rig.Equal(t, w.counts(web), []int32{1, 1, 4})
 			rig.Lacks(t, w.holdfast(0, "status web --env dev").Stdout, "held at 0")
@@ -96,7 +97,7 @@ func TestHoldEndsWithItsStack(t *testing.T) {
 func TestHoldEndsWithAFirstReleaseThatFails(t *testing.T) {
 	w := newWorld(t, sleepers)
 	request := w.Request(web, w.push("v1-failon-serve"))
-	w.Until(func() bool { return w.Status(web).Active.Progress.Crash != "" }, func() string { return "a crash" })
+	w.awaitCrash(web)
 	w.scale("web", "--count 0")
 	rig.Equal(t, w.Await(web, request).State, record.Failed)
 	rig.Equal(t, w.Release(web, "v2").State, record.Succeeded)

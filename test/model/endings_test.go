@@ -41,7 +41,8 @@ func (g *game) checkEnding(ended record.Release, passStarted time.Time) {
 		return
 	case ended.State == record.Rejected:
 		noWayBack := r.rollback && strings.Contains(ended.Reason, "a rollback cannot use it") ||
-			(r.rollback || g.wasAdmitted(r.image)) && strings.Contains(ended.Reason, "holds new settings")
+			(r.rollback || g.wasAdmitted(r.image)) && strings.Contains(ended.Reason, "holds new settings") ||
+			r.kind == releaseBadTest && g.checked[r.image] > 0 && strings.Contains(ended.Reason, "cannot run again")
 		truthful = !r.committed && (r.kind == releaseMissing || r.wasFrozen && !r.rollback || noWayBack)
 	case ended.State == record.Failed && ended.CancelledBy != 0:
 		truthful = g.requests[ended.CancelledBy-1].cancels == r
