@@ -1,5 +1,6 @@
 # One image run three ways. A release migrates, moves all three, and goes back if the smoke test fails.
-#   holdfast deploy --env prod -c config=examples/monolith/holdfast.yaml
+# Copy it over your project's holdfast.yaml. The command stops until the secrets are set, and says how to set them.
+#   holdfast deploy --env prod
 app: shop
 registry: {region: us-east-1}
 

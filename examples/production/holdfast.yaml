@@ -1,5 +1,6 @@
 # A typical production app, with no Go: a proxy in front of the app, a monitoring agent, and a cheap dev.
-#   holdfast deploy --env prod -c config=examples/production/holdfast.yaml
+# Copy it over your project's holdfast.yaml. The command stops until the secrets are set, and says how to set them.
+#   holdfast deploy --env prod
 #
 # The database is in a stack of its own, deployed after the environment's network and before its services.
 # It exports ENV-database:Host, ENV-database:SecretArn, and ENV-database:Clients, a security group that it lets in.

@@ -1,5 +1,6 @@
 # A web service with a migration and a nightly job, and a worker, behind CloudFront.
-#   holdfast deploy --env prod -c config=examples/web/holdfast.yaml
+# Copy it over your project's holdfast.yaml. The command stops until the secrets are set, and says how to set them.
+#   holdfast deploy --env prod
 app: shop
 registry: {region: us-east-1}
 

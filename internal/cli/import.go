@@ -99,7 +99,7 @@ func (v *importVerb) run(paths []string) error {
 	for _, s := range result.Secrets {
 		v.note("  %s", term.Command("holdfast", "secret", "set", s.Service, s.Name, "--app", result.App, "--env", s.Environment))
 	}
-	v.note("After the first `cdk deploy`, release what runs today:")
+	v.note("After the first deploy, release what runs today:")
 	for _, s := range result.Services {
 		v.note("  %s", term.Command("holdfast", "release", s.Name, "--app", result.App, "--env", result.Environment, "--image", s.Image))
 	}

@@ -154,7 +154,7 @@ func (t *turn) succeed() {
 	a.Release = t.makeGood(a.Release)
 	reason := t.whyUntried(a.Release)
 	if a.PostReleaseSkipped = t.owesCheck(); a.PostReleaseSkipped {
-		reason += "; the post-release task was skipped"
+		reason += "; the post-release task was skipped in this release"
 	}
 	t.finishActive(record.Succeeded, reason)
 }
