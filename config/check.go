@@ -69,6 +69,11 @@ func (c *Config) checkRegistry(p place) {
 		return
 	}
 	checkLocation(p, c.Registry.Account, c.Registry.Region)
+	const mostResources = 500 // of a stack. One is the CDK's metadata, and two record each environment.
+	if n := 1 + 2*len(c.Environments) + len(c.repositories); n > mostResources && len(c.repositories) > 0 {
+		p.addf("the registry stack needs %d resources for %d environments and %d repositories, and CloudFormation allows %d; split the app",
+			n, len(c.Environments), len(c.repositories), mostResources)
+	}
 	if c.Registry.Account == "" && len(c.accounts) > 0 && len(c.repositories) > 0 {
 		p.at("account").addf("missing; an environment names its account, so say which account holds the repositories, as in account: %q", c.accounts[0])
 	}

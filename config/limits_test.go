@@ -43,7 +43,11 @@ func TestFileOverALimitIsRefusedBeforeItIsMerged(t *testing.T) {
 func TestLargeAppIsWithinTheLimits(t *testing.T) {
 	c := parse(t, sized(10, 100, "env: {"+entries(50, "V#: "+text(40))+"}", "processes: {mail: }"))
 	rig.Equal(t, len(c.Environments["e1"].Services), 100)
-	rig.Equal(t, len(parse(t, sized(500, 1, "", "")).Environments), 500)
+	rig.Equal(t, len(parse(t, sized(249, 1, "", "")).Environments), 249)
+}
+
+func TestRegistryStackMustHaveRoomForEveryEnvironment(t *testing.T) {
+	wantEachReportedOnce(t, []mistake{{"one too many", sized(250, 1, "", ""), "the registry stack needs 502 resources"}})
 }
 
 func TestChecksStopAfterThousandsOfMistakes(t *testing.T) {

@@ -127,7 +127,10 @@ func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 		Stack: stack.Name, StackStatus: stack.Status,
 		Attention: r.Status.Attention, Notice: r.Status.Notice, Freeze: freeze.Of(r), Removed: hasLeft(r),
 	}
-	s.Unproven, s.Held = r.Status.GoodProof != record.Seen, len(r.Status.Holds) > 0
+	s.Unproven = r.Status.GoodProof != record.Seen
+	if s.Held, err = v.Store.Held(ctx, r.Service, r.Status.Holds, v.Now()); err != nil {
+		return s, err
+	}
 	s.Stage, s.Progress = r.Status.Active.Stage, r.Status.Active.Progress
 	if s.Removed {
 		if s.Remove, err = v.removal(ctx, r, stack); err != nil {

@@ -64,8 +64,8 @@ func BenchmarkLoadTenTimesTheInput(b *testing.B) {
 		app  func(n int) app
 	}{
 		{"services", 500, func(n int) app { return app{environments: 10, services: n} }},
-		{"environments", 500, func(n int) app { return app{environments: n, services: 10} }},
-		{"environments with a domain", 500, func(n int) app {
+		{"environments", 240, func(n int) app { return app{environments: n, services: 10} }},
+		{"environments with a domain", 240, func(n int) app {
 			return app{environments: n, services: 10, environment: zone, service: "port: 80, routes: [{path: /#/*, priority: #}]"}
 		}},
 		{"processes", 10, func(n int) app {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,5 +64,8 @@ func TestDeployHandsTheFilesProfileToCDK(t *testing.T) {
 	d.withFile(deployable + "    profile: work\n")
 	d.holdfast(0, "deploy --env dev --yes --assembly", d.folder)
 	rig.Contains(t, strings.Join(d.cdk.Runs[0], " "), "--profile work")
-	rig.Equal(t, d.cdk.Env(), []string{"AWS_REGION=us-east-1"})
+	removes := func(variable string) bool {
+		return strings.HasPrefix(variable, "CDK_") && strings.HasSuffix(variable, "=")
+	}
+	rig.Equal(t, slices.DeleteFunc(d.cdk.Env(), removes), []string{"AWS_REGION=us-east-1"})
 }

@@ -69,6 +69,7 @@ func (g *game) writeHolds(holds ...record.CountHold) error {
 			return err
 		}
 		g.held[hold.Process] = &heldCount{CountHold: hold, at: g.Now()}
+		g.zeroed = g.zeroed || hold.Max == 0
 		if hold.Process == "" {
 			g.count = nil
 		}
@@ -145,8 +146,7 @@ func (g *game) sleeps(process string) bool {
 
 // asleep reports that of any process, and notes when it last was so.
 func (g *game) asleep() bool {
-	mayBe := g.count != nil || len(g.held) > 0
-	if !mayBe || !slices.ContainsFunc(g.processes(), g.sleeps) {
+	if !g.zeroed || !slices.ContainsFunc(g.processes(), g.sleeps) {
 		return false
 	}
 	g.slept = g.Now()

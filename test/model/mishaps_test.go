@@ -32,7 +32,7 @@ func (g *game) scale(count int) {
 	if g.Shape == worker || g.held[""] != nil || g.good == record.NoImage {
 		return
 	}
-	g.count = &count
+	g.count, g.zeroed = &count, g.zeroed || count == 0
 	g.Scale(service.StackName(), count)
 }
 

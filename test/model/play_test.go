@@ -39,7 +39,9 @@ type game struct {
 	admitted            []admission
 	good                string                // the image of the last release that succeeded
 	count               *int                  // the autoscaler's, once it has set one
+	zeroed              bool                  // at some time, someone asked for a count of zero
 	slept               time.Time             // when a count was last seen to be zero
+	lookedAt            time.Time             // when that was last looked for
 	held                map[string]*heldCount // the latest holdfast scale, by process
 	lostSpec            string                // the spec, while it is deleted
 	specWasLost, forgot bool                  // at some time, the spec was deleted, or the status
@@ -163,7 +165,10 @@ func (g *game) interleave() {
 	g.outside = true
 	defer func() { g.outside = false }()
 	g.watch()
-	g.asleep()
+	if g.zeroed && g.Now().Sub(g.lookedAt) >= time.Second { // no count goes to zero and back in less
+		g.lookedAt = g.Now()
+		g.asleep()
+	}
 	for g.faulty && len(g.Moves) > 0 && (!g.Now().Before(g.nextAt) || g.isAt(g.Moves[0].Upon)) {
 		m := g.Moves[0]
 		if g.Moves = g.Moves[1:]; len(g.Moves) > 0 {
