@@ -68,8 +68,8 @@ func (g *game) checkSuccess(release record.Release, passStarted time.Time) {
 	slept := g.asleep() || g.Now().Sub(g.slept) < functionTimeout // so the pass may have read a count of zero
 	runs := !release.Unproven && g.healthy(r) && g.Running(service.StackName())[r.image] > 0
 	stays := r.rollback && r.image == g.good && release.Unproven // which changes nothing, and claims nothing
-	if !r.crashedAt.IsZero() && r.crashedAt.Before(passStarted) {
-		g.breaks(crashFails, "release %d (%s) did: %s", release.Version, r.kind, release.Reason)
+	if excused := release.Unproven && (slept || stays); g.Shape == application && g.checked[r.image] == 0 && !excused {
+		g.breaks(checkedAfter, "release %d did", release.Version)
 	}
 	if release.Image != r.image || !slept && !runs && !stays {
 		g.breaks(oneTrueEnding, "release %d (%s) succeeded: %s", release.Version, r.kind, release.Reason)
@@ -77,8 +77,8 @@ func (g *game) checkSuccess(release record.Release, passStarted time.Time) {
 	if !r.cancelledAt.IsZero() && r.cancelledAt.Before(passStarted.Add(-staleFor)) {
 		g.breaks(cancelEnds, "release %d succeeded", release.Version)
 	}
-	if g.Shape == application && g.checked[r.image] == 0 && !release.Unproven {
-		g.breaks(checkedAfter, "release %d did", release.Version)
+	if !r.crashedAt.IsZero() && r.crashedAt.Before(passStarted) {
+		g.breaks(crashFails, "release %d (%s) did: %s", release.Version, r.kind, release.Reason)
 	}
 	g.good, r.good = r.image, true
 	g.suited[r.image] = g.suited[r.image] || g.hasNewSettings(*g.Service(service.StackName()).TaskDefinition)

@@ -27,7 +27,7 @@ const (
 	provenIsTrue      promise = "an image is called proven once it has been seen to work, and not before"
 	crashFails        promise = "no release succeeds after a task of its rollout has crashed"
 	movesAsOne        promise = "all processes are on one image whenever nothing is under way"
-	checkedAfter      promise = "no release is proven without its post-release task"
+	checkedAfter      promise = "no release succeeds without its post-release task, unless a count of zero leaves it unproven"
 	holdHolds         promise = "no release starts under a deploy's hold"
 	holdsEnd          promise = "no hold outlives its lease"
 	arriveTogether    promise = "an image and the settings that came with it arrive together, and go back together"
