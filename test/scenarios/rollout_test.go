@@ -101,7 +101,7 @@ func TestWorkerMustStayUpForItsSettlingTime(t *testing.T) {
 
 func TestServiceThatExistsForItsJobsNeedsNoProof(t *testing.T) {
 	w := released(t, worker)
-	w.Deploy(worker.StackName(), w.template(worker, "    preRelease:", "    count: 0\n    jobs: {sum: {schedule: cron(0 3 1 * ? *), command: [sum]}}\n    preRelease:"))
+	w.Deploy(worker.StackName(), w.template(worker, "    preRelease:", "    count: 0\n    jobs: {sum: {schedule: 'cron(0 3 1 * ? *)', command: [sum]}}\n    preRelease:"))
 	rig.Equal(t, w.ends(worker, w.Request(worker, "v2"), record.Succeeded, "desired count was 0").Unproven, false)
 	w.holds(worker, w.v2, 0)
 }
