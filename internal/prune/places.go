@@ -31,6 +31,7 @@ type Environment struct {
 type site struct {
 	Environment
 	inConfig bool
+	stray    bool // only a look at its account's other regions has found it
 	records  []placeRecord
 	// What the listing of its account and region shows, or why there is none.
 	services []string
@@ -64,7 +65,7 @@ func (p Pruner) sites(ctx context.Context, records []placeRecord) []*site {
 		// While a record leaves the account open, an empty one proves nothing.
 		all[at].Named = !slices.ContainsFunc(all[at].records, func(r placeRecord) bool { return r.Account == record.UnnamedAccount })
 	}
-	return discover(ctx, p.App, all)
+	return discover(ctx, p.App, append(all, strays(ctx, p.App, all)...))
 }
 
 // borrow gives an unreachable environment other credentials for its account, if there are any: those

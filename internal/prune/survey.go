@@ -82,18 +82,18 @@ func (p Pruner) survey(ctx context.Context, records []placeRecord) (services []S
 	if unread != nil {
 		return nil, nil, unread
 	}
-	return services, readings, checkRecorded(readings)
+	return services, readings, checkRecorded(sites, readings)
 }
 
 // checkRecorded fails if an environment is deployed where only this config leads. A prune with
 // another would miss it. One that shares its account and region with a recorded one is always found.
-func checkRecorded(readings []Reading) error {
+func checkRecorded(sites []*site, readings []Reading) error {
 	var hidden []string
-	for _, r := range readings {
+	for i, r := range readings {
 		leadsThere := func(other Reading) bool {
 			return other.Recorded && other.Account == r.Account && other.Region == r.Region
 		}
-		if r.Deployed && !slices.ContainsFunc(readings, leadsThere) {
+		if r.Deployed && !sites[i].stray && !slices.ContainsFunc(readings, leadsThere) {
 			hidden = append(hidden, r.String())
 		}
 	}

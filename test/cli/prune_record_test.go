@@ -51,6 +51,25 @@ func TestDeployCreatesNoEnvironmentThatTheRegistryDoesNotRecord(t *testing.T) {
 	e.pruneRefuses("", "the environment asia")
 }
 
+func TestPruneFindsAnEnvironmentThatPlainCDKCreatedUnrecorded(t *testing.T) {
+	e := newEstate(t)
+	asia, assembly := e.In(prodAccount, "ap-south-1"), synth.Config(t, withAsia)
+	for _, name := range assembly.Order {
+		if strings.HasPrefix(name, "shop-asia-") {
+			asia.Deploy(name, assembly.Stacks[name].Body)
+		}
+	}
+	e.push("in-asia")
+	rig.Equal(t, asia.Release(record.Environment{App: "shop", Name: "asia"}.Service("api"), "in-asia").State, record.Succeeded)
+	e.push("newest")
+	e.Advance(time.Minute)
+
+	e.pruneRefuses("", "the environment asia") // prod's operator may not read it
+	e.profiles["prod"] = e.profiles["prod-admin"]
+	rig.Contains(t, e.holdfast(0, "prune --apply --keep 1 --keep-pulled 0").Output(), "asia, in ap-south-1")
+	rig.Contains(t, e.tags("shop/api"), "in-asia")
+}
+
 func TestDeployTakesAnEnvironmentThatHasMovedForANewOne(t *testing.T) {
 	e := newEstate(t)
 	moved := rig.Edit(t, twoAccounts, "region: eu-west-1", "region: eu-west-2")
