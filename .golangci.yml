@@ -11,6 +11,8 @@ linters:
     errcheck:
       # Output to a terminal or a pipe: there is nowhere left to report a failure.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell:
+      ignore-rules: [mosquitto] # a program's name
 formatters:
   enable: [gofmt]
 issues:
