@@ -126,6 +126,9 @@ func (v *scaleVerb) prepare(ctx context.Context, label string) (*scale.Change, e
 		return nil, err
 	} else if err := ship.NeedLevel(r, record.LevelDeploys, "holdfast scale"); err != nil {
 		return nil, err
+	} else if r.Spec == nil && r.Status.Admitted() != record.NoImage {
+		return nil, no("the spec parameter of %s is missing, so its count cannot be set", r.Service.Name).
+			then("To see how to restore it, run: " + v.command("status", r.Service.Name))
 	} else if r.Spec == nil || r.Status.Format == 0 || r.Status.Admitted() == record.NoImage {
 		return nil, no("%s has no ECS service yet", label).then("Deploy it and release an image first.")
 	}

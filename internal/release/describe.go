@@ -31,6 +31,8 @@ func (t *turn) describe() {
 // attention says what a person has to do, or "".
 func (w *World) attention() string {
 	switch updates := w.Stack.Updates; {
+	case w.Spec == nil && w.Stack.Status == "UPDATE_ROLLBACK_FAILED" && w.Stack.Ignores == "": // the remedy may need the spec
+		return w.specAdvice() + ". Also, " + w.Stack.Remedy()
 	case w.Stack.Stuck():
 		return w.Stack.Remedy()
 	case w.Status.SettingsAhead && !w.deployHolds(w.active().Release):

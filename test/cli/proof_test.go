@@ -291,4 +291,5 @@ func TestStatusSaysNoWhileTheControllerAsksForAPerson(t *testing.T) {
 		rig.Contains(t, w.holdfast(1, line).Stderr, "a person has to act on api")
 	}
 	w.holdfast(0, "status web --env dev")
+	rig.Contains(t, w.holdfast(1, "scale api --env dev --count 0").Stderr, "spec parameter of api is missing")
 }
