@@ -1,6 +1,9 @@
 package rig
 
 import (
+	"path"
+	"strings"
+
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -49,14 +52,31 @@ func (a *Account) Resource(stack, resourceType string) sandbox.Resource {
 }
 
 // WantNothingUnmodelled fails if the sandbox was asked for something that it lacks, or if IAM refused a call.
+// A function's last run may outlast its role, so the roles of a stack that is being deleted may be refused.
 func (a *Account) WantNothingUnmodelled() {
 	a.t.Helper()
 	if missing := a.Unsupported(); len(missing) > 0 {
 		a.t.Fatalf("the sandbox does not model %v", missing)
 	}
+	deleted := map[string]bool{} // by the stack's name, which starts the names of its roles
 	for _, call := range a.Calls() {
-		if call.Denied {
+		if call.Denied && !hasRoleOf(deleted, call.Caller) {
 			a.t.Fatalf("%s may not %s on %v", call.Caller, call.Action, call.Resources)
 		}
+		switch call.Action {
+		case "cloudformation:DeleteStack":
+			deleted[path.Base(path.Dir(call.Resources[0]))] = true
+		case "cloudformation:CreateStack", "cloudformation:CreateChangeSet":
+			delete(deleted, path.Base(path.Dir(call.Resources[0])))
+		}
 	}
+}
+
+func hasRoleOf(stacks map[string]bool, caller string) bool {
+	for stack := range stacks {
+		if strings.Contains(caller, ":assumed-role/"+stack+"-") {
+			return true
+		}
+	}
+	return false
 }
