@@ -39,9 +39,9 @@ dist: ## static builds of the CLI, with checksums
 	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) holdfast-* > SHA256SUMS
 
 generate: ## the properties that overrides take, the schema, the key reference and the diagram of states
-	go test ./internal/schema -run TestShapes -update
+	go test ./internal/model/schema -run TestShapes -update
 	go test ./config -run TestSchemaAndReferenceAreCurrent -update
-	go test ./internal/release -run TestDiagram -update
+	go test ./internal/engine/release -run TestDiagram -update
 
 node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund

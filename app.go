@@ -1,1 +1,1 @@
-internal/scaffold/files/app.go.txt
+internal/movein/scaffold/files/app.go.txt

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/awsname"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 var roleName = regexp.MustCompile(`^role/([!-~]+/)?[\w+=,.@-]{1,64}$`)

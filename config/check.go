@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/record"
-	cfn "github.com/holdfast/holdfast/internal/schema"
-	"github.com/holdfast/holdfast/internal/spelling"
+	"github.com/holdfast/holdfast/internal/model/record"
+	cfn "github.com/holdfast/holdfast/internal/model/schema"
+	"github.com/holdfast/holdfast/internal/text/spelling"
 	"github.com/holdfast/holdfast/workload"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/awsname"
-	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/internal/model/awsname"
+	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/workload"
 )
 

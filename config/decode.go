@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/spelling"
+	"github.com/holdfast/holdfast/internal/text/spelling"
 	"github.com/holdfast/holdfast/workload"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/constructid"
+	"github.com/holdfast/holdfast/internal/model/constructid"
 )
 
 // checkNames looks for a name or a number that AWS or the CDK gives out once, and that the environment asks for twice.

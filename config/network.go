@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/workload"
 )
 

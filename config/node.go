@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/textfile"
+	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
 // A node is a value of the file that remembers where it was written, even after

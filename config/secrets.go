@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // A SecretUse is one place where ECS reads a secret to start a service's task.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/awsname"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // A secretHome says which parameter or secret a [Secret] is, however it is spelt.

@@ -3,7 +3,7 @@ package config
 import (
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/workload"
 )
 

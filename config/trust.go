@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/github"
-	"github.com/holdfast/holdfast/internal/oidc"
+	"github.com/holdfast/holdfast/internal/model/github"
+	"github.com/holdfast/holdfast/internal/model/oidc"
 )
 
 // Trust says who may assume a role. Set one of the first three.

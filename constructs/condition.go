@@ -5,7 +5,7 @@ import (
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // OnceReleased leaves the given constructs, and all that is in them, out of the

@@ -10,10 +10,10 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/constructid"
-	"github.com/holdfast/holdfast/internal/image"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/secretref"
+	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/image"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/synth/secretref"
 	"github.com/holdfast/holdfast/workload"
 )
 

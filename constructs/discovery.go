@@ -11,7 +11,7 @@ import (
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/schema"
+	"github.com/holdfast/holdfast/internal/model/schema"
 	"github.com/holdfast/holdfast/workload"
 )
 

@@ -6,7 +6,7 @@ import (
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/github"
+	"github.com/holdfast/holdfast/internal/model/github"
 )
 
 // GitHub selects the GitHub Actions jobs of one repository, exactly. Set one of the last three fields.

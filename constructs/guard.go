@@ -8,7 +8,7 @@ import (
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/workload"
 )
 

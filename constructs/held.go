@@ -7,7 +7,7 @@ import (
 	scale "github.com/aws/aws-cdk-go/awscdk/v2/awsapplicationautoscaling"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // allowHeldCount adds the parameters by which the controller tells the stack of a holdfast scale. A plain

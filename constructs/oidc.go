@@ -8,7 +8,7 @@ import (
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/oidc"
+	"github.com/holdfast/holdfast/internal/model/oidc"
 )
 
 const stsAudience = "sts.amazonaws.com"

@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
 
-	"github.com/holdfast/holdfast/internal/image"
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/image"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // A Repository is where a service's images are. Set ECR or URI.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/workload"
 )
 

@@ -3,7 +3,7 @@ package constructs
 import (
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // What a token is taken to stand for, in bytes. CloudFormation makes a name from the stack's, a logical id and a suffix.

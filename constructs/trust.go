@@ -7,8 +7,8 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 
-	"github.com/holdfast/holdfast/internal/oidc"
-	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/internal/model/oidc"
+	"github.com/holdfast/holdfast/internal/review/template"
 )
 
 // refuseStrangers checks a role's trust policy, since its principal may be any of the CDK's.

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/constructid"
+	"github.com/holdfast/holdfast/internal/model/constructid"
 )
 
 // A LoadBalancer is an application load balancer with one listener for the services' rules.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/gobuild"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/synth/gobuild"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // LoadConfig reads the config that the CDK command line asks for: holdfast.yaml or

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/constructid"
+	"github.com/holdfast/holdfast/internal/model/constructid"
 )
 
 // cloudFrontZone is the hosted zone of every distribution's name.

@@ -14,7 +14,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // An Edge is the CloudFront distribution in front of the public load balancer. No service's stack refers to it.

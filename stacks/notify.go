@@ -9,7 +9,7 @@ import (
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // notify sends the environment's releases and alarms to the people that its config names.

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/constructid"
+	"github.com/holdfast/holdfast/internal/model/constructid"
 )
 
 // A Registry holds the ECR repositories of all environments. Services find them by

@@ -12,7 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/constructs"
-	"github.com/holdfast/holdfast/internal/constructid"
+	"github.com/holdfast/holdfast/internal/model/constructid"
 )
 
 // addRoles adds the roles of the pipelines and of operators. It comes last, since they name the services.

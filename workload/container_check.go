@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/image"
+	"github.com/holdfast/holdfast/internal/model/image"
 )
 
 const maxContainers = 10 // in a task

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/schema"
+	"github.com/holdfast/holdfast/internal/model/schema"
 )
 
 // Some overrides set what a field sets. They are checked by putting their values in those fields, so that

@@ -3,7 +3,7 @@ package workload
 import (
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/schema"
+	"github.com/holdfast/holdfast/internal/model/schema"
 )
 
 // Properties are some of a resource's properties, in CloudFormation's own names. A value is

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/schema"
+	"github.com/holdfast/holdfast/internal/model/schema"
 )
 
 // A Problem is a setting that cannot work, with the cause and the fix.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/schema"
+	"github.com/holdfast/holdfast/internal/model/schema"
 )
 
 // A Ulimit bounds what a container's processes may use of one resource.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // maxTasks is ECS's quota of tasks in a service.

@@ -3,7 +3,7 @@ package workload
 import (
 	"time"
 
-	"github.com/holdfast/holdfast/internal/schedule"
+	"github.com/holdfast/holdfast/internal/model/schedule"
 )
 
 // When is a schedule.

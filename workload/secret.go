@@ -3,7 +3,7 @@ package workload
 import (
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // A Secret is a value in Parameter Store or in Secrets Manager.

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/schema"
+	"github.com/holdfast/holdfast/internal/model/schema"
 )
 
 // Settings are the parts of a service that refer to no CDK construct. The zero

@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"github.com/holdfast/holdfast/internal/awsclient"
-	"github.com/holdfast/holdfast/internal/controller"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/engine/controller"
 )
 
 func main() {

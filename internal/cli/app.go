@@ -6,7 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/textfile"
+	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
 const configFile = config.DefaultFile

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/deploy"
-	"github.com/holdfast/holdfast/internal/plan"
-	"github.com/holdfast/holdfast/internal/survey"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/ops/deploy"
+	"github.com/holdfast/holdfast/internal/ops/survey"
+	"github.com/holdfast/holdfast/internal/review/plan"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 type deployVerb struct {

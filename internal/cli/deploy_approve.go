@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/deploy"
-	"github.com/holdfast/holdfast/internal/plan"
-	"github.com/holdfast/holdfast/internal/planview"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/ops/deploy"
+	"github.com/holdfast/holdfast/internal/review/plan"
+	"github.com/holdfast/holdfast/internal/review/planview"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // A proposal is a plan, and the work that would carry it out.

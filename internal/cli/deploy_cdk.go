@@ -7,9 +7,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/holdfast/holdfast/internal/assembly"
-	"github.com/holdfast/holdfast/internal/awsclient"
-	"github.com/holdfast/holdfast/internal/deploy"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/ops/deploy"
+	"github.com/holdfast/holdfast/internal/review/assembly"
 )
 
 // takeAssembly puts the cloud assembly in a folder that no other command knows, and opens the scope for it.

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/awsclient"
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // wholeApp reads the config file for a verb that works in all of its environments.

@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/holdfast/holdfast/internal/ship"
+	"github.com/holdfast/holdfast/internal/ops/ship"
 )
 
 // follow takes one look at each shipment that has not ended, and names those that go on.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/freeze"
+	"github.com/holdfast/holdfast/internal/ops/freeze"
 )
 
 type freezeVerb struct{ freezer }

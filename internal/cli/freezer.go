@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/freeze"
-	"github.com/holdfast/holdfast/internal/ship"
-	"github.com/holdfast/holdfast/internal/store"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/ops/freeze"
+	"github.com/holdfast/holdfast/internal/ops/ship"
 )
 
 // A freezer is what freeze and unfreeze share: they write the same record.

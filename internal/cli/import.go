@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/copilot"
-	"github.com/holdfast/holdfast/internal/importer"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/term"
-	"github.com/holdfast/holdfast/internal/textfile"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/movein/copilot"
+	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/text/term"
+	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
 type importVerb struct {

@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 
-	"github.com/holdfast/holdfast/internal/importer"
-	"github.com/holdfast/holdfast/internal/running"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // runLive is import's other form, which reads running services and no file.

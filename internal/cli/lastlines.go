@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/logs"
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/cloud/logs"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // lastLines shows what a failed container printed last. It only adds to a failure

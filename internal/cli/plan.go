@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/assembly"
-	"github.com/holdfast/holdfast/internal/plan"
-	"github.com/holdfast/holdfast/internal/planview"
-	"github.com/holdfast/holdfast/internal/survey"
+	"github.com/holdfast/holdfast/internal/ops/survey"
+	"github.com/holdfast/holdfast/internal/review/assembly"
+	"github.com/holdfast/holdfast/internal/review/plan"
+	"github.com/holdfast/holdfast/internal/review/planview"
 )
 
 type planVerb struct {

@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	xterm "golang.org/x/term"
 
-	"github.com/holdfast/holdfast/internal/deploy"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/ops/deploy"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // A Process is what the command takes from its surroundings. Tests give it their own.

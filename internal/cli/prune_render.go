@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/prune"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/ops/prune"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 func (v *pruneVerb) render(plans []prune.Plan) {

@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/awsclient"
-	"github.com/holdfast/holdfast/internal/logs"
-	"github.com/holdfast/holdfast/internal/oneoff"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/run"
-	"github.com/holdfast/holdfast/internal/status"
-	"github.com/holdfast/holdfast/internal/store"
-	"github.com/holdfast/holdfast/internal/tasks"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/logs"
+	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/run"
+	"github.com/holdfast/holdfast/internal/ops/status"
+	"github.com/holdfast/holdfast/internal/ops/tasks"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 type runVerb struct {

@@ -9,12 +9,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/awsclient"
-	"github.com/holdfast/holdfast/internal/live"
-	"github.com/holdfast/holdfast/internal/once"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/store"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/once"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // A scope is the environment that a verb works in: the flags that choose it and,

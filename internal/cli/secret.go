@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/secret"
-	"github.com/holdfast/holdfast/internal/spelling"
-	"github.com/holdfast/holdfast/internal/store"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/secret"
+	"github.com/holdfast/holdfast/internal/text/spelling"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 func secretCommand(p *Process) *cobra.Command {

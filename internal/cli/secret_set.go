@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/secret"
-	"github.com/holdfast/holdfast/internal/term"
-	"github.com/holdfast/holdfast/internal/textfile"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/secret"
+	"github.com/holdfast/holdfast/internal/text/term"
+	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
 type secretSetVerb struct {

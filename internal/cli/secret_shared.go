@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/awsclient"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/secret"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/secret"
 )
 
 // findReaders returns who reads a secret. Without --shared, it fails if another environment does, or may.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/freeze"
-	"github.com/holdfast/holdfast/internal/logs"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/ship"
+	"github.com/holdfast/holdfast/internal/cloud/logs"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/freeze"
+	"github.com/holdfast/holdfast/internal/ops/ship"
 )
 
 // A shipper is what release, rollback and promote share: it writes requests and

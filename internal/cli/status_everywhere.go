@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/status"
-	"github.com/holdfast/holdfast/internal/store"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/ops/status"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // runEverywhere is status with no --env. An environment that cannot be read is no failure, unless all are.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/freeze"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/ship"
-	"github.com/holdfast/holdfast/internal/status"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/freeze"
+	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/status"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 func (v *statusVerb) renderTable(statuses []status.Service) {

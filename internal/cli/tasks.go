@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/status"
-	"github.com/holdfast/holdfast/internal/tasks"
-	"github.com/holdfast/holdfast/internal/term"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/status"
+	"github.com/holdfast/holdfast/internal/ops/tasks"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 type tasksVerb struct{ scope }

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/store"
+	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/sandbox"
 )

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/assembly"
-	"github.com/holdfast/holdfast/internal/plan"
+	"github.com/holdfast/holdfast/internal/review/assembly"
+	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
 // A type that the plan does not know counts as holding data. So one that Holdfast starts
-// to use must go either here or in internal/plan/stateless.txt.
+// to use must go either here or in internal/review/plan/stateless.txt.
 var holdData = []string{
 	"AWS::ECR::Repository", "AWS::Logs::LogGroup", "AWS::RDS::DBInstance", "AWS::S3::Bucket", "AWS::SQS::Queue", "AWS::SecretsManager::Secret",
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/examples/database/data"
 	"github.com/holdfast/holdfast/examples/own-stack/mailer"
-	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/stacks"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/synth"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
-	holdfast "github.com/holdfast/holdfast/internal/deploy"
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
+	holdfast "github.com/holdfast/holdfast/internal/ops/deploy"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/sandbox"
 )

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/holdfast/holdfast/internal/release"
+	"github.com/holdfast/holdfast/internal/engine/release"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/health"
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/release"
+	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/model/health"
+	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
 
-	"github.com/holdfast/holdfast/internal/scaffold"
+	"github.com/holdfast/holdfast/internal/movein/scaffold"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

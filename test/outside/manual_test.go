@@ -14,8 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/internal/cli"
-	"github.com/holdfast/holdfast/internal/deploy"
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/deploy"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

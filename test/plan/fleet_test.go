@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/plan"
+	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

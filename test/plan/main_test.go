@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/internal/cli"
-	"github.com/holdfast/holdfast/internal/plan"
+	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/synth"
 )

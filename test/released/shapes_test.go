@@ -5,13 +5,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/controller"
-	"github.com/holdfast/holdfast/internal/jobs"
-	"github.com/holdfast/holdfast/internal/plan"
-	"github.com/holdfast/holdfast/internal/prune"
-	"github.com/holdfast/holdfast/internal/ship"
-	"github.com/holdfast/holdfast/internal/status"
-	"github.com/holdfast/holdfast/internal/tasks"
+	"github.com/holdfast/holdfast/internal/engine/controller"
+	"github.com/holdfast/holdfast/internal/ops/jobs"
+	"github.com/holdfast/holdfast/internal/ops/prune"
+	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/status"
+	"github.com/holdfast/holdfast/internal/ops/tasks"
+	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsec2"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/stacks"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/synth"

@@ -8,8 +8,8 @@ import (
 	elb "github.com/aws/aws-cdk-go/awscdk/v2/awselasticloadbalancingv2"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/record"
-	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/workload"

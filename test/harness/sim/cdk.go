@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
-	"github.com/holdfast/holdfast/internal/assembly"
-	"github.com/holdfast/holdfast/internal/deploy"
+	"github.com/holdfast/holdfast/internal/ops/deploy"
+	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

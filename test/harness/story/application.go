@@ -3,7 +3,7 @@ package story
 import (
 	"regexp"
 
-	"github.com/holdfast/holdfast/internal/record"
+	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/template"
+	"github.com/holdfast/holdfast/internal/review/template"
 )
 
 // Unreported returns the values of a task definition that the imported one lacks or has otherwise,

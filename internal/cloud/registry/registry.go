@@ -1,0 +1,86 @@
+// Package registry asks a container registry whether an image exists, what its
+// digest is, and which CPUs it runs on.
+package registry
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/image"
+)
+
+// patience is how long one lookup may keep a pass from its other work.
+const patience = 15 * time.Second
+
+// An Image is what a registry knows of a reference.
+type Image struct {
+	Digest string
+	// Platforms lists the builds, as in linux/amd64. It is empty if they cannot be told.
+	Platforms []string
+}
+
+// Lacks reports whether the image is known to have no Linux build for an architecture.
+func (i Image) Lacks(architecture string) bool {
+	return len(i.Platforms) > 0 && !slices.Contains(i.Platforms, "linux/"+architecture)
+}
+
+func refuse(format string, args ...any) error { return awsclient.Refusal(fmt.Sprintf(format, args...)) }
+
+// A Client looks images up: in ECR with its AWS credentials, elsewhere by the distribution protocol.
+type Client struct{ AWS aws.Config }
+
+// Lookup finds an image. Credentials is the ARN of a secret, or "".
+// A registry's definite no is an [awsclient.Refusal]. Any other error is an outage, and worth another try.
+func (c Client) Lookup(ctx context.Context, ref image.Reference, credentials string) (Image, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if address, ok := image.InECR(ref.Repository); ok {
+		return c.lookupECR(ctx, address, ref)
+	}
+	return c.lookupRemote(ctx, ref, credentials)
+}
+
+// platforms reads the builds out of a manifest. An index lists them; a single image
+// names its own in its config blob.
+func platforms(manifest []byte, blob func(digest string) ([]byte, error)) ([]string, error) {
+	if index, err := v1.ParseIndexManifest(bytes.NewReader(manifest)); err == nil && len(index.Manifests) > 0 {
+		var found []string
+		for _, m := range index.Manifests {
+			if m.Platform == nil {
+				return nil, nil // this entry could be any build
+			}
+			if m.Platform.OS != "unknown" { // as attestations are
+				found = append(found, m.Platform.OS+"/"+m.Platform.Architecture)
+			}
+		}
+		return found, nil
+	}
+	single, err := v1.ParseManifest(bytes.NewReader(manifest))
+	if err != nil || single.Config.Digest.Hex == "" {
+		return nil, nil //nolint:nilerr // a form that this build cannot read is for ECS to judge
+	}
+	text, err := blob(single.Config.Digest.String())
+	if err != nil {
+		return nil, err
+	}
+	if config, err := v1.ParseConfigFile(bytes.NewReader(text)); err == nil && config.OS != "" && config.Architecture != "" {
+		return []string{config.OS + "/" + config.Architecture}, nil
+	}
+	return nil, nil
+}
+
+// maxBlob bounds a config blob, which is a few kilobytes in practice.
+const maxBlob = 4 << 20
+
+// transient reports whether an HTTP status is a passing fault.
+func transient(status int) bool {
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}

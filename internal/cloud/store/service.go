@@ -1,0 +1,162 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/parallel"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// Records are a service's parameters.
+type Records struct {
+	Service           record.Service
+	Desired, Admitted Parameter
+	// Status is the latest that is not void. Its Revision is the parameter's latest version.
+	Status record.Status
+	// StatusVoid is set if a later, void version hides Status from plain readers.
+	StatusVoid bool
+	LastEnded  record.Release // the latest version of the history
+	Proven     record.Proven  // its Format is 0 if there is none
+	Scale      record.Scale
+	Spec       *record.Spec  // nil while the service has no stack
+	Roster     record.Roster // its Format is 0 if the environment has none
+
+	OwnFreeze, EnvironmentFreeze Freeze
+}
+
+// Listed reports whether the service is in the app.
+func (r Records) Listed() bool { return slices.Contains(r.Roster.Services, r.Service.Name) }
+
+// Read returns a service's records, in one call.
+func (s *Store) Read(ctx context.Context, service record.Service) (Records, error) {
+	found, err := s.Get(ctx, recordNames(service)...)
+	if err != nil {
+		return Records{}, err
+	}
+	return s.records(ctx, service, found)
+}
+
+// ReadAll returns each service's records, in the same order. It takes four calls for five services.
+func (s *Store) ReadAll(ctx context.Context, services []record.Service) ([]Records, error) {
+	batches, err := parallel.Map(ctx, slices.Collect(slices.Chunk(recordNames(services...), mostPerCall)),
+		func(ctx context.Context, names []string) (map[string]Parameter, error) { return s.Get(ctx, names...) })
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]Parameter{}
+	for _, batch := range batches {
+		maps.Copy(found, batch)
+	}
+	return parallel.Map(ctx, services, func(ctx context.Context, service record.Service) (Records, error) {
+		return s.records(ctx, service, found)
+	})
+}
+
+// recordNames puts first the five parameters of each service that a release moves. A call takes ten, so none parts them.
+func recordNames(services ...record.Service) []string {
+	var moving, others []string
+	for _, service := range services {
+		name := service.Parameter
+		moving = append(moving, name(record.DesiredImage), name(record.AdmittedImage), name(record.StatusRecord),
+			name(record.HistoryRecord), name(record.ProvenRecord))
+		others = append(others, name(record.SpecRecord), name(record.FreezeRecord), name(record.ScaleRecord))
+		if env := service.Environment; !slices.Contains(others, env.Roster()) {
+			others = append(others, env.Roster(), env.Freeze())
+		}
+	}
+	return append(moving, others...)
+}
+
+// records decodes a service's share of the parameters that were found.
+func (s *Store) records(ctx context.Context, service record.Service, found map[string]Parameter) (_ Records, err error) {
+	name := service.Parameter
+	r := Records{Service: service, Desired: found[name(record.DesiredImage)], Admitted: found[name(record.AdmittedImage)]}
+	// A record that cannot be decoded counts as absent, which the callers report or mend.
+	if spec, err := record.Decode[record.Spec](found[name(record.SpecRecord)].Value); err == nil {
+		r.Spec = &spec
+	}
+	r.LastEnded, _ = record.Decode[record.Release](found[name(record.HistoryRecord)].Value)
+	r.Proven, _ = record.Decode[record.Proven](found[name(record.ProvenRecord)].Value)
+	scale := found[name(record.ScaleRecord)]
+	if r.Scale, err = s.scaleAt(ctx, service, scale, max(scale.Version-keptVersions+1, 1)); err != nil {
+		return r, err
+	}
+	r.Roster, _ = record.Decode[record.Roster](found[service.Environment.Roster()].Value)
+	r.OwnFreeze, r.EnvironmentFreeze = freezeOf(found[name(record.FreezeRecord)]), freezeOf(found[service.Environment.Freeze()])
+	r.Status, r.StatusVoid, err = s.validStatus(ctx, service, found[name(record.StatusRecord)])
+	return r, err
+}
+
+// Roster reads an environment's roster. Its Format is 0 if there is none.
+func (s *Store) Roster(ctx context.Context, env record.Environment) (record.Roster, error) {
+	found, err := s.Get(ctx, env.Roster())
+	roster, _ := record.Decode[record.Roster](found[env.Roster()].Value)
+	return roster, err
+}
+
+// digestOnly keeps a slip of the hand from writing "none", which would make the next
+// deploy delete the service. Parameter Store applies it to later writes too.
+const digestOnly = `^[^\s@]+@sha256:[0-9a-f]{64}$`
+
+func admittedInput(service record.Service, image string) *ssm.PutParameterInput {
+	pattern := digestOnly
+	if !strings.Contains(image, "@sha256:") { // none, or a tag from before the controller took over
+		pattern = `^\S+$`
+	}
+	return &ssm.PutParameterInput{
+		Name: aws.String(service.Parameter(record.AdmittedImage)), Value: &image, AllowedPattern: &pattern,
+		Description: aws.String("Written by the Holdfast controller, read by the service's stack. To release an image, write desired-image instead."),
+	}
+}
+
+// Admit writes admitted-image.
+func (s *Store) Admit(ctx context.Context, service record.Service, image string) error {
+	_, err := s.put(ctx, admittedInput(service, image))
+	return err
+}
+
+// AdmitIfAbsent writes admitted-image unless it exists.
+func (s *Store) AdmitIfAbsent(ctx context.Context, service record.Service, image string) error {
+	in := admittedInput(service, image)
+	in.Overwrite = aws.Bool(false)
+	if _, err := s.put(ctx, in); !awsclient.Is(err, "ParameterAlreadyExists") {
+		return err
+	}
+	return nil
+}
+
+// Requests returns the requests after the given one, oldest first.
+func (s *Store) Requests(ctx context.Context, service record.Service, after record.ID) ([]Parameter, error) {
+	all, err := s.versions(ctx, service.Parameter(record.DesiredImage))
+	return slices.DeleteFunc(all, func(p Parameter) bool { return !p.ID().After(after) }), err
+}
+
+// Append adds a finished release to the history.
+func (s *Store) Append(ctx context.Context, service record.Service, r record.Release) error {
+	_, err := s.put(ctx, &ssm.PutParameterInput{
+		Name: aws.String(service.Parameter(record.HistoryRecord)), Value: aws.String(r.Encode()),
+		Description: aws.String("Written by the Holdfast controller: one version for each finished release."),
+	})
+	return err
+}
+
+// History returns the last hundred finished releases, in the order in which they ended.
+func (s *Store) History(ctx context.Context, service record.Service) ([]record.Release, error) {
+	all, err := s.versions(ctx, service.Parameter(record.HistoryRecord))
+	var releases []record.Release
+	for _, p := range all {
+		r, err := record.Decode[record.Release](p.Value)
+		// A write whose answer was lost is made twice.
+		if err == nil && r.Exists() && (len(releases) == 0 || !releases[len(releases)-1].Is(r.ID)) {
+			releases = append(releases, r)
+		}
+	}
+	return releases, err
+}

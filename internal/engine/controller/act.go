@@ -1,0 +1,101 @@
+package controller
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// act makes the step's call, and notes the answer in the world for the next decision.
+func (p *pass) act(ctx context.Context, step release.Step) (err error) {
+	status, made := p.world.Status, ""
+	switch step.Action {
+	case release.RegisterTask:
+		made, err = p.registerTask(ctx)
+	case release.RunTask:
+		made, err = p.tasks.Start(ctx, p.oneOff(), status.Tasked().TaskDefinition, step.Token)
+	case release.StopTask:
+		err = p.tasks.Stop(ctx, p.taskCluster(), p.world.Task.ID, status.Tasked().Reason)
+	case release.UpdateStack:
+		if status.Good == record.NoImage { // this update creates the service, and must not find "none"
+			p.letAdmittedSpread()
+		}
+		err = p.updateStack(ctx, step.Token, step.Quick)
+	case release.CancelUpdate:
+		// AWS does not say whether a rollback reads the parameter again. If it does, it must find the restored value.
+		p.letAdmittedSpread()
+		err = p.cancelUpdate(ctx, step.Update)
+	case release.StopShifts:
+		p.letAdmittedSpread() // the same holds for the rollback that follows
+		err = p.stopShifts(ctx, step.Shifts)
+	case release.SetCapacity:
+		err = p.setCapacity(ctx, step.Capacity)
+	case release.EndHolds:
+		_, err = p.store.SetScale(ctx, p.service, step.Scale)
+	case release.RecordProof:
+		return p.recordProof(ctx)
+	default:
+		return nil
+	}
+	if err != nil {
+		p.log.Warn("the call did not succeed", "action", step.Action, "error", err)
+	}
+	return p.world.Answered(step, made, err)
+}
+
+func (p *pass) letAdmittedSpread() {
+	p.Sleep(max(p.world.Admitted.Modified.Add(spreadTime).Sub(p.Now()), 0))
+}
+
+// oneOff returns the task that the active release, or the trial, is to run now.
+func (p *pass) oneOff() oneoff.Task {
+	spec, active := p.world.Spec, *p.world.Status.Tasked()
+	task := oneoff.Task{Cluster: spec.Cluster, Container: spec.Container, Image: active.Image, StartedBy: p.service.StartedBy()}
+	if release.PhaseOf(active) == release.Migrating {
+		task.OneOff, task.Family = *spec.PreRelease, p.service.PreReleaseFamily()
+		return task
+	}
+	task.OneOff, task.Family = *spec.PostRelease, p.service.PostReleaseFamily()
+	task.Env = map[string]string{record.EnvServiceURL: spec.URL, record.EnvReleaseID: strconv.FormatInt(active.Version, 10)}
+	return task
+}
+
+// stopShifts has ECS move the traffic back to the old tasks, at once.
+func (p *pass) stopShifts(ctx context.Context, shifts []release.Shift) error {
+	for _, shift := range shifts {
+		_, err := p.ecs.StopServiceDeployment(ctx, &ecs.StopServiceDeploymentInput{
+			ServiceDeploymentArn: &shift.ARN, StopType: types.StopServiceDeploymentStopTypeRollback,
+		})
+		if awsclient.Code(err) != "" { // whatever the reason, cancelling the stack's update is the other way back
+			return awsclient.Refusal(awsclient.Message(err))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) registerTask(ctx context.Context) (string, error) {
+	source, err := p.live.TaskDefinition(ctx, p.stack.Outputs[record.OutputTaskDefinition])
+	if err != nil {
+		return "", err
+	}
+	task := p.oneOff()
+	task.Repository = p.world.Spec.SourceOf(task.Image)
+	return p.tasks.Register(ctx, task, source)
+}
+
+// taskCluster returns the cluster of the task that has started, or "" if nothing says.
+func (p *pass) taskCluster() string {
+	if cluster := p.world.Status.Tasked().TaskCluster; cluster != "" || p.world.Spec == nil {
+		return cluster
+	}
+	return p.world.Spec.Cluster
+}

@@ -1,0 +1,104 @@
+// Package controller carries out releases: it reads a service's world, asks package
+// release for the next step, and makes the calls to AWS.
+//
+// It is level-triggered. Events and the sweep only say which service to look at, by
+// way of a FIFO queue that lets one pass run at a time for each. A pass returns
+// without waiting, and one that dies is simply run again.
+package controller
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/cloud/registry"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// Settings say what a controller is in charge of.
+type Settings struct {
+	Environment record.Environment
+	QueueURL    string
+	TopicARN    string
+	AlertsARN   string
+	// Stacks maps a service to its stack, where the name breaks the convention.
+	Stacks map[string]string
+}
+
+// SettingsFrom reads the variables that the release stack sets.
+func SettingsFrom(getenv func(string) string) Settings {
+	s := Settings{
+		Environment: record.Environment{App: getenv(record.EnvApp), Name: getenv(record.EnvEnvironment)},
+		QueueURL:    getenv(record.EnvQueue),
+		TopicARN:    getenv(record.EnvTopic),
+		AlertsARN:   getenv(record.EnvAlerts),
+		Stacks:      map[string]string{},
+	}
+	for pair := range strings.SplitSeq(getenv(record.EnvStacks), ",") {
+		if service, stack, ok := strings.Cut(pair, "="); ok {
+			s.Stacks[service] = stack
+		}
+	}
+	return s
+}
+
+// A Controller releases the services of one environment.
+type Controller struct {
+	Settings
+	Now    func() time.Time
+	Sleep  func(time.Duration)
+	Decide func(release.World) release.Step
+	Log    *slog.Logger
+
+	aws       aws.Config
+	store     *store.Store
+	live      *live.Reader
+	cfn       *cloudformation.Client
+	ecs       *ecs.Client
+	scaling   *applicationautoscaling.Client
+	tasks     oneoff.Runner
+	queue     queue
+	announcer announcer
+	registry  registry.Client
+	http      aws.HTTPClient
+}
+
+// New returns a controller that runs on the real clock.
+func New(cfg aws.Config, settings Settings) *Controller {
+	return &Controller{
+		Settings:  settings,
+		Now:       time.Now,
+		Sleep:     time.Sleep,
+		Decide:    release.Decide,
+		Log:       slog.Default(),
+		aws:       cfg,
+		store:     store.New(cfg),
+		live:      live.New(cfg),
+		cfn:       cloudformation.NewFromConfig(cfg),
+		ecs:       ecs.NewFromConfig(cfg),
+		scaling:   applicationautoscaling.NewFromConfig(cfg),
+		tasks:     oneoff.NewRunner(cfg, settings.Environment),
+		queue:     newQueue(cfg, settings.QueueURL),
+		announcer: newAnnouncer(cfg, settings.TopicARN),
+		registry:  registry.Client{AWS: cfg},
+		http:      cmp.Or[aws.HTTPClient](cfg.HTTPClient, http.DefaultClient),
+	}
+}
+
+func (c *Controller) stackName(service record.Service) string {
+	if name, ok := c.Stacks[service.Name]; ok {
+		return name
+	}
+	return service.StackName()
+}

@@ -1,0 +1,95 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/model/image"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// inspect judges a request.
+func (p *pass) inspect(ctx context.Context, request record.Release) release.Verdict {
+	var verdict release.Verdict
+	pinned, err := p.admissible(ctx, request)
+	if reason, ok := errors.AsType[awsclient.Refusal](err); ok {
+		verdict.Rejection = string(reason)
+	} else if err != nil {
+		p.log.Warn("cannot check the request yet", "release", request.Version, "error", err)
+		verdict.Outage = "the image cannot be checked yet, and will be tried again: " + record.Clip(awsclient.Message(err), 300)
+	} else {
+		verdict.Image = pinned
+	}
+	return verdict
+}
+
+// admissible returns the request's image, pinned by digest.
+func (p *pass) admissible(ctx context.Context, request record.Release) (string, error) {
+	spec := p.world.Spec
+	if request.Reason != "" {
+		return "", awsclient.Refusal(request.Reason)
+	}
+	if request.Intent == record.Cancel {
+		return p.world.Status.Good, p.hasCancelled(ctx, request)
+	}
+	repositories := []record.Repository{spec.Repository}
+	if request.Intent == record.Rollback {
+		if request.Requested == p.world.Status.Good && request.Requested != record.NoImage {
+			return request.Requested, nil // it runs, whatever the registry may say
+		}
+		repositories = append(repositories, spec.Formerly...)
+	}
+	var allowed []string
+	for _, r := range repositories {
+		allowed = append(allowed, r.URI)
+	}
+	ref, err := image.Resolve(request.Requested, allowed...)
+	if err != nil {
+		return "", awsclient.Refusal(err.Error())
+	}
+
+	found, err := p.registry.Lookup(ctx, ref, repositories[slices.Index(allowed, ref.Repository)].Credentials)
+	if err != nil {
+		return "", err
+	}
+	if found.Lacks(spec.Architecture) {
+		return "", awsclient.Refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; build it with --platform linux/%[3]s",
+			ref, strings.Join(found.Platforms, ", "), spec.Architecture))
+	}
+	ref.Digest = found.Digest
+	if request.Intent == record.Rollback {
+		return ref.String(), p.hasRunHere(ctx, ref.String())
+	}
+	return ref.String(), p.promoted(ctx, ref.Digest)
+}
+
+// hasCancelled judges a cancel whose release is not under way: either it has ended that release, or it came too late.
+func (p *pass) hasCancelled(ctx context.Context, cancel record.Release) error {
+	past, err := p.past(ctx)
+	if err != nil || slices.ContainsFunc(past, func(r record.Release) bool { return r.Version == cancel.Cancels && r.CancelledBy == cancel.Version }) {
+		return err
+	}
+	return awsclient.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; to undo one that has succeeded, roll back", cancel.Cancels))
+}
+
+// hasRunHere keeps the word "rollback" from taking a new image past the pre-release
+// task, a freeze or the promotion policy.
+func (p *pass) hasRunHere(ctx context.Context, pinned string) error {
+	if pinned == p.world.Status.Good {
+		return nil
+	}
+	past, err := p.past(ctx)
+	past = slices.DeleteFunc(past, func(r record.Release) bool { return !r.Brought() || r.Image != pinned })
+	switch {
+	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
+		return err
+	case len(past) > 0:
+		return awsclient.Refusal(pinned + " is unproven, since it has not been seen to work here, so a rollback cannot use it; release it with holdfast release")
+	}
+	return awsclient.Refusal(pinned + " has not succeeded here recently, so a rollback cannot use it; release it with holdfast release")
+}

@@ -1,0 +1,151 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/engine/jobwatch"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// jobsMessage starts a message that asks for a look at a service's jobs. It has a
+// group of its own in the queue, so a look that fails never holds up a release.
+const jobsMessage = "jobs:"
+
+// Watched is what a sweep has found out about jobs.
+type Watched struct {
+	Specs map[record.Service]*record.Spec // of the services that have any
+	// Poll asks for a look at them all. It finds a run that nothing expected and whose events were lost.
+	Poll bool
+}
+
+// watched picks the services with jobs out of the specs that a sweep has read.
+func watched(looks []look, values map[string]store.Parameter) Watched {
+	w := Watched{Specs: map[record.Service]*record.Spec{}}
+	for _, l := range looks {
+		spec, _ := record.Decode[record.Spec](values[l.service.Parameter(record.SpecRecord)].Value) // a pass reports a bad one
+		if spec.JobPages > 0 {
+			w.Specs[l.service], w.Poll = &spec, w.Poll || l.jobsTurn
+		}
+	}
+	return w
+}
+
+// wakeJobs asks for a look at each service with a job that is due or running.
+func (c *Controller) wakeJobs(ctx context.Context, w Watched) error {
+	jobs, err := c.store.Jobs(ctx, w.Specs)
+	if err != nil {
+		return fmt.Errorf("sweep of jobs: %w", err)
+	}
+	var messages []string
+	for _, job := range jobs {
+		if w.Poll || jobwatch.Busy(c.Now(), job) {
+			messages = append(messages, jobsMessage+job.Service.Name)
+		}
+	}
+	return c.queue.wake(ctx, slices.Compact(messages)...)
+}
+
+// watchJobs records the runs of a service's jobs, stops those past their timeouts, and reports those that went wrong.
+func (c *Controller) watchJobs(ctx context.Context, name string) error {
+	service := c.Environment.Service(name)
+	records, err := c.store.Read(ctx, service)
+	if err != nil {
+		return fmt.Errorf("service %s: %w", name, err)
+	}
+	jobs, err := c.store.Jobs(ctx, map[record.Service]*record.Spec{service: records.Spec})
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	now := c.Now()
+	tasks, err := c.jobTasks(ctx, records.Spec.Cluster, jobs)
+	if err != nil {
+		return fmt.Errorf("service %s: reading its jobs' tasks: %w", name, err)
+	}
+	var errs []error
+	told := false
+	for _, job := range jobs {
+		step := jobwatch.Decide(now, job, jobwatch.TasksOf(job, tasks, records.Spec.Container))
+		told = told || len(step.Tell) > 0
+		if err := errors.Join(c.stopRuns(ctx, records.Spec.Cluster, step.Stop), c.recordRuns(ctx, job, step)); err != nil {
+			errs = append(errs, fmt.Errorf("service %s: job %s: %w", record.Label(name, job.Process), job.Name, err))
+		}
+	}
+	if told {
+		c.Sleep(spreadTime) // or the next look could read an earlier record, and tell again
+	}
+	return errors.Join(errs...)
+}
+
+// jobTasks returns the tasks of the jobs' families, since ECS lists none by group.
+// Another app's may be among them. Only its group, which names the app, makes a task a job's.
+func (c *Controller) jobTasks(ctx context.Context, cluster string, jobs []record.JobState) ([]types.Task, error) {
+	families, running := []string{jobs[0].Service.RunFamily()}, []string{} // a run by hand has a family of its own
+	for _, job := range jobs {
+		families = append(families, job.Family)
+		for _, run := range job.Runs.Last {
+			if run.Result == record.RunRunning {
+				running = append(running, run.Task)
+			}
+		}
+	}
+	return c.live.OfFamilies(ctx, cluster, slices.Compact(families), running)
+}
+
+func (c *Controller) stopRuns(ctx context.Context, cluster string, tasks []jobwatch.Task) error {
+	var errs []error
+	for _, task := range tasks {
+		c.Log.Warn("stopping a job at its timeout", "service", task.Job.Service.Name, "job", task.Job.Name, "task", task.Run.Task)
+		errs = append(errs, c.tasks.Stop(ctx, cluster, task.Run.Task, task.StopReason()))
+	}
+	return errors.Join(errs...)
+}
+
+// recordRuns stores the runs before it tells of any, so that a record that cannot be written causes no stream of alerts.
+func (c *Controller) recordRuns(ctx context.Context, job record.JobState, step jobwatch.Step) error {
+	set := func(runs record.Runs) error {
+		if runs.Encode() == job.Runs.Encode() {
+			return nil
+		}
+		job.Runs = runs
+		return c.store.SetRuns(ctx, job)
+	}
+	if err := set(step.Runs); err != nil {
+		return err
+	}
+	for _, run := range step.Tell {
+		if err := c.announceRun(ctx, job, run); err != nil {
+			return err
+		}
+		if err := set(jobwatch.Told(job.Runs, run)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A JobRun is the part of an announcement that is about a job.
+type JobRun struct {
+	Process string `json:"process,omitempty"`
+	Name    string `json:"name"`
+	record.Run
+}
+
+// announceRun tells the alerts topic. The event is best effort, since another try would repeat the alert.
+func (c *Controller) announceRun(ctx context.Context, job record.JobState, run record.Run) error {
+	run.Untold = false
+	a := Announcement{App: c.Environment.App, Environment: c.Environment.Name, Service: job.Service.Name, Job: &JobRun{job.Process, job.Name, run}}
+	c.Log.Warn(run.Describe(job.Name), "service", record.Label(a.Service, job.Process))
+	if err := c.announcer.notify(ctx, c.AlertsARN, "job-"+string(run.Result), a); err != nil {
+		return err
+	}
+	if err := c.announcer.putEvent(ctx, record.EventJob, a); err != nil {
+		c.Log.Error("could not publish a job's event", "error", err)
+	}
+	return nil
+}

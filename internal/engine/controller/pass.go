@@ -1,0 +1,125 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+const (
+	// passBudget is when a pass with more to do, such as a long backlog of requests, hands over to a new one.
+	passBudget = 25 * time.Second
+	// mostSteps bounds a pass's writes for each request that it checks. A release takes about half as many.
+	mostSteps = 16
+	// staleTries is how often a pass starts again on finding that it had read an outdated status.
+	staleTries = 4
+	// spreadTime is how long a write to Parameter Store is given to reach all readers.
+	spreadTime = 4 * time.Second
+)
+
+// A pass is one turn at one service.
+type pass struct {
+	*Controller
+	service record.Service
+	log     *slog.Logger
+	records store.Records // as first read
+	world   release.World
+	stack   live.Stack
+	// stored is the status as plain readers see it, or "" if they see a void one.
+	stored string
+}
+
+// Pass takes every step that a service allows now.
+func (c *Controller) Pass(ctx context.Context, name string) error {
+	service := c.Environment.Service(name)
+	for try := 1; ; try++ {
+		p := &pass{Controller: c, service: service, log: c.Log.With("service", name)}
+		err := p.run(ctx)
+		if errors.Is(err, store.ErrStale) && try == staleTries {
+			return c.queue.wake(ctx, name)
+		}
+		if errors.Is(err, store.ErrStale) {
+			c.Sleep(time.Second << (try - 1)) // at once, it would miss its own void write and make another
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("service %s: %w", name, err)
+		}
+		return nil
+	}
+}
+
+func (p *pass) run(ctx context.Context) error {
+	started := p.Now()
+	if err := p.observe(ctx); err != nil {
+		return err
+	}
+	for idle := 0; p.Now().Sub(started) < passBudget; {
+		p.world.Now = p.Now().UTC().Truncate(time.Millisecond)
+		step := p.Decide(p.world)
+		if step.Action == release.Inspect {
+			p.world.Verdicts[step.Request.Version] = p.inspect(ctx, step.Request)
+			continue
+		}
+		if !step.Acts() && !p.changes(step.Status) {
+			return nil
+		}
+		if idle++; step.Status.Checked.After(p.world.Status.Checked) {
+			idle = 0
+		} else if idle > mostSteps {
+			return fmt.Errorf("stopped after %d steps without reaching a stable state; the last rules were %q", mostSteps, step.Rules)
+		}
+		if err := p.take(ctx, step); err != nil {
+			return err
+		}
+	}
+	return p.queue.wake(ctx, p.service.Name)
+}
+
+// changes reports whether a status is worth a write. A service that nobody has asked anything of needs none.
+func (p *pass) changes(s record.Status) bool {
+	owesAnswer := (!s.FreezeSeen.IsZero() || len(s.Holds) > 0 || s.Attention != "") && (p.world.Listed || p.world.Spec != nil)
+	untouched := s.Revision == 0 && !s.Exists() && s.Checked.Version == 0 && s.Good == record.NoImage && !owesAnswer
+	return !untouched && s.Encode() != p.stored
+}
+
+func (p *pass) take(ctx context.Context, step release.Step) error {
+	before := p.world.Status
+	status, err := p.store.Swap(ctx, p.service, step.Status)
+	if err != nil {
+		return err
+	}
+	p.world.Stored(status)
+	p.stored = status.Encode()
+	p.log.Info("step", "rules", step.Rules, "action", step.Action, "release", status.Version, "state", status.State,
+		"active", status.Active.Version, "phase", release.PhaseOf(status.Active), "good", status.Good)
+
+	if step.Admit {
+		if err := p.store.Admit(ctx, p.service, status.Admitted()); err != nil {
+			return err
+		}
+		p.world.Admitted = release.Admitted{Image: status.Admitted(), Modified: p.Now().Truncate(time.Millisecond)}
+	}
+	if err := p.act(ctx, step); err != nil {
+		return err
+	}
+	if !status.Notice.At.Equal(before.Notice.At) {
+		p.announceNotice(ctx)
+	}
+	if status.Ended.Exists() {
+		if err := p.announceEnding(ctx); err != nil {
+			return err
+		}
+	}
+	if step.Admit && step.Action == release.Wait {
+		return p.observeStack(ctx) // a deploy may have read the parameter just before this write
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// promoted enforces the promotion policy: the digest must be proven in the
+// environment before this one. Only that environment's controller writes its records.
+func (p *pass) promoted(ctx context.Context, digest string) error {
+	if p.records.Roster.Format == 0 {
+		return errors.New(p.Environment.Roster() + " is missing, so the promotion policy is unknown; write it again with the value in the release stack's template")
+	}
+	policy := p.records.Roster.Promotion
+	if policy == nil || !policy.Required {
+		return nil
+	}
+	source := record.Environment{App: p.Environment.App, Name: policy.From}.Service(p.service.Name)
+	theirs := store.New(awsclient.Elsewhere(p.aws, policy.Region, policy.Role))
+	records, err := theirs.Read(ctx, source)
+	var past []record.Release
+	if err == nil {
+		past, err = theirs.Past(ctx, records)
+	}
+	past = slices.DeleteFunc(past, func(r record.Release) bool {
+		return !r.Brought() || r.Intent == record.Adoption || !strings.HasSuffix(r.Image, "@"+digest)
+	})
+	switch {
+	case awsclient.Denied(err):
+		return awsclient.Refusal(fmt.Sprintf("images must be promoted from %s, but the controller may not read the history there (%s); deploy the stack %[1]s/release",
+			policy.From, awsclient.Message(err)))
+	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
+		return err
+	case len(past) > 0:
+		return awsclient.Refusal(fmt.Sprintf("%s is unproven in %s. To prove it, raise any count of 0 there, and release it there "+
+			"again once its tasks are healthy, which also runs its post-release task; then promote it", digest, policy.From))
+	}
+	return awsclient.Refusal(fmt.Sprintf("%s has not succeeded in %s recently; release it there first, then promote it", digest, policy.From))
+}

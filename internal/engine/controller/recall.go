@@ -1,0 +1,53 @@
+package controller
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// recall works out from the other records which requests have been dealt with, when
+// there is no status. If it has been deleted, old requests would otherwise run again.
+func (p *pass) recall(ctx context.Context) error {
+	status, records := &p.world.Status, p.records
+	if !records.LastEnded.Exists() && records.Proven.Format == 0 {
+		return p.recallWithoutRecords(ctx)
+	}
+	past, err := p.past(ctx)
+	status.Checked = records.Proven.Through
+	for _, r := range past {
+		if r.Intent != record.Adoption && !status.Checked.After(r.ID) {
+			status.Checked, status.Release = r.ID, r
+		}
+		if r.Brought() { // the stack has the last word on this
+			status.Good, status.GoodProof, status.GoodRelease = r.Image, record.Seen, 0
+			if r.Unproven {
+				status.GoodProof, status.GoodRelease = record.Unseen, r.Version
+			}
+		}
+	}
+	return err
+}
+
+// recallWithoutRecords tells a new service from one that has lost all its records by
+// admitted-image. The latter's requests are old if they came before that parameter's last write.
+// If it holds an image, they are also old unless they have just been written.
+func (p *pass) recallWithoutRecords(ctx context.Context) error {
+	const justWritten = 2 * time.Minute // the sweep, which makes up for a lost event, and a margin
+	admitted := p.records.Admitted
+	if admitted.Version == 0 || admitted.Version == 1 && admitted.Value == record.NoImage {
+		return nil
+	}
+	moved, recent := record.NewID(math.MaxInt64, admitted.Modified), record.NewID(0, p.Now().Add(-justWritten))
+	requests, err := p.store.Requests(ctx, p.service, record.ID{})
+	for _, r := range requests {
+		if !r.ID().After(moved) || admitted.Value != record.NoImage && !r.ID().After(recent) {
+			p.world.Status.Checked = r.ID()
+			p.world.Status.Notice = record.Notice{At: p.Now(), Text: "the service's status, history and proven parameters are missing, so none of " +
+				"the earlier requests will run; if the latest image has not gone out, release it again"}
+		}
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// updateStack has CloudFormation read the image parameter again, and change nothing else.
+// The role, the tags and the notifications are kept by being left out.
+func (p *pass) updateStack(ctx context.Context, token string, quick bool) error {
+	stack := p.stack
+	values := p.heldParameters()
+	values[record.ReleasedParameter] = strconv.FormatBool(p.world.Status.Admitted() != record.NoImage)
+	values[record.QuickParameter] = strconv.FormatBool(quick)
+	in := &cloudformation.UpdateStackInput{
+		StackName:           &stack.ID,
+		UsePreviousTemplate: aws.Bool(true),
+		ClientRequestToken:  &token,
+		Capabilities:        []types.Capability{types.CapabilityCapabilityIam, types.CapabilityCapabilityNamedIam},
+	}
+	for _, given := range stack.Parameters { // one that is left out would go back to its default
+		parameter := types.Parameter{ParameterKey: given.ParameterKey, UsePreviousValue: aws.Bool(true)}
+		if value, ours := values[*given.ParameterKey]; ours {
+			parameter = types.Parameter{ParameterKey: given.ParameterKey, ParameterValue: &value}
+		}
+		in.Parameters = append(in.Parameters, parameter)
+	}
+	_, err := p.cfn.UpdateStack(ctx, in)
+	switch {
+	case awsclient.Says(err, "No updates are to be performed"): // AWS does not say whether that uses up the token
+		return awsclient.Spent(awsclient.Message(err))
+	case awsclient.Is(err, "TokenAlreadyExistsException"):
+		return p.findUpdate(ctx, token)
+	case awsclient.Says(err, "can not be updated"),
+		awsclient.Says(err, "Unable to fetch parameters"),
+		awsclient.Says(err, "does not exist"):
+		return awsclient.NotYet(awsclient.Message(err))
+	case awsclient.Denied(err), awsclient.Is(err, "ValidationError", "InsufficientCapabilitiesException"):
+		return awsclient.Refusal(awsclient.Message(err))
+	}
+	return err
+}
+
+// findUpdate tells a token that has started an update from one that an earlier call, whose answer was lost, spent on none.
+func (p *pass) findUpdate(ctx context.Context, token string) error {
+	p.Sleep(spreadTime)
+	updates, err := p.ownUpdates(ctx)
+	if err != nil || slices.ContainsFunc(updates, func(u release.Update) bool { return u.Token == token }) {
+		return err
+	}
+	return awsclient.Spent("the token " + token + " has been used, and started no update")
+}
+
+// ownUpdates reads the stack's updates afresh, as far back as the controller's own may go.
+func (p *pass) ownUpdates(ctx context.Context) ([]release.Update, error) {
+	return p.live.Updates(ctx, p.stack.ID, earliest(p.world.Status.Active.Since, p.world.Status.Repair.Since))
+}
+
+// cancelUpdate stops an update. CloudFormation cancels whichever update is
+// running, so the stack's events are read once more right before.
+func (p *pass) cancelUpdate(ctx context.Context, update release.Update) error {
+	updates, err := p.ownUpdates(ctx)
+	if err != nil || len(updates) == 0 || !updates[0].Is(update) || !updates[0].Cancellable() {
+		return err
+	}
+	_, err = p.cfn.CancelUpdateStack(ctx, &cloudformation.CancelUpdateStackInput{StackName: &p.stack.ID})
+	if awsclient.Is(err, "ValidationError") { // it has moved on by itself
+		return awsclient.NotYet(awsclient.Message(err))
+	}
+	return err
+}

@@ -1,0 +1,181 @@
+package controller
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+const (
+	// shareSize is how many of the app's services one sweep reads in full.
+	shareSize = 34
+	// specRounds is how many rounds of sweeps go by between passes over a service that has lost its spec.
+	specRounds = 10
+	// jobsMinutes is how often every job is looked at, well within the hour for which ECS remembers a task.
+	jobsMinutes = 20
+	// freshFreeze is how long after a change to the environment's freeze every sweep looks for all who owe it an answer.
+	freshFreeze = 2 * time.Minute
+)
+
+var (
+	// briefKinds show a new request and unfinished work.
+	briefKinds = []record.Kind{record.DesiredImage, record.StatusRecord}
+	// fullKinds also show the rarer changes.
+	fullKinds = append([]record.Kind{record.AdmittedImage, record.FreezeRecord, record.SpecRecord}, briefKinds...)
+)
+
+// Findings are the work that a sweep has found.
+type Findings struct {
+	Due  []string // the services that need a pass
+	Jobs Watched
+}
+
+// Sweep looks for work. It makes up for lost events, and is
+// the clock behind every deadline.
+//
+// It reads only Parameter Store, in bulk. What shows only in a stack is caught by a
+// pass over one more service each minute, in turn.
+func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
+	shared, err := c.store.Get(ctx, c.Environment.Roster(), c.Environment.Freeze())
+	if err != nil {
+		return Findings{}, err
+	}
+	roster, _ := record.Decode[record.Roster](shared[c.Environment.Roster()].Value) // without one, the listing finds every service
+	freeze := shared[c.Environment.Freeze()]
+	looks := c.planLooks(ctx, roster.Services, c.Now().Sub(freeze.Modified) < freshFreeze)
+	var names []string
+	for _, l := range looks {
+		for _, kind := range l.kinds() {
+			names = append(names, l.service.Parameter(kind))
+		}
+	}
+	values, err := c.store.Get(ctx, names...)
+	if err != nil {
+		return Findings{}, err
+	}
+	holds, err := c.store.Holds(ctx, c.Environment)
+	if err != nil {
+		return Findings{}, err
+	}
+	c.deleteOldHolds(ctx, holds)
+	var due, unproven []string
+	for _, l := range looks {
+		status, _ := store.ValidStatus(values[l.service.Parameter(record.StatusRecord)])
+		if l.due(values, freeze) || status.Scaled.Due(c.Now()) ||
+			!slices.Equal(status.Holds, release.HoldsInForce(c.Now(), l.service.Name, status, holds)) {
+			due = append(due, l.service.Name)
+		} else if status.GoodProof != record.Seen {
+			unproven = append(unproven, l.service.Name)
+		}
+	}
+	// No event tells the controller that a service has woken. A large app's sleeping services take turns.
+	if len(looks) > shareSize && len(unproven) > 0 {
+		unproven = []string{unproven[int(c.Now().Unix()/60)%len(unproven)]}
+	}
+	return Findings{append(due, unproven...), watched(looks, values)}, nil
+}
+
+// deleteOldHolds removes those that ended long enough ago for every pass to have seen that.
+func (c *Controller) deleteOldHolds(ctx context.Context, holds []record.Hold) {
+	const kept = 10 * time.Minute
+	for _, hold := range holds {
+		if c.Now().Sub(hold.Written) > hold.Lease.Duration()+kept {
+			if err := c.store.DeleteHold(ctx, c.Environment, hold.ID); err != nil {
+				c.Log.Warn("could not delete an old hold", "hold", hold.ID, "error", err)
+			}
+		}
+	}
+}
+
+// A look is what one sweep does about one service.
+type look struct {
+	service  record.Service
+	inApp    bool
+	full     bool // it reads fullKinds, not only briefKinds
+	itsTurn  bool // it wakes the service whatever it reads
+	specTurn bool // it wakes the service if that has lost its spec
+	jobsTurn bool // it has the service's jobs looked at whatever their records say
+}
+
+// planLooks gives each of the app's services a look. In a large app, a round of sweeps
+// takes several minutes: one for the full look at each share of the services, and one
+// to find those that have left the app. In a small app, each sweep is a whole round.
+func (c *Controller) planLooks(ctx context.Context, inApp []string, findAll bool) []look {
+	minute, minutesPerRound := int(c.Now().Unix()/60), 1
+	if len(inApp) > shareSize {
+		minutesPerRound += (len(inApp) + shareSize - 1) / shareSize
+	}
+	round, share := minute/minutesPerRound, minute%minutesPerRound
+	specTurn, jobsTurn := round%specRounds == 0, minute%jobsMinutes < minutesPerRound
+
+	var looks []look
+	for i, name := range inApp {
+		looks = append(looks, look{
+			service: c.Environment.Service(name), inApp: true,
+			full: i/shareSize == share, itsTurn: i == minute%len(inApp), specTurn: specTurn, jobsTurn: jobsTurn,
+		})
+	}
+	if share != minutesPerRound-1 && !findAll {
+		return looks
+	}
+	others := c.otherServices(ctx, inApp)
+	for i, name := range others {
+		looks = append(looks, look{
+			service: c.Environment.Service(name),
+			full:    true, itsTurn: i == round%max(len(inApp)+len(others), specRounds), specTurn: specTurn, jobsTurn: jobsTurn,
+		})
+	}
+	return looks
+}
+
+// otherServices returns the services that have parameters and are not in the app.
+func (c *Controller) otherServices(ctx context.Context, inApp []string) []string {
+	listed, err := c.store.ListCheaply(ctx, c.Environment.Path())
+	if err != nil { // the app's own services need no listing, and must not wait for one
+		c.Log.Warn("could not look for services that have left the app", "error", err)
+	}
+	var others []string
+	for _, name := range listed {
+		service, kind, ok := record.ParseName(name)
+		if ok && slices.Contains(fullKinds, kind) && record.CheckName(service.Name) == nil && !slices.Contains(inApp, service.Name) {
+			others = append(others, service.Name)
+		}
+	}
+	return slices.Compact(others)
+}
+
+func (l look) kinds() []record.Kind {
+	if l.full {
+		return fullKinds
+	}
+	return briefKinds
+}
+
+// due reports whether the parameters that the look has read call for a pass.
+func (l look) due(values map[string]store.Parameter, environmentFreeze store.Parameter) bool {
+	read := func(kind record.Kind) store.Parameter { return values[l.service.Parameter(kind)] }
+	exists := func(kind record.Kind) bool { return read(kind).Version != 0 }
+	newer := func(p store.Parameter, than record.ID) bool { return p.Version != 0 && p.ID().After(than) }
+
+	status, valid := store.ValidStatus(read(record.StatusRecord))
+	freezeSeen := record.ID{Version: math.MaxInt64, RequestedAt: status.FreezeSeen}
+	answersFreezes := l.inApp || exists(record.SpecRecord) || exists(record.StatusRecord)
+	switch {
+	case l.itsTurn, status.Busy(), status.Trial.Exists(), exists(record.StatusRecord) && !valid,
+		newer(read(record.DesiredImage), status.Checked),
+		answersFreezes && (newer(environmentFreeze, freezeSeen) || newer(read(record.FreezeRecord), freezeSeen)):
+		return true
+	case !l.full:
+		return false
+	case read(record.AdmittedImage).Value != status.Admitted() && (l.inApp || exists(record.AdmittedImage) || exists(record.SpecRecord)):
+		return true
+	case !exists(record.SpecRecord): // it may stay so for ever, and no pass can bring a spec back
+		return l.specTurn && (status.Admitted() != record.NoImage || status.Attention != "")
+	}
+	return status.Attention != ""
+}

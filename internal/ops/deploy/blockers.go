@@ -1,0 +1,59 @@
+package deploy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/review/plan"
+)
+
+// waitedOut holds the kinds of danger that a deploy's own waiting takes away.
+var waitedOut = []string{"release-in-progress", "stack-busy"}
+
+// Allowable lists the kinds that [Blockers] can return.
+var Allowable = slices.Concat(plan.DangerKinds, []string{imageReset, countReset})
+
+const imageReset, countReset = "image-reset", "count-reset"
+
+// Blockers returns the kinds of a plan's dangers and resets that are not allowed, each once.
+func Blockers(p plan.Plan, allowed []string) (kinds []string) {
+	for _, risk := range risks(p) {
+		kinds = append(kinds, risk.Kind)
+	}
+	slices.Sort(kinds)
+	return slices.DeleteFunc(slices.Compact(kinds), func(kind string) bool { return slices.Contains(allowed, kind) })
+}
+
+// risks returns the kind and the place of each of a plan's dangers and resets.
+func risks(p plan.Plan) (found []plan.Finding) {
+	for _, danger := range p.Dangers {
+		found = append(found, plan.Finding{Kind: danger.Kind, Stack: danger.Stack, Resource: danger.Resource})
+	}
+	for _, s := range p.Services {
+		if s.Image.Verdict == plan.Reset {
+			found = append(found, plan.Finding{Kind: imageReset, Stack: s.Stack, Resource: s.Name})
+		}
+		if s.Count.Verdict == plan.Reset {
+			found = append(found, plan.Finding{Kind: countReset, Stack: s.Stack, Resource: s.Name})
+		}
+	}
+	return found
+}
+
+// AsDeployed returns a plan as it holds for this deploy: with the images that it brings, and without what it takes care of.
+func AsDeployed(p plan.Plan, images map[string]string) plan.Plan {
+	p.Dangers = slices.DeleteFunc(slices.Clone(p.Dangers), func(f plan.Finding) bool { return slices.Contains(waitedOut, f.Kind) })
+	p.Notes = slices.DeleteFunc(slices.Clone(p.Notes), func(f plan.Finding) bool { return f.Kind == "protected-first-deploy" })
+	p.Services = slices.Clone(p.Services)
+	for i, s := range p.Services {
+		service, _, _ := strings.Cut(s.Name, "/")
+		if image := images[service]; image != "" && s.Image.Verdict != plan.Removed {
+			brought := plan.Outcome{Verdict: plan.Changed, Text: "changes to " + image + ", as --image asks"}
+			p.Services[i].Image = plan.Image{Outcome: brought, From: s.Image.From, To: image}
+			if s.Tasks.Verdict == plan.Untouched || s.Tasks.Verdict == plan.None {
+				p.Services[i].Tasks.Outcome = plan.Outcome{Verdict: plan.Rolled, Text: "started anew, with that image"}
+			}
+		}
+	}
+	return p
+}

@@ -1,0 +1,137 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/review/assembly"
+)
+
+// A Command is one run of the cdk command.
+type Command struct {
+	Args           []string
+	Env            []string // laid over this process's own, as by [awsclient.Environ]
+	Stdout, Stderr io.Writer
+}
+
+// A Starter starts the cdk command, which stops if the context ends. The channel gets its result.
+type Starter func(context.Context, Command) <-chan error
+
+// StartCDK is the Starter of the project's own cdk, or else of the one on PATH.
+func StartCDK(ctx context.Context, c Command) <-chan error {
+	done := make(chan error, 1)
+	program, err := exec.LookPath(filepath.Join("node_modules", ".bin", "cdk"))
+	if err != nil {
+		program = "cdk"
+	}
+	cmd := exec.CommandContext(ctx, program, c.Args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = awsclient.Environ(c.Env), c.Stdout, c.Stderr, 5*time.Second
+	go func() {
+		err := cmd.Run()
+		if errors.Is(err, exec.ErrNotFound) {
+			err = errors.New("there is no cdk command in node_modules or on PATH; run npm install in the project's folder")
+		} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			err = Failed(fmt.Errorf("cdk %s failed (%w); its output says why", c.Args[0], exit))
+		}
+		done <- err
+	}()
+	return done
+}
+
+// A CDK is the cdk command, with what each run of it is given.
+type CDK struct {
+	Start Starter
+	Command
+	// Identity, if set, returns the arguments and variables that give the next run its credentials.
+	Identity func(context.Context) (args, env []string, err error)
+	// DeployFlags go to cdk deploy alone.
+	DeployFlags Flags
+}
+
+func (c CDK) start(ctx context.Context, args ...string) (<-chan error, error) {
+	command := c.Command
+	command.Args = slices.Concat(args, c.Args)
+	if args[0] == "deploy" { // synthesis runs the app, which may read any variable
+		command.Env = slices.Concat(command.Env, unplannedVariables)
+	}
+	if c.Identity != nil {
+		args, env, err := c.Identity(ctx)
+		if err != nil {
+			return nil, err
+		}
+		command.Args, command.Env = append(command.Args, args...), slices.Concat(command.Env, env)
+	}
+	return c.Start(ctx, command), nil
+}
+
+// Synthesize writes the cloud assembly to a folder. Each context is a KEY=VALUE for the app.
+func (c CDK) Synthesize(ctx context.Context, folder string, contexts []string) error {
+	args := []string{"synth", "--quiet", "--output", folder}
+	for _, pair := range contexts {
+		args = append(args, "--context", pair)
+	}
+	done, err := c.start(ctx, args...)
+	if err != nil {
+		return err
+	}
+	return <-done
+}
+
+// deployArgs leave the asking to us, since the plan has shown what cdk would ask about.
+func deployArgs(folder string, stacks []string, flags Flags) []string {
+	return slices.Concat([]string{"deploy", "--app", folder, "--exclusively"}, stacks,
+		flags.orDefaults([2]string{"require-approval", "never"}, [2]string{"progress", "events"}, [2]string{"concurrency", "4"}))
+}
+
+func (d *Deploy) deployInWaves(ctx context.Context, stacks []assembly.Stack) error {
+	for _, wave := range d.waves(stacks) {
+		if err := d.await(ctx, func() (string, error) { return "", d.checkCargo(ctx) }); err != nil {
+			return err
+		}
+		if err := d.deployWave(ctx, wave); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Deploy) deployStacks(ctx context.Context, stacks []assembly.Stack) error {
+	var paths []string
+	for _, stack := range stacks {
+		paths = append(paths, stack.Path)
+	}
+	return d.runCDK(ctx, append(deployArgs(d.Folder, paths, d.CDK.DeployFlags), d.firstReleases()...), d.checkCargo)
+}
+
+// runCDK runs the command to its end, unless a check finds that it must stop.
+func (d *Deploy) runCDK(ctx context.Context, args []string, check func(context.Context) error) error {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	done, err := d.CDK.start(running, args...)
+	if err != nil {
+		return err
+	}
+	var result error
+	ended := false
+	err = d.await(ctx, func() (string, error) {
+		select {
+		case result = <-done:
+			ended = true
+			return "", nil
+		default:
+			return quietly, check(ctx)
+		}
+	})
+	if stop(); !ended {
+		<-done
+	}
+	return cmp.Or(err, result)
+}

@@ -1,0 +1,147 @@
+// Package deploy runs the project's own cdk on the stacks that change, and holds their
+// services' releases meanwhile, so that a deploy and a release never meet.
+//
+// Nothing here has to run to its end. The hold is a lease, and the controller ends or takes
+// back whatever a killed deploy has asked for.
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/once"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/text/term"
+)
+
+// A Deploy is one run. Set its exported fields, and call Run once.
+type Deploy struct {
+	Work
+	// Folder holds the deploy's own [assembly.Copy]. Origin is the user's folder, where earlier templates outlast the deploy.
+	Folder, Origin string
+	// By names who deploys, and Note goes with the releases of the images.
+	By, Note string
+	// Timeout ends any wait once Progress has run for that long. With 0 there is no limit.
+	Timeout time.Duration
+	// Recheck makes the plan again, for [Deploy.Follow], or says why the deploy must stop.
+	// It is called before the first stacks are deployed, and again under the hold.
+	Recheck func(ctx context.Context, waited bool) error
+
+	Store    *store.Store
+	Live     *live.Reader
+	CDK      CDK
+	Progress *term.Progress
+	Now      func() time.Time
+	Sleep    once.Sleep
+
+	Result
+	hold    record.Hold
+	renewed time.Time // zero while there is no hold
+	blocker int       // the index in Held of the service that was last waited for
+	cargo   []*cargo
+	stopped bool // by an interrupt or the timeout
+}
+
+// A Result is what a deploy has done, whether or not it succeeded.
+type Result struct {
+	// Deployed names the stacks that cdk has deployed, and PutBack those that have their earlier template again.
+	Deployed []string `json:"deployed"`
+	PutBack  []string `json:"putBack,omitempty"`
+	// Releases are those of the images.
+	Releases []*ship.Shipment `json:"releases,omitempty"`
+}
+
+// A Failure is an error of a deploy that could run, and did not succeed.
+type Failure struct{ error }
+
+// Failed marks an error as a Failure.
+func Failed(err error) error { return Failure{err} }
+
+func (f Failure) Unwrap() error { return f.error }
+
+// Run deploys. The releases of its images may go on after it has returned, on their way back.
+func (d *Deploy) Run(ctx context.Context) error {
+	d.Deployed = []string{}
+	// The controller goes first, since an older one knows no holds.
+	if len(d.First) > 0 {
+		if err := d.recheck(ctx, false); err != nil {
+			return err
+		}
+	}
+	if err := d.deployInWaves(ctx, d.First); err != nil || len(d.Rest) == 0 {
+		return err
+	}
+	defer d.letGo(ctx)
+	waited, err := d.holdReleases(ctx)
+	if err != nil {
+		return err
+	}
+	// Another deploy may have ended at any time until now, even if this one did not have to wait.
+	if err := d.recheck(ctx, waited); err != nil {
+		return err
+	}
+	if err := d.admitImages(ctx); err != nil {
+		return err
+	}
+	err = d.deployInWaves(ctx, d.Rest)
+	if d.stopped || ctx.Err() != nil {
+		return err
+	}
+	return errors.Join(err, d.seeImagesThrough(ctx))
+}
+
+// await looks until nothing more is awaited, and renews the hold meanwhile. It outlasts AWS's passing faults.
+func (d *Deploy) await(ctx context.Context, look func() (awaited string, err error)) error {
+	const every, outage = 2 * time.Second, 2 * time.Minute
+	defer d.Progress.Clear()
+	for lastRead := d.Now(); ; {
+		d.renew(ctx)
+		awaited, err := look()
+		switch {
+		case err == nil && awaited == "":
+			return nil
+		case err == nil:
+			lastRead = d.Now()
+			if awaited != quietly {
+				d.Progress.Waiting(awaited)
+			}
+		case awsclient.FailedCall(err) == nil || awsclient.Denied(err) || d.Now().Sub(lastRead) > outage:
+			return err
+		}
+		if d.timedOut(ctx) || d.Sleep(ctx, every) != nil {
+			return d.stop(ctx, awaited)
+		}
+	}
+}
+
+func (d *Deploy) timedOut(ctx context.Context) bool {
+	return d.Timeout > 0 && d.Progress.Elapsed() >= d.Timeout || errors.Is(ctx.Err(), context.DeadlineExceeded)
+}
+
+// stop returns the error of a wait that was cut short.
+func (d *Deploy) stop(ctx context.Context, awaited string) error {
+	d.stopped = true
+	cause := "interrupted"
+	if d.timedOut(ctx) {
+		cause = fmt.Sprintf("stopped at the timeout of %s, while waiting for %s", d.Timeout, cmp.Or(awaited, "AWS"))
+	}
+	return Failed(errors.New(cause + "; a stack update that has begun goes on"))
+}
+
+// quietly is what a look awaits while cdk has the terminal.
+const quietly = "cdk"
+
+// letSpread waits until CloudFormation cannot miss what the controller has just written to admitted-image.
+func (d *Deploy) letSpread(ctx context.Context) error {
+	if d.Sleep(ctx, 5*time.Second) != nil {
+		return d.stop(ctx, "")
+	}
+	return nil
+}

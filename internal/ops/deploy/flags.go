@@ -1,0 +1,120 @@
+package deploy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/review/assembly"
+	"github.com/holdfast/holdfast/internal/review/template"
+)
+
+// Flags are those that a user passes on to cdk deploy. Only such flags are taken
+// as leave it deploying the planned templates to the planned stacks.
+type Flags struct {
+	args   []string
+	values map[string][]string // by each flag's long name
+}
+
+var (
+	switches = []string{
+		"asset-metadata", "asset-parallelism", "asset-prebuild", "ci", "color", "debug", "debug-app", "debug-cli", "force",
+		"ignore-errors", "import-existing-resources", "lookups", "notices", "path-metadata", "rollback", "strict", "telemetry", "trace",
+		"verbose", "version-reporting", "yes",
+	}
+	flagsWithValues = []string{
+		"asset-build-concurrency", "ca-bundle-path", "change-set-name", "concurrency", "method", "monitoring-time-minutes",
+		"notification-arns", "outputs-file", "parameters", "plugin", "progress", "proxy", "require-approval", "role-arn",
+		"rollback-trigger-alarm-arns", "telemetry-file", "toolkit-stack-name", "unstable",
+	}
+	shortFlags = map[string]string{
+		"-f": "force", "-m": "method", "-O": "outputs-file", "-p": "plugin", "-r": "role-arn", "-R": "no-rollback",
+		"-v": "verbose", "-vv": "verbose", "-vvv": "verbose", "-y": "yes",
+	}
+	// ownFlags holds the flags of holdfast deploy that do what one of cdk's would.
+	ownFlags = map[string]string{
+		"--app": "--assembly", "-a": "--assembly", "--context": "--context", "-c": "--context", "--profile": "--profile", "--region": "--region",
+	}
+	// unplannedVariables remove those from which cdk would read the flags that are refused.
+	unplannedVariables = []string{
+		"CDK_ALL=", "CDK_EXECUTE=", "CDK_EXPRESS=", "CDK_HOTSWAP=", "CDK_HOTSWAP_FALLBACK=", "CDK_METHOD=", "CDK_PARAMETERS=",
+		"CDK_PREVIOUS_PARAMETERS=", "CDK_PROFILE=", "CDK_REGION=", "CDK_REVERT_DRIFT=", "CDK_TAGS=", "CDK_WATCH=",
+	}
+	capital = regexp.MustCompile(`[A-Z]`)
+)
+
+// ParseFlags reads the arguments after --.
+func ParseFlags(args []string) (Flags, error) {
+	f := Flags{args, map[string][]string{}}
+	for i := 0; i < len(args); i++ {
+		flag, value, joined := strings.Cut(args[i], "=")
+		name := shortFlags[flag]
+		if long, ok := strings.CutPrefix(flag, "--"); ok { // cdk takes --roleArn too
+			name = strings.ToLower(capital.ReplaceAllString(long, "-$0"))
+		}
+		valueFollows := !joined && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-")
+		switch {
+		case slices.Contains(switches, strings.TrimPrefix(name, "no-")):
+			if valueFollows && (args[i+1] == "true" || args[i+1] == "false") {
+				i++
+			}
+		case !slices.Contains(flagsWithValues, name):
+			return f, unplanned(flag)
+		case valueFollows:
+			i++
+			value = args[i]
+		case value == "":
+			return f, fmt.Errorf("%s after -- needs a value", flag)
+		}
+		if name == "method" && value != "change-set" && value != "direct" {
+			return f, unplanned(flag + " " + value)
+		}
+		f.values[name] = append(f.values[name], value)
+	}
+	return f, nil
+}
+
+func unplanned(flag string) error {
+	advice := "leave it out, or run cdk deploy yourself"
+	if own := ownFlags[flag]; own != "" {
+		advice = "give " + own + " before -- instead"
+	}
+	return fmt.Errorf("%q after -- could make cdk deploy something other than the plan; %s", flag, advice)
+}
+
+// CheckParameters refuses values for the stack parameters that carry a service's image, count and release.
+func (f Flags) CheckParameters(stacks []assembly.Stack) error {
+	for _, pair := range f.values["parameters"] {
+		key, _, _ := strings.Cut(pair, "=")
+		key = key[strings.LastIndex(key, ":")+1:]
+		for _, stack := range stacks {
+			parameter := stack.Get("Parameters", key)
+			isImage := template.ReadsSSM(parameter) && slices.Contains(stack.ImageParameters(), parameter.Get("Default").String())
+			if isImage || parameter != nil && strings.HasPrefix(key, "Holdfast") {
+				return unplanned("--parameters " + key)
+			}
+		}
+	}
+	return nil
+}
+
+// orDefaults returns the flags, and a default for each of the names and values that they lack. cdk takes no flag twice.
+func (f Flags) orDefaults(defaults ...[2]string) (args []string) {
+	for _, flag := range defaults {
+		if f.values[flag[0]] == nil {
+			args = append(args, "--"+flag[0], flag[1])
+		}
+	}
+	return append(args, f.args...)
+}
+
+// identity returns the flags that choose the roles. Without them, cdk would give a stack its default role.
+func (f Flags) identity() (chosen Flags) {
+	for _, name := range []string{"role-arn", "toolkit-stack-name"} {
+		for _, value := range f.values[name] {
+			chosen.args = append(chosen.args, "--"+name, value)
+		}
+	}
+	return chosen
+}

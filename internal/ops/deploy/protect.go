@@ -1,0 +1,49 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/review/assembly"
+)
+
+// deployWave deploys stacks that do not need each other. It creates the new ones without protection, so that
+// a failure can be rolled back and tried again, and then deploys them as they are. If it gets no further than
+// the first step, the next deploy finds that those stacks differ from the assembly.
+func (d *Deploy) deployWave(ctx context.Context, wave []assembly.Stack) error {
+	created := slices.DeleteFunc(slices.Clone(wave), func(s assembly.Stack) bool { return !d.found[s.Name].protectLater })
+	restore, err := assembly.Unprotect(created)
+	if err == nil {
+		d.Progress.Say("cdk", "deploying "+strings.Join(namesOf(wave), ", "))
+		err = d.deployAndNote(ctx, wave)
+	}
+	if unrestored := restore(); unrestored != nil || len(created) == 0 {
+		return errors.Join(err, unrestored)
+	}
+	// An interrupt may reach cdk first.
+	d.stopped = d.stopped || ctx.Err() != nil
+	if err != nil && !d.stopped { // some of the wave may be complete
+		created = slices.DeleteFunc(created, func(s assembly.Stack) bool {
+			stack, err := d.Live.Stack(ctx, s.Name)
+			return err == nil && !stack.Idle()
+		})
+	}
+	return errors.Join(err, d.protect(ctx, created))
+}
+
+func (d *Deploy) protect(ctx context.Context, created []assembly.Stack) (err error) {
+	if len(created) == 0 {
+		return nil
+	}
+	names := strings.Join(namesOf(created), ", ")
+	if !d.stopped {
+		d.Progress.Say("cdk", "protecting "+names)
+		err = d.deployStacks(ctx, created)
+	}
+	if d.stopped || err != nil {
+		d.Progress.Say("cdk", "not protected yet: "+names+". To protect them, run holdfast deploy again")
+	}
+	return err
+}

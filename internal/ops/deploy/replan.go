@@ -1,0 +1,85 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/review/assembly"
+	"github.com/holdfast/holdfast/internal/review/plan"
+)
+
+// ErrOutdated ends a run whose plan has been overtaken. It has let go of its hold by then, so that a person
+// can take time over the new plan, and so that two deploys never wait for each other.
+var ErrOutdated = errors.New("the plan has changed")
+
+// Follow takes up the work of a newer plan, for Recheck. It returns ErrOutdated if that work
+// has a stack that this run did not set out to deploy, or one that someone else has deployed since.
+func (d *Deploy) Follow(next Work, waited bool) error {
+	// The plan lists a stack even after its deploy if it cannot tell whether the stack changes.
+	done := func(s assembly.Stack) bool {
+		return slices.Contains(d.Deployed, s.Name) && (!waited || s.Equal(next.found[s.Name].template))
+	}
+	next.First = slices.DeleteFunc(slices.Clone(next.First), done)
+	for _, s := range next.stacks() {
+		planned := slices.Contains(d.Names(), s.Name) && !slices.Contains(d.Deployed, s.Name)
+		if !planned || !next.found[s.Name].template.Equal(d.found[s.Name].template) {
+			return ErrOutdated
+		}
+	}
+	if len(next.Names())+len(next.Unsettled)+len(d.Deployed) == 0 {
+		d.Progress.Say("plan", "nothing is left to deploy: the stacks have been brought up to date meanwhile")
+	}
+	d.Work = next
+	return nil
+}
+
+// Riskier reports whether a plan has a danger or a reset that an earlier one lacks.
+func Riskier(p, earlier plan.Plan) bool {
+	known := risks(earlier)
+	return slices.ContainsFunc(risks(p), func(risk plan.Finding) bool { return !slices.Contains(known, risk) })
+}
+
+// recheck plans again, and again after each wait for a stack that is busy. The hold does the waiting for its own stacks.
+func (d *Deploy) recheck(ctx context.Context, waited bool) error {
+	for {
+		if err := d.await(ctx, func() (string, error) { return "", d.Recheck(ctx, waited) }); err != nil {
+			return err
+		}
+		busy := slices.Clone(d.Unsettled)
+		for _, s := range d.stacks() {
+			if d.found[s.Name].busy && !slices.Contains(d.Held, d.serviceOf(s)) {
+				busy = append(busy, s.Name)
+			}
+		}
+		if len(busy) == 0 {
+			return nil
+		}
+		if err := d.AwaitStacks(ctx, busy); err != nil {
+			return err
+		}
+		waited = true
+	}
+}
+
+// AwaitStacks returns once it has seen each of the stacks at rest. A plan from before that is out of date.
+func (d *Deploy) AwaitStacks(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if err := d.awaitStack(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Deploy) awaitStack(ctx context.Context, name string) error {
+	awaited := "an update of the stack " + name + " to end"
+	d.Progress.Say("hold", "waiting for "+awaited)
+	return d.await(ctx, func() (string, error) {
+		stack, err := d.Live.Stack(ctx, name)
+		if err != nil || !stack.Busy() {
+			return "", err
+		}
+		return awaited, nil
+	})
+}

@@ -1,0 +1,174 @@
+package deploy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/review/assembly"
+	"github.com/holdfast/holdfast/internal/review/plan"
+	"github.com/holdfast/holdfast/internal/review/template"
+)
+
+// Work is what a deploy has to do.
+type Work struct {
+	Environment record.Environment
+	// First holds the controller's stack, those that it needs, and a new environment's registry.
+	// Rest holds the others. Only those that change are in either.
+	First, Rest []assembly.Stack
+	// Held names the services whose releases must wait.
+	Held []string
+	// Unsettled names the stacks that have the assembly's template only because an update is under way, which may yet fail.
+	Unsettled []string
+	// Images holds the images to release with the deploy, by service.
+	Images map[string]string
+
+	all   []assembly.Stack
+	found map[string]state // by the stacks' names
+	isNew bool             // the deploy creates the environment's controller
+}
+
+// A state is how a plan found a stack.
+type state struct {
+	template     *template.Value // nil if there is no stack, or if it could not be read
+	busy         bool
+	protectLater bool // the deploy creates the stack, which refuses deletion
+}
+
+// creationFailed holds the states of a stack that is still there, and has never been complete.
+var creationFailed = []string{"CREATE_FAILED", "ROLLBACK_FAILED"}
+
+// Choose works out from a plan which of an environment's stacks to deploy. What the plan could not judge is deployed.
+func Choose(env record.Environment, stacks []assembly.Stack, in plan.Input, p plan.Plan, images map[string]string) (Work, error) {
+	w := Work{Environment: env, Images: images, all: stacks, found: map[string]state{}}
+	if err := w.checkImages(in); err != nil {
+		return w, err
+	}
+	w.isNew = slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && creates(in, s.Name) })
+	for _, stack := range stacks {
+		service := w.serviceOf(stack)
+		before := deployedAs(in, stack.Name)
+		deployed, created := in.Live.Stacks[stack.Name], creates(in, stack.Name)
+		found := state{before.Value, deployed.Busy(), created && stack.RefusesDeletion()}
+		w.found[stack.Name] = found
+		differs := !stack.Equal(before.Value) || stack.Protected != before.Protected || slices.Contains(p.Stacks, stack.Name)
+		// An update that failed with the rollback off leaves its template, and only some of its changes.
+		changes := created || differs || deployed.Status == "UPDATE_FAILED"
+		switch {
+		case !changes && images[service] == "":
+			if found.busy && !isReleasing(in.Live.Releases[env.Service(service).Parameter(record.AdmittedImage)]) {
+				w.Unsettled = append(w.Unsettled, stack.Name)
+			}
+		case stack.Stage == "" && stack.Account != "" && stack.Account != in.Live.Account: // another environment's to deploy
+		case slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && (s.Path == stack.Path || w.needs(s, stack)) }):
+			w.First = append(w.First, stack)
+		case w.isNew && w.isRegistry(stack): // it records the environment before that can run an image
+			w.First = append(w.First, stack)
+		default:
+			w.Rest = append(w.Rest, stack)
+			// A release that waits for a new stack would otherwise get in before the update that protects it.
+			if service != "" && (before.Value != nil || found.protectLater && slices.ContainsFunc(stacks, w.controls)) {
+				w.Held = append(w.Held, service)
+			}
+		}
+	}
+	return w, nil
+}
+
+func creates(in plan.Input, name string) bool {
+	deployed, compared := in.Live.Stacks[name]
+	return compared && deployedAs(in, name).Value == nil || slices.Contains(creationFailed, deployed.Status)
+}
+
+// isReleasing reports whether the update of a service's stack is the controller's own, which keeps the template however it ends.
+func isReleasing(status record.Status) bool {
+	active := status.Active
+	return active.Intent != record.Deploy && active.Stage != record.Checking &&
+		(active.State == record.RollingOut || active.State == record.Restoring)
+}
+
+func (w Work) checkImages(in plan.Input) error {
+	byService := map[string]assembly.Stack{}
+	for _, stack := range w.all {
+		if service := w.serviceOf(stack); service != "" {
+			byService[service] = stack
+		}
+	}
+	for _, service := range slices.Sorted(maps.Keys(w.Images)) {
+		if stack, ok := byService[service]; !ok {
+			return fmt.Errorf("--image names %q, which is not a service of %s; use one of %s",
+				service, w.Environment.Name, strings.Join(slices.Sorted(maps.Keys(byService)), ", "))
+		} else if deployedAs(in, stack.Name).Value == nil {
+			return fmt.Errorf("%s has no stack yet; deploy without its --image, then release the image", service)
+		}
+	}
+	return nil
+}
+
+func deployedAs(in plan.Input, name string) assembly.Stack {
+	if i := slices.IndexFunc(in.Before, func(s assembly.Stack) bool { return s.Name == name }); i >= 0 {
+		return in.Before[i]
+	}
+	return assembly.Stack{}
+}
+
+// Names returns those of the stacks to deploy.
+func (w Work) Names() []string { return namesOf(w.stacks()) }
+
+func (w Work) stacks() []assembly.Stack { return slices.Concat(w.First, w.Rest) }
+
+func namesOf(stacks []assembly.Stack) (names []string) {
+	for _, stack := range stacks {
+		names = append(names, stack.Name)
+	}
+	return names
+}
+
+// serviceOf returns the name of the service that a stack holds for the environment's controller, or "".
+func (w Work) serviceOf(stack assembly.Stack) string {
+	for _, parameter := range stack.ImageParameters() {
+		if service, _, ok := record.ParseName(parameter); ok && service.Environment == w.Environment {
+			return service.Name
+		}
+	}
+	return ""
+}
+
+// controls reports whether a stack holds the environment's controller, which owns the roster.
+func (w Work) controls(stack assembly.Stack) bool {
+	return slices.ContainsFunc(stack.Resources(template.ParameterType), func(r *template.Value) bool {
+		return r.Get("Properties", "Name").String() == w.Environment.Roster()
+	})
+}
+
+// needs reports whether one stack depends on another, however indirectly.
+func (w Work) needs(stack, other assembly.Stack) bool {
+	needed := slices.Clone(stack.Needs)
+	for i := 0; i < len(needed); i++ {
+		for _, s := range w.all {
+			if s.Path == needed[i] {
+				needed = append(needed, slices.DeleteFunc(slices.Clone(s.Needs), func(path string) bool { return slices.Contains(needed, path) })...)
+			}
+		}
+	}
+	return slices.Contains(needed, other.Path)
+}
+
+// waves splits stacks into groups to deploy one after the other. The cdk command would keep
+// their order itself, but for two whose link is a stack that it is not asked to deploy.
+func (w Work) waves(stacks []assembly.Stack) (waves [][]assembly.Stack) {
+	for len(stacks) > 0 {
+		var now, later []assembly.Stack
+		for _, s := range stacks {
+			if slices.ContainsFunc(stacks, func(other assembly.Stack) bool { return w.needs(s, other) && !w.needs(other, s) }) {
+				later = append(later, s)
+			} else {
+				now = append(now, s)
+			}
+		}
+		waves, stacks = append(waves, now), later
+	}
+	return waves
+}

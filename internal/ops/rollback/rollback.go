@@ -1,0 +1,121 @@
+// Package rollback chooses the image that a rollback goes to. It is a pure function
+// of a service's status and history, so that the choice made at the worst hour is
+// one that tests have seen.
+package rollback
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// Previous returns the request that undoes the latest release. The history is oldest first.
+// Latest is the current value of desired-image, which the controller may not have seen.
+func Previous(status record.Status, latest record.Release, history []record.Release) (record.Request, error) {
+	if status.Good == "" || status.Good == record.NoImage {
+		return record.Request{}, errors.New("no release has succeeded in this stack, so there is nothing to roll back")
+	}
+	if Coming(status, latest).Exists() {
+		return request(status, status.Good), nil
+	}
+	left, proven := map[string]bool{}, map[string]bool{}
+	var earlier, succeeded []string
+	for _, r := range history {
+		if r.State == record.Rejected && r.Intent == record.Rollback { // its image is gone, or no longer suits the service
+			left[r.Requested] = true
+		}
+		if !r.Brought() {
+			continue
+		}
+		if r.Intent == record.Rollback && len(succeeded) > 0 { // one written by hand does not say what it leaves
+			left[succeeded[len(succeeded)-1]] = true
+		}
+		left[r.Leaves], left[r.Image], proven[r.Image] = true, false, !r.Unproven
+		if succeeded = append(succeeded, r.Image); r.Image == status.Good {
+			earlier = succeeded
+		}
+	}
+	if earlier == nil { // the history has yet to get the running release, or has outgrown it
+		earlier = succeeded
+	}
+	for _, image := range slices.Backward(earlier) {
+		if image != status.Good && !left[image] && proven[image] {
+			return request(status, image), nil
+		}
+	}
+	return record.Request{}, errors.New("the history has no earlier good image to go back to; " +
+		"a rollback skips images that are unproven, that an earlier rollback moved away from, or to which a rollback was rejected")
+}
+
+// To returns the request for the image of a given release. Ids start again if
+// desired-image is deleted, so the newest with that id is meant.
+func To(id int64, status record.Status, history []record.Release) (record.Request, error) {
+	for _, r := range slices.Backward(history) {
+		switch {
+		case r.Version != id:
+		case r.Intent == record.Cancel:
+			return record.Request{}, fmt.Errorf("request %d was a cancel, and brought no image", id)
+		case r.State != record.Succeeded:
+			return record.Request{}, fmt.Errorf("release %d ended as %s, and a rollback goes only to one that succeeded", id, r.State)
+		case r.Unproven && r.Image != status.Good:
+			return record.Request{}, fmt.Errorf("release %d is unproven, since its image has not been seen to work; to try that image, release it", id)
+		default:
+			return request(status, r.Image), nil
+		}
+	}
+	return record.Request{}, fmt.Errorf("there is no release %d among the last 100", id)
+}
+
+// Crosses returns the latest release that a deploy has brought with new settings since an image last ran, or the zero Release.
+func Crosses(image string, history []record.Release) (deploy record.Release) {
+	for _, r := range history {
+		if r.Brought() && r.Image == image {
+			deploy = record.Release{}
+		} else if r.Brought() && r.Intent == record.Deploy {
+			deploy = r
+		}
+	}
+	return deploy
+}
+
+// open returns the requests that have not ended, oldest first.
+func open(status record.Status, latest record.Release) []record.Release {
+	all := []record.Release{status.Active.Release, status.Next}
+	if latest.After(status.Checked) {
+		all = append(all, latest)
+	}
+	return slices.DeleteFunc(all, func(r record.Release) bool { return !r.Exists() || r.Intent == record.Cancel })
+}
+
+// UnderWay returns the newest rollback that has not ended, or the zero Release. It is
+// overtaken if a release has been asked for since, which would undo it.
+func UnderWay(status record.Status, latest record.Release) (r record.Release, overtaken bool) {
+	for _, r := range slices.Backward(open(status, latest)) {
+		if r.Intent == record.Rollback {
+			return r, overtaken
+		}
+		overtaken = true
+	}
+	return record.Release{}, false
+}
+
+// Coming returns the release of another image that has not ended, or the zero Release.
+func Coming(status record.Status, latest record.Release) record.Release {
+	for _, r := range open(status, latest) {
+		if r.Intent != record.Rollback && r.Image != status.Good {
+			return r
+		}
+	}
+	return record.Release{}
+}
+
+func request(status record.Status, image string) record.Request {
+	r := record.Request{Image: image, Intent: record.Rollback}
+	if from := cmp.Or(Coming(status, record.Release{}).Image, status.Good); from != image && from != record.NoImage {
+		r.Leaves = from
+	}
+	return r
+}

@@ -1,0 +1,185 @@
+// Package run starts a task that runs once, on request: a service's own, with the image
+// that it runs and another command. It is no part of a release, and changes no record.
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/tasks"
+	"github.com/holdfast/holdfast/workload"
+)
+
+// A Size is a task's CPU units and MiB. What is zero is not given.
+type Size struct{ CPU, Memory int }
+
+// A Request says what to run.
+type Request struct {
+	Process string
+	Command []string
+	Env     map[string]string
+	// Usual is a job's size, in place of the process's. Asked goes over either.
+	Usual, Asked Size
+	// Group makes the task a run of the job whose group it is.
+	Group string
+}
+
+// ErrUnreleased means that there is no image to run.
+var ErrUnreleased = errors.New("there is no image to run before the first release")
+
+// A Run is one task on its way.
+type Run struct {
+	oneoff.Run
+	// Task is what ECS last showed. Its ID is empty until ECS shows it.
+	Task tasks.Task
+	// Image is the one that it runs, and Logged says whether its output goes to CloudWatch Logs.
+	Image  string
+	Logged bool
+	// Waiting says why ECS has not taken the task yet, or is "".
+	Waiting string
+
+	task   oneoff.Task
+	source *types.TaskDefinition
+	token  string
+	runner oneoff.Runner
+	live   *live.Reader
+}
+
+// Prepare reads how the process runs. It starts nothing.
+func Prepare(ctx context.Context, cfg aws.Config, records store.Records, stack live.Stack, req Request) (*Run, error) {
+	service, spec := records.Service, records.Spec
+	r := &Run{
+		Run: oneoff.Run{Timeout: math.MaxInt64}, token: rand.Text(), runner: oneoff.NewRunner(cfg, service.Environment), live: live.New(cfg),
+	}
+	running, err := r.live.Service(ctx, stack.Of(req.Process), spec.Of(req.Process))
+	if err != nil {
+		return nil, err
+	} else if running.ARN == "" {
+		return nil, ErrUnreleased
+	}
+	definition := running.TaskDefinition
+	if running.Image != records.Status.Good { // in a rollout, the new image has yet to show that it works
+		definition = cmp.Or(running.Outgoing, definition)
+	}
+	if r.source, err = r.live.TaskDefinition(ctx, definition); err != nil {
+		return nil, err
+	}
+	for _, c := range r.source.ContainerDefinitions {
+		if aws.ToString(c.Name) == spec.Container {
+			r.Image = aws.ToString(c.Image)
+			r.Logged = spec.LogGroup != "" && c.LogConfiguration != nil && c.LogConfiguration.LogDriver == types.LogDriverAwslogs
+		}
+	}
+	// The image stays, and so do its credentials: the task needs no Repository.
+	r.task = oneoff.Task{
+		OneOff: placeOf(running.Described), Cluster: spec.Cluster, Container: spec.Container, Image: r.Image,
+		Family: service.RunFamily(), StartedBy: service.RunBy(req.Process), Group: req.Group, Env: req.Env,
+	}
+	r.task.Command = req.Command
+	return r, r.resize(req.Usual, req.Asked)
+}
+
+const fargate = string(types.LaunchTypeFargate)
+
+// placeOf returns where a service's tasks run, but never Spot, which could end the command halfway.
+func placeOf(s types.Service) record.OneOff {
+	where := record.OneOff{LaunchType: string(s.LaunchType), PlatformVersion: aws.ToString(s.PlatformVersion)}
+	if len(s.CapacityProviderStrategy) > 0 {
+		where.LaunchType, where.CapacityProvider = "", aws.ToString(s.CapacityProviderStrategy[0].CapacityProvider)
+	}
+	if where.CapacityProvider == fargate || where.CapacityProvider == fargate+"_SPOT" {
+		where.LaunchType, where.CapacityProvider = fargate, ""
+	}
+	for _, c := range s.PlacementConstraints {
+		if c.Type == types.PlacementConstraintTypeMemberOf {
+			where.MemberOf = append(where.MemberOf, aws.ToString(c.Expression))
+		}
+	}
+	if n := s.NetworkConfiguration; n != nil && n.AwsvpcConfiguration != nil {
+		vpc := n.AwsvpcConfiguration
+		where.Subnets, where.SecurityGroups, where.PublicIP = vpc.Subnets, vpc.SecurityGroups, vpc.AssignPublicIp == types.AssignPublicIpEnabled
+	}
+	return where
+}
+
+// resize gives the task another size. On Fargate, the half that is not given grows as the other needs.
+func (r *Run) resize(usual, asked Size) error {
+	if cmp.Or(usual, asked) == (Size{}) {
+		return nil
+	}
+	wantCPU := cmp.Or(asked.CPU, usual.CPU, number(aws.ToString(r.source.Cpu)))
+	wantMemory := cmp.Or(asked.Memory, usual.Memory, number(aws.ToString(r.source.Memory)))
+	if r.task.LaunchType == fargate {
+		offeredCPU, offeredMemory := workload.FargateSize(wantCPU, wantMemory)
+		if cmp.Or(asked.CPU, offeredCPU) != offeredCPU || cmp.Or(asked.Memory, offeredMemory) != offeredMemory {
+			return fmt.Errorf("there is no Fargate task of %d CPU units and %d MiB; the nearest is --cpu %d --memory %d",
+				wantCPU, wantMemory, offeredCPU, offeredMemory)
+		}
+		wantCPU, wantMemory = offeredCPU, offeredMemory
+	}
+	r.source.Cpu, r.source.Memory = new(strconv.Itoa(wantCPU)), new(strconv.Itoa(wantMemory))
+	return nil
+}
+
+// number reads a task's size. One that is not given is 0.
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}
+
+// Step makes the calls that are due, and returns the stage that the run has then reached. After an error it can be
+// called again, and starts no second task. An [awsclient.Refusal] is final.
+func (r *Run) Step(ctx context.Context, now time.Time) (oneoff.Stage, error) {
+	if stage := r.Stage(now, r.Task.Seen); stage == oneoff.Unregistered || stage == oneoff.Unstarted {
+		if err := r.start(ctx, now); err != nil {
+			return stage, err
+		}
+	}
+	if r.ID != "" {
+		shown, err := r.live.Task(ctx, r.task.Cluster, r.ID)
+		if err != nil {
+			return oneoff.Running, err
+		}
+		if r.Task.Seen.ID = ""; shown != nil {
+			r.Task = tasks.Describe(*shown, r.task.Container)
+		}
+	}
+	return r.Stage(now, r.Task.Seen), nil
+}
+
+func (r *Run) start(ctx context.Context, now time.Time) (err error) {
+	if r.Definition == "" {
+		r.Definition, err = r.runner.Register(ctx, r.task, r.source)
+		r.Since = now
+	}
+	if err == nil {
+		r.ID, err = r.runner.Start(ctx, r.task, r.Definition, r.token)
+	}
+	_, notYet := errors.AsType[awsclient.NotYet](err)
+	_, spent := errors.AsType[awsclient.Spent](err)
+	if spent {
+		r.token = rand.Text()
+	}
+	switch {
+	case notYet || spent:
+		r.Waiting = err.Error()
+		return nil
+	case err == nil:
+		r.Waiting, r.Since = "", now
+	}
+	return err
+}

@@ -1,0 +1,40 @@
+package status
+
+import (
+	"context"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cloud/store"
+)
+
+// Drifted names the processes in which ECS runs an image that the stack does not hold.
+func Drifted(statuses []Service) []string {
+	return labels(statuses, func(p Process) bool { return p.Drift })
+}
+
+// confirmDrift looks again at what seems to have drifted. The reads are not of one
+// moment, and a release or deploy that starts or ends between them looks the same.
+func (v Reader) confirmDrift(ctx context.Context, services []store.Records, statuses []Service) error {
+	const staleReads = 4 * time.Second
+	if len(Drifted(statuses)) == 0 {
+		return nil
+	}
+	if err := v.Sleep(ctx, staleReads); err != nil {
+		return err
+	}
+	for i, first := range statuses {
+		if !first.Drift {
+			continue
+		}
+		r, err := v.Store.Read(ctx, services[i].Service)
+		if err != nil {
+			return err
+		}
+		again, err := v.observeAll(ctx, []store.Records{r})
+		if err != nil {
+			return err
+		}
+		statuses[i] = again[0]
+	}
+	return nil
+}

@@ -1,0 +1,33 @@
+package status
+
+import (
+	"context"
+
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/ops/owner"
+)
+
+// Stack reads a service's stack, which may be absent.
+func Stack(ctx context.Context, account *live.Reader, r store.Records) (live.Stack, error) {
+	return account.Locate(ctx, r.Service, r.Service.StackName(), r.Status.StackID, r.Spec)
+}
+
+// located is a service's records with its stack.
+type located struct {
+	store.Records
+	stack live.Stack
+	// taken says whose the stack is, if not this environment's. The stack then has only its name.
+	taken string
+}
+
+func (v Reader) locate(ctx context.Context, r store.Records) (located, error) {
+	stack, err := Stack(ctx, v.Live, r)
+	if env := owner.OfStack(stack); owner.Other(env, r.Service.Environment) {
+		l := located{Records: r}
+		l.stack.Name = stack.Name
+		l.taken = "the stack " + stack.Name + " belongs to " + owner.Describe(env) + "; leave it alone, and give this app or environment another name"
+		return l, err
+	}
+	return located{Records: r, stack: stack}, err
+}

@@ -1,0 +1,175 @@
+// Package status says how each service stands: what was asked for, what its stack
+// holds, what ECS runs, and whether those have drifted apart. It changes nothing.
+package status
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/parallel"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/freeze"
+	"github.com/holdfast/holdfast/internal/ops/jobs"
+	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/text/term"
+)
+
+// A Service is all that status says of one service.
+type Service struct {
+	Service string `json:"service"`
+	// Release is the latest request.
+	Release   record.Release `json:"release,omitzero"`
+	Requested string         `json:"requested"`
+	Admitted  string         `json:"admitted"`
+	Deployed  string         `json:"deployed"`
+	// Images describes each image that is named by its digest here.
+	Images map[string]Origin `json:"images,omitempty"`
+	// Process is the main one, except that Drift, Crashing and Unknown speak for all that were asked about.
+	Process
+	Processes []Process `json:"processes,omitempty"`
+	// Asked holds the processes that were asked about, the main one first.
+	Asked       []Process `json:"-"`
+	Stack       string    `json:"stack"`
+	StackStatus string    `json:"stackStatus,omitempty"`
+	// Unproven is set while the good image has not been seen to work.
+	Unproven  bool            `json:"unproven,omitempty"`
+	Attention string          `json:"attention,omitempty"`
+	Notice    record.Notice   `json:"notice,omitzero"`
+	Freeze    *freeze.InForce `json:"freeze,omitempty"`
+	// Held is set while a deploy keeps the service's releases waiting.
+	Held bool `json:"held,omitempty"`
+	// Stage and Progress are those of the release that is rolling out.
+	Stage    record.Stage    `json:"stage,omitempty"`
+	Progress record.Progress `json:"progress,omitzero"`
+	// FailedJobs holds the jobs whose last run went wrong.
+	FailedJobs []FailedJob `json:"failedJobs,omitempty"`
+	// Removed marks a service that is no longer in the app, and Remove holds the commands that remove the rest.
+	Removed bool     `json:"removed,omitempty"`
+	Remove  []string `json:"remove,omitempty"`
+}
+
+// NeedingAttention names the services for which a person has to act.
+func NeedingAttention(statuses []Service) (names []string) {
+	for _, s := range statuses {
+		if s.Attention != "" {
+			names = append(names, s.Service)
+		}
+	}
+	return names
+}
+
+// A Reader looks at the services of one environment.
+type Reader struct {
+	AWS      aws.Config
+	Store    *store.Store
+	Live     *live.Reader
+	Commands term.Commands
+	Now      func() time.Time
+	Sleep    func(context.Context, time.Duration) error
+	// Only holds, by service, the processes to judge. A service that it lacks is judged whole.
+	Only map[string][]string
+
+	// These are read once for many services, and are nil for one.
+	stopped *stoppedTasks
+	jobs    []jobs.Job
+}
+
+// Read returns the status of each service, in the same order.
+func (v Reader) Read(ctx context.Context, services []store.Records) ([]Service, error) {
+	if len(services) > 1 {
+		v.stopped = &stoppedTasks{}
+	}
+	statuses, err := v.observeAll(ctx, services)
+	if err != nil {
+		return nil, err
+	}
+	return statuses, v.confirmDrift(ctx, services, statuses)
+}
+
+// observeAll reads the stacks, and after them ECS, in as few calls as the credentials allow.
+func (v Reader) observeAll(ctx context.Context, services []store.Records) ([]Service, error) {
+	var names []string
+	for _, r := range services {
+		if r.Spec != nil {
+			names = append(names, r.Spec.Stack)
+		}
+	}
+	v.Live = v.Live.WithStacks(ctx, names)
+	all, err := parallel.Map(ctx, services, v.locate)
+	if err != nil {
+		return nil, err
+	}
+	var processes []live.Process
+	for _, l := range all {
+		for _, name := range v.processNames(l.Records) {
+			if l.Spec != nil {
+				processes = append(processes, live.Process{Stack: l.stack.Of(name), Spec: l.Spec.Of(name)})
+			}
+		}
+	}
+	v.Live = v.Live.WithServices(ctx, processes)
+	v.readJobs(ctx, services)
+	return parallel.Map(ctx, all, v.observe)
+}
+
+func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
+	r, stack := l.Records, l.stack
+	latest := ship.Latest(r)
+	s := Service{
+		Service: r.Service.Name, Release: r.Status.Release,
+		Requested: latest.Requested, Admitted: r.Admitted.Value, Deployed: stack.Image,
+		Stack: stack.Name, StackStatus: stack.Status,
+		Attention: r.Status.Attention, Notice: r.Status.Notice, Freeze: freeze.Of(r), Removed: hasLeft(r),
+	}
+	s.Unproven = r.Status.GoodProof != record.Seen
+	if s.Held, err = v.Store.Held(ctx, r.Service, r.Status.Holds, v.Now()); err != nil {
+		return s, err
+	}
+	s.Stage, s.Progress = r.Status.Active.Stage, r.Status.Active.Progress
+	if s.Removed {
+		if s.Remove, err = v.removal(ctx, r, stack); err != nil {
+			return s, err
+		}
+	}
+	if latest.Exists() && latest.After(r.Status.ID) {
+		if s.Release = latest; v.Now().Sub(latest.RequestedAt) > ship.SlowController {
+			s.Release.Reason = ship.ControllerAdvice(r.Service.Environment)
+		}
+	}
+	s.Attention = cmp.Or(l.taken, s.Attention, stack.Remedy(), r.Status.Scaled.Problem)
+	processes, err := parallel.Map(ctx, v.processNames(r), func(ctx context.Context, name string) (Process, error) {
+		return v.process(ctx, r, stack, name)
+	})
+	if err != nil {
+		return s, err
+	}
+	s.Process, s.Processes, s.Asked = processes[0], processes[1:], processes
+	if v.Only[s.Service] != nil {
+		s.Process, s.Asked = Process{Running: s.Running, Incoming: s.Incoming, Tasks: s.Tasks, URL: s.URL}, s.Processes
+	}
+	for _, p := range s.Processes {
+		s.Drift, s.Unknown = s.Drift || p.Drift, cmp.Or(s.Unknown, p.Unknown)
+		if s.Crashing == "" && p.Crashing != "" {
+			s.Crashing = record.Label(s.Service, p.Name) + ": " + p.Crashing
+		}
+	}
+	s.Images = v.Origins(ctx, r, s.shown(), []string{s.Admitted, s.Deployed, s.Running})
+	failed, unknown, err := v.failedJobs(ctx, r)
+	s.FailedJobs, s.Unknown, s.Asked[0].Unknown = failed, cmp.Or(s.Unknown, unknown), cmp.Or(s.Asked[0].Unknown, unknown)
+	return s, err
+}
+
+// processNames returns the main process, and those others that were asked about.
+func (v Reader) processNames(r store.Records) []string {
+	if r.Spec == nil {
+		return []string{""}
+	}
+	only := v.Only[r.Service.Name]
+	return slices.DeleteFunc(r.Spec.ProcessNames(), func(name string) bool { return name != "" && only != nil && !slices.Contains(only, name) })
+}

@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/model/image"
+	"github.com/holdfast/holdfast/internal/ops/secret"
+	"github.com/holdfast/holdfast/internal/review/template"
+)
+
+// A Need is something outside the stacks without which a task cannot start. One of its fields is set.
+type Need struct {
+	Secret secret.Ref
+	Image  image.Reference // a sidecar's, in ECR
+}
+
+// An Answer is what the account says of a Need. Both fields are empty if it is met.
+type Answer struct {
+	Lack  string // such as "does not exist"
+	Doubt string // why that is not known
+}
+
+// Needs returns what the services' tasks will need, each once, for [Live].Answers.
+func Needs(in Input) (all []Need) {
+	p := &planner{live: in.Live}
+	p.pairUp(in)
+	for _, s := range p.stacks {
+		for _, service := range s.after.at("Resources").All() {
+			if service.Get("Type").String() != template.ServiceType {
+				continue
+			}
+			for _, n := range s.needsOf(s.after.taskOf(service)) {
+				if !slices.Contains(all, n.Need) {
+					all = append(all, n.Need)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// A containerNeed is a Need, and what has it.
+type containerNeed struct {
+	Need
+	container, purpose string
+	whole              bool // it takes the secret's whole value
+}
+
+// needsOf leaves out what a stack creates or exports: the deploy itself fails without that.
+func (s *stack) needsOf(t task) (all []containerNeed) {
+	here := secret.PlaceOf(s.live.Caller, s.live.Region)
+	for _, c := range t.properties.Get("ContainerDefinitions").All() {
+		container := c.Get("Name").String()
+		addSecret := func(purpose string, valueFrom *value) {
+			if from := valueFrom.Text().known(); from != "" && !strings.Contains(from, "{{resolve:") {
+				if source := secret.Parse(from, here); !s.creates(source.Ref, here) {
+					all = append(all, containerNeed{Need{Secret: source.Ref}, container, purpose, source.Field == ""})
+				}
+			}
+		}
+		for _, entry := range slices.Concat(c.Get("Secrets").All(), c.Get("LogConfiguration", "SecretOptions").All()) {
+			addSecret(entry.Get("Name").String(), entry.Get("ValueFrom"))
+		}
+		addSecret("its registry's credentials", c.Get("RepositoryCredentials", "CredentialsParameter"))
+
+		ref, err := image.Parse(c.Get("Image").Text().known())
+		if _, inECR := image.InECR(ref.Repository); err == nil && inECR && !t.image().is(c.Get("Image").String()) && !isAsset(ref) {
+			all = append(all, containerNeed{Need: Need{Image: ref}, container: container})
+		}
+	}
+	return all
+}
+
+// isAsset reports whether an image is one that the CDK builds and pushes as it deploys.
+func isAsset(ref image.Reference) bool {
+	return strings.Contains(ref.Repository, "/cdk-") && strings.Contains(ref.Repository, "-container-assets-")
+}
+
+// creates reports whether one of the app's stacks holds a secret under that name.
+func (p *planner) creates(ref secret.Ref, here secret.Place) bool {
+	resourceType := map[secret.Store]string{secret.ParameterStore: template.ParameterType, secret.SecretsManager: "AWS::SecretsManager::Secret"}[ref.Store]
+	return ref.Place == here && slices.ContainsFunc(p.stacks, func(s *stack) bool {
+		return s.after != nil && slices.ContainsFunc(s.after.Resources(resourceType), func(r *template.Value) bool {
+			return strings.TrimPrefix(s.after.properties(r).Get("Name").String(), "/") == strings.TrimPrefix(ref.Name, "/")
+		})
+	})
+}
+
+// reviewNeeds also speaks for a service that waits for its first release, which would then fail.
+func (v *service) reviewNeeds() {
+	if v.live == nil {
+		return
+	}
+	for _, n := range v.needsOf(v.will) {
+		kind, what := "secret-missing", n.Secret.String()+" for "+n.purpose
+		if n.Image.Repository != "" {
+			kind, what = "sidecar-image-missing", "the image "+n.Image.String()
+		}
+		switch answer := v.live.Answers[n.Need]; {
+		case answer.Doubt != "":
+			v.report(&v.Unknown, kind, v.will.id, "container %s of %s needs %s. The plan cannot check that it exists: %s", n.container, v.label, what, answer.Doubt)
+		case answer.Lack != "":
+			f := v.report(&v.Dangers, kind, v.will.id, "container %s of %s needs %s, which %s. New tasks could not start", n.container, v.label, what, answer.Lack)
+			if n.whole && v.owner != "" {
+				f.Command = v.live.Holdfast("secret", "set", v.owner, n.Secret.Name)
+			}
+		}
+	}
+}
