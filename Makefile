@@ -41,7 +41,7 @@ dist: ## static builds of the CLI, with checksums
 generate: ## the properties that overrides take, the schema, the key reference and the diagram of states
 	go test ./internal/model/schema -run TestShapes -update
 	go test ./config -run TestSchemaAndReferenceAreCurrent -update
-	go test ./internal/engine/release -run TestDiagram -update
+	go test ./internal/engine/machine -run TestDiagram -update
 
 node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund

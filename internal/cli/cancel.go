@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
 type cancelVerb struct {
@@ -44,11 +44,11 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	r, name := found[0], names[0]
-	if err := ship.NeedLevel(r, record.LevelDeploys, "a cancel"); err != nil {
+	if err := release.NeedLevel(r, record.LevelDeploys, "a cancel"); err != nil {
 		return err
 	}
-	target := ship.New(r, record.Request{})
-	if target.Version = cmp.Or(int64(v.release), ship.Cancellable(r).Version); target.Version == 0 {
+	target := release.New(r, record.Request{})
+	if target.Version = cmp.Or(int64(v.release), release.Cancellable(r).Version); target.Version == 0 {
 		return no("no release of %s is under way", name).then("To undo one that has succeeded, run: " + v.command("rollback", name))
 	} else if target.Version > r.Desired.Version {
 		return no("%s has no release %d", name, target.Version).then("To see what is under way, run: " + v.command("status", name))
@@ -56,15 +56,15 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 	if active := r.Status.Active; active.Version == target.Version && active.State == record.Preparing {
 		v.note("Release %d is running its pre-release task. A migration that is stopped may be half done: check its work before you release again.", active.Version)
 	}
-	cancel := ship.New(r, record.Request{Intent: record.Cancel, Cancels: target.Version})
-	if stopped := v.write(ctx, []*ship.Shipment{cancel}); stopped != nil {
+	cancel := release.New(r, record.Request{Intent: record.Cancel, Cancels: target.Version})
+	if stopped := v.write(ctx, []*release.Shipment{cancel}); stopped != nil {
 		return stopped
 	}
 	var stopped *failure
 	if target.State = record.Pending; !v.noWait {
 		stopped = v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) { return v.followCancel(ctx, cancel, target) })
 	}
-	err = show(v.Process, v.json, []*ship.Shipment{target, cancel}, func([]*ship.Shipment) {
+	err = show(v.Process, v.json, []*release.Shipment{target, cancel}, func([]*release.Shipment) {
 		if target.State.Final() {
 			v.say("%s", target.Story())
 		} else {
@@ -83,7 +83,7 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 }
 
 // followCancel waits for the end of the release, unless the controller rejects the cancel.
-func (v *cancelVerb) followCancel(ctx context.Context, cancel, target *ship.Shipment) (string, error) {
+func (v *cancelVerb) followCancel(ctx context.Context, cancel, target *release.Shipment) (string, error) {
 	if err := cancel.Look(ctx, v.store); err != nil {
 		return "", err
 	}
@@ -94,8 +94,8 @@ func (v *cancelVerb) followCancel(ctx context.Context, cancel, target *ship.Ship
 	if target.State.Final() || cancel.State == record.Rejected && target.CancelledBy == 0 {
 		return "", nil
 	}
-	if cancel.Unseen() && v.progress.Elapsed() > ship.SlowController {
-		v.progress.Say("unseen", ship.ControllerAdvice(v.env))
+	if cancel.Unseen() && v.progress.Elapsed() > release.SlowController {
+		v.progress.Say("unseen", release.ControllerAdvice(v.env))
 	}
 	v.attend(target.Records)
 	return target.Service, nil

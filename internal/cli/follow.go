@@ -3,11 +3,11 @@ package cli
 import (
 	"context"
 
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
 // follow takes one look at each shipment that has not ended, and names those that go on.
-func (s *shipper) follow(ctx context.Context, shipments []*ship.Shipment) (string, error) {
+func (s *shipper) follow(ctx context.Context, shipments []*release.Shipment) (string, error) {
 	var open []string
 	for _, sh := range shipments {
 		if sh.State.Final() {
@@ -25,8 +25,8 @@ func (s *shipper) follow(ctx context.Context, shipments []*ship.Shipment) (strin
 		if sh.Records.Status.Attention != sh.Reason {
 			s.attend(sh.Records)
 		}
-		if sh.Unseen() && s.progress.Elapsed() > ship.SlowController {
-			s.progress.Say(sh.Service+" unseen", sh.Service+": "+ship.ControllerAdvice(s.env))
+		if sh.Unseen() && s.progress.Elapsed() > release.SlowController {
+			s.progress.Say(sh.Service+" unseen", sh.Service+": "+release.ControllerAdvice(s.env))
 		}
 	}
 	return brief(open), nil

@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/ops/freeze"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
 // A freezer is what freeze and unfreeze share: they write the same record.
@@ -74,8 +74,8 @@ func (f *freezer) look(ctx context.Context) (string, error) {
 		name := s.Service.Name
 		if s.Busy != "" {
 			f.progress.Say(name, name+": "+s.Busy)
-		} else if s.Unseen && f.progress.Elapsed() > ship.SlowController {
-			f.progress.Say("controller", ship.ControllerAdvice(f.env))
+		} else if s.Unseen && f.progress.Elapsed() > release.SlowController {
+			f.progress.Say("controller", release.ControllerAdvice(f.env))
 		}
 		if !s.AtRest() {
 			names = append(names, name)

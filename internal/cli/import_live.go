@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/movein/importer"
-	"github.com/holdfast/holdfast/internal/movein/running"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -21,7 +21,7 @@ func (v *importVerb) runLive(ctx context.Context, more []string) error {
 	} else if cfg.Region == "" {
 		return cannot("no AWS region is set").then("Pass --region, or set AWS_REGION.")
 	}
-	cluster, err := running.Read(ctx, cfg, v.cluster, append(v.services, more...))
+	cluster, err := existing.Read(ctx, cfg, v.cluster, append(v.services, more...))
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
 type promoteVerb struct {
@@ -66,7 +66,7 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	from := v.source.env.Name
-	var shipments []*ship.Shipment
+	var shipments []*release.Shipment
 	for i, r := range sources {
 		good, err := image.Parse(r.Status.Good)
 		if err != nil || good.Digest == "" {
@@ -83,7 +83,7 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 			v.note("Release %d of %s has not ended in %s; taking the image that succeeded before it.", active.Version, r.Service.Name, from)
 		}
 		// The digest alone, since the target may pull from a replica of the repository.
-		shipments = append(shipments, ship.New(targets[i], record.Request{Image: good.Digest}))
+		shipments = append(shipments, release.New(targets[i], record.Request{Image: good.Digest}))
 	}
 	return v.ship(ctx, shipments...)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
 type releaseVerb struct {
@@ -53,9 +53,9 @@ func (v *releaseVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	v.warnOfSplitMigration(services)
-	var shipments []*ship.Shipment
+	var shipments []*release.Shipment
 	for _, r := range services {
-		shipments = append(shipments, ship.New(r, record.Request{Image: image}))
+		shipments = append(shipments, release.New(r, record.Request{Image: image}))
 	}
 	return v.ship(ctx, shipments...)
 }

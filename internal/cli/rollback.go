@@ -13,8 +13,8 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/ops/rollback"
-	"github.com/holdfast/holdfast/internal/ops/ship"
 )
 
 type rollbackVerb struct {
@@ -70,7 +70,7 @@ func (v *rollbackVerb) run(ctx context.Context, names []string) error {
 func (v *rollbackVerb) checked(ctx context.Context, r store.Records) (_ store.Records, err error) {
 	const patience = 10 * time.Second
 	for start := v.Now(); err == nil && v.to == 0 && v.Now().Sub(start) < patience; {
-		latest := ship.Latest(r)
+		latest := release.Latest(r)
 		unchecked := latest.After(r.Status.Checked) && latest.Intent != record.Rollback
 		if frozenOut := r.Status.Next.Exists() && r.Status.Next.Intent != record.Rollback && r.Freeze().Frozen; !unchecked && !frozenOut {
 			break
@@ -84,8 +84,8 @@ func (v *rollbackVerb) checked(ctx context.Context, r store.Records) (_ store.Re
 }
 
 // choose returns the rollback to write or to follow, and says why it is that one.
-func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*ship.Shipment, error) {
-	name, latest := r.Service.Name, ship.Latest(r)
+func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*release.Shipment, error) {
+	name, latest := r.Service.Name, release.Latest(r)
 	history, err := v.store.Past(ctx, r)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*ship.Shipm
 		return nil, no("cannot roll %s back: %w", name, err).then(v.chooseAnother(name))
 	}
 
-	sh := ship.New(r, request)
+	sh := release.New(r, request)
 	switch coming := rollback.Coming(r.Status, latest); {
 	case request.Image == same && overtaken:
 		v.note("Release %d is already rolling %s back, but a release that waits behind it would undo that. Requesting the rollback again, to replace the waiting release.", running.Version, name)

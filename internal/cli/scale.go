@@ -11,8 +11,8 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/ops/scale"
-	"github.com/holdfast/holdfast/internal/ops/ship"
 )
 
 type scaleVerb struct {
@@ -89,8 +89,8 @@ func (v *scaleVerb) run(ctx context.Context, labels []string) error {
 		} else if done || err != nil {
 			return "", err
 		}
-		if v.progress.Elapsed() > ship.SlowController {
-			v.progress.Say("unseen", ship.ControllerAdvice(v.env))
+		if v.progress.Elapsed() > release.SlowController {
+			v.progress.Say("unseen", release.ControllerAdvice(v.env))
 		}
 		return "the controller", nil
 	})
@@ -124,7 +124,7 @@ func (v *scaleVerb) prepare(ctx context.Context, label string) (*scale.Change, e
 	r, process, err := v.findProcess(ctx, label)
 	if err != nil {
 		return nil, err
-	} else if err := ship.NeedLevel(r, record.LevelDeploys, "holdfast scale"); err != nil {
+	} else if err := release.NeedLevel(r, record.LevelDeploys, "holdfast scale"); err != nil {
 		return nil, err
 	} else if r.Spec == nil && r.Status.Admitted() != record.NoImage {
 		return nil, no("the spec parameter of %s is missing, so its count cannot be set", r.Service.Name).

@@ -9,7 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/logs"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/freeze"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
 // A shipper is what release, rollback and promote share: it writes requests and
@@ -28,12 +28,12 @@ func (s *shipper) bindShipping(cmd *cobra.Command) {
 }
 
 // ship writes the requests that have no id yet, and fails unless all succeed.
-func (s *shipper) ship(ctx context.Context, shipments ...*ship.Shipment) error {
+func (s *shipper) ship(ctx context.Context, shipments ...*release.Shipment) error {
 	stopped := s.write(ctx, shipments)
 	if stopped == nil && !s.noWait {
 		stopped = s.until(ctx, s.Process, len(shipments), func(ctx context.Context) (string, error) { return s.follow(ctx, shipments) })
 	}
-	written := []*ship.Shipment{}
+	written := []*release.Shipment{}
 	for _, sh := range shipments {
 		if sh.Exists() {
 			written = append(written, sh)
@@ -50,7 +50,7 @@ func (s *shipper) ship(ctx context.Context, shipments ...*ship.Shipment) error {
 }
 
 // remark adds what else there is to know of releases that have ended.
-func (s *shipper) remark(ctx context.Context, shipments []*ship.Shipment) {
+func (s *shipper) remark(ctx context.Context, shipments []*release.Shipment) {
 	for _, sh := range shipments {
 		if sh.Unproven {
 			s.note("%s: the image is unproven, since it has not been seen to work. Until it has, rollbacks and required promotions cannot use it.", sh.Service)
@@ -64,7 +64,7 @@ func (s *shipper) remark(ctx context.Context, shipments []*ship.Shipment) {
 	}
 }
 
-func (s *shipper) write(ctx context.Context, shipments []*ship.Shipment) *failure {
+func (s *shipper) write(ctx context.Context, shipments []*release.Shipment) *failure {
 	for i, sh := range shipments {
 		if sh.Exists() {
 			continue
@@ -82,7 +82,7 @@ func (s *shipper) write(ctx context.Context, shipments []*ship.Shipment) *failur
 }
 
 // unwritten returns the failure of the first shipment's write, and names the others.
-func unwritten(err error, rest []*ship.Shipment) *failure {
+func unwritten(err error, rest []*release.Shipment) *failure {
 	if len(rest) == 1 {
 		return failureOf(err)
 	}
@@ -93,7 +93,7 @@ func unwritten(err error, rest []*ship.Shipment) *failure {
 	return failureOf(err).then("No release was requested for: " + list(names))
 }
 
-func (s *shipper) render(shipments []*ship.Shipment) {
+func (s *shipper) render(shipments []*release.Shipment) {
 	for _, sh := range shipments {
 		if sh.Image == "" {
 			s.say("%s: %s", sh.Headline(), sh.Requested)
@@ -104,7 +104,7 @@ func (s *shipper) render(shipments []*ship.Shipment) {
 }
 
 // verdict returns the error for the shipments that did not succeed.
-func (s *shipper) verdict(shipments []*ship.Shipment, stopped *failure) error {
+func (s *shipper) verdict(shipments []*release.Shipment, stopped *failure) error {
 	var bad []error
 	var open []string
 	for _, sh := range shipments {

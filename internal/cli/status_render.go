@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/freeze"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/ops/status"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
@@ -180,7 +180,7 @@ func remarksOn(s status.Service) [][]string {
 	if s.Held {
 		rows = append(rows, []string{"hold", "a deploy is under way; releases wait, and go out when it has ended"})
 	}
-	ship.TellProgress(s.Service, s.Stage, s.Progress, func(_, line string) { rows = append(rows, []string{"rollout", line}) })
+	release.TellProgress(s.Service, s.Stage, s.Progress, func(_, line string) { rows = append(rows, []string{"rollout", line}) })
 	for _, job := range s.FailedJobs {
 		rows = append(rows, []string{"job", job.String()})
 	}

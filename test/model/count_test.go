@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 	holding "github.com/holdfast/holdfast/internal/ops/scale"
 	"github.com/holdfast/holdfast/test/harness/rig"
@@ -168,25 +168,25 @@ func TestHistoryWakesOnCrashingImagesAfterAHeldCount(t *testing.T) {
 }
 
 func TestHistoriesCatchARolloutThatACountOfZeroSaves(t *testing.T) {
-	wantBrokenOnlyBy(t, func(w release.World) release.Step {
+	wantBrokenOnlyBy(t, func(w machine.World) machine.Step {
 		w.Processes = slices.Clone(w.Processes)
 		for i, process := range w.Processes {
 			if process.Desired == 0 {
 				w.Processes[i].Crashes = nil
 			}
 		}
-		return release.Decide(w)
+		return machine.Decide(w)
 	}, crashFails, sandbox.Readings{},
 		move{After: 10 * time.Minute, Kind: releaseBadMail}, move{After: time.Hour, Kind: holdAtZero, N: 2, Upon: crashing})
 }
 
 func TestHistoriesCatchAProofWithoutTheSmokeTest(t *testing.T) {
-	wantBrokenOnlyBy(t, func(w release.World) release.Step {
+	wantBrokenOnlyBy(t, func(w machine.World) machine.Step {
 		if w.Spec != nil && !w.Status.Active.Exists() {
 			spec := *w.Spec
 			spec.PostRelease, w.Spec = nil, &spec
 		}
-		return release.Decide(w)
+		return machine.Decide(w)
 	}, provenIsTrue, sandbox.Readings{},
 		move{After: 10 * time.Minute, Kind: holdAtZero}, move{After: 10 * time.Minute, Kind: releaseBadTest}, move{After: 10 * time.Minute, Kind: resetCount})
 }

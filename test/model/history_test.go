@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -48,7 +48,7 @@ type move struct {
 	Kind  string
 	N     int // picks a variant, a count or an earlier image
 	// Upon makes the move early, as soon as a release is in this phase. Some phases are too short to hit by chance.
-	Upon release.Phase
+	Upon machine.Phase
 }
 
 const (
@@ -83,7 +83,7 @@ const (
 )
 
 // crashing is no phase of a release, but a move can come upon it: a task of the rollout has just crashed.
-const crashing release.Phase = "crashing"
+const crashing machine.Phase = "crashing"
 
 var kinds = []string{
 	releaseGood, releaseGood, releaseGood, releaseCrash, releaseCrash, releaseBadTask, releaseMissing, releaseAgain, rollBack, rollBack,
@@ -107,8 +107,8 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 		h.Faults = faults{}
 	}
 	pauses := []time.Duration{0, 500 * time.Millisecond, 2 * time.Second, 5 * time.Second, 12 * time.Second, 30 * time.Second, 70 * time.Second, 3 * time.Minute}
-	phases := []release.Phase{
-		"", "", "", "", "", release.Migrating, release.AwaitingDeploy, release.RollingOut, release.Checking, release.Finishing, release.Restoring,
+	phases := []machine.Phase{
+		"", "", "", "", "", machine.Migrating, machine.AwaitingDeploy, machine.RollingOut, machine.Checking, machine.Finishing, machine.Restoring,
 	}
 	moves := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) move {
 		return move{

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -14,37 +14,37 @@ import (
 // Each mutant is the real decision with one rule taken out, by lying to it about the world.
 func TestHistoriesCatchAControllerThatLacksARule(t *testing.T) {
 	for name, mutant := range map[string]struct {
-		decide func(release.World) release.Step
+		decide func(machine.World) machine.Step
 		breaks promise
 	}{
-		"the restore": {func(w release.World) release.Step {
+		"the restore": {func(w machine.World) machine.Step {
 			if w.Admitted.Image != "" && w.Status.Active.State != record.RollingOut {
 				w.Admitted.Image = w.Status.Admitted()
 			}
-			step := release.Decide(w)
+			step := machine.Decide(w)
 			step.Admit = step.Admit && step.Status.Active.State != record.Restoring
 			return step
 		}, deployKeepsImage},
-		"the newest-request rule": {func(w release.World) release.Step {
+		"the newest-request rule": {func(w machine.World) machine.Step {
 			for len(w.Unchecked) > 0 && !w.Unchecked[0].After(w.Status.Checked) {
 				w.Unchecked = w.Unchecked[1:]
 			}
 			if w.Unchecked = w.Unchecked[:min(len(w.Unchecked), 1)]; w.Status.Next.Exists() {
 				w.Unchecked = nil // first come, first served
 			}
-			return release.Decide(w)
+			return machine.Decide(w)
 		}, newestRuns},
-		"the success check": {func(w release.World) release.Step {
+		"the success check": {func(w machine.World) machine.Step {
 			w.Service = health.Service{Image: w.Stack.Image, Desired: 2, Running: 2, Completed: w.Now, Up: make([]time.Time, 2)}
-			return release.Decide(w)
+			return machine.Decide(w)
 		}, oneTrueEnding},
-		"the proof": {func(w release.World) release.Step {
+		"the proof": {func(w machine.World) machine.Step {
 			w.Proven.Releases = append(w.Proven.Releases, w.Status.Active.Release)
-			return release.Decide(w)
+			return machine.Decide(w)
 		}, provenIsTrue},
-		"the freeze": {func(w release.World) release.Step {
+		"the freeze": {func(w machine.World) machine.Step {
 			w.Frozen = ""
-			return release.Decide(w)
+			return machine.Decide(w)
 		}, freezeHolds},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,7 +68,7 @@ func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
 	const long = 10 * time.Minute
 	next := func(kind string, n int) move { return move{After: long, Kind: kind, N: n} }
 	soon := func(kind string, n int) move { return move{After: 6 * time.Second, Kind: kind, N: n} }
-	upon := func(phase release.Phase, kind string) move { return move{After: long, Kind: kind, Upon: phase} }
+	upon := func(phase machine.Phase, kind string) move { return move{After: long, Kind: kind, Upon: phase} }
 	var (
 		good, hanging        = next(releaseGood, 0), next(releaseBadTask, 7)
 		withGood, withFailed = next(deployImage, 0), next(deployImage, 1) // the second fails its post-release task
@@ -86,12 +86,12 @@ func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
 		"deploy-left-new-settings":    {[]move{withFailed}, arriveTogether},
 		"deploy-still-there":          {[]move{withFailed}, deployCopes},
 		"settings-put-back":           {[]move{withFailed}, deployCopes},
-		"rollback-onto-new-settings":  {[]move{withFailed, upon(release.Checking, killDeploy), next(rollBack, 0)}, arriveTogether},
-		"deploy-gone-after-admission": {[]move{withGood, upon(release.AwaitingDeploy, killDeploy)}, settles},
-		"cancel-of-committed":         {[]move{good, upon(release.RollingOut, cancel)}, cancelEnds},
+		"rollback-onto-new-settings":  {[]move{withFailed, upon(machine.Checking, killDeploy), next(rollBack, 0)}, arriveTogether},
+		"deploy-gone-after-admission": {[]move{withGood, upon(machine.AwaitingDeploy, killDeploy)}, settles},
+		"cancel-of-committed":         {[]move{good, upon(machine.RollingOut, cancel)}, cancelEnds},
 		"cancel-of-queued":            {[]move{good, soon(releaseGood, 0), cancelLatest}, cancelEnds},
 		"cancelled-during-migration":  {[]move{hanging, {After: time.Minute, Kind: cancel}}, cancelEnds},
-		"cancel-taken":                {[]move{good, soon(releaseGood, 0), upon(release.RollingOut, cancel)}, oneTrueEnding},
+		"cancel-taken":                {[]move{good, soon(releaseGood, 0), upon(machine.RollingOut, cancel)}, oneTrueEnding},
 		"rolled-out-quickly":          {[]move{good, good, next(rollBack, 1)}, stepsAreBack},
 		"steps-not-back":              {[]move{good, good, next(rollBack, 1)}, stepsAreBack},
 		"count-off":                   {[]move{next(holdCount, 0)}, countIsHeld},
@@ -100,38 +100,38 @@ func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
 	} {
 		t.Run(rule, func(t *testing.T) {
 			t.Parallel()
-			wantBrokenOnlyBy(t, release.Rules.Without(rule).Decide, c.breaks, sandbox.Readings{}, c.moves...)
+			wantBrokenOnlyBy(t, machine.Rules.Without(rule).Decide, c.breaks, sandbox.Readings{}, c.moves...)
 		})
 	}
 	t.Run("rollback-onto-new-settings, for a release of the good image", func(t *testing.T) {
-		wantBrokenOnlyBy(t, release.Rules.Without("rollback-onto-new-settings").Decide, arriveTogether, sandbox.Readings{},
-			withFailed, upon(release.Checking, killDeploy), next(releaseAgain, 0))
+		wantBrokenOnlyBy(t, machine.Rules.Without("rollback-onto-new-settings").Decide, arriveTogether, sandbox.Readings{},
+			withFailed, upon(machine.Checking, killDeploy), next(releaseAgain, 0))
 	})
 	t.Run("the lease", func(t *testing.T) {
-		wantBrokenOnlyBy(t, func(w release.World) release.Step {
+		wantBrokenOnlyBy(t, func(w machine.World) machine.Step {
 			w.Holds = slices.Clone(w.Holds)
 			for i := range w.Holds {
 				w.Holds[i].Written = w.Now
 			}
-			return release.Decide(w)
+			return machine.Decide(w)
 		}, holdsEnd, sandbox.Readings{}, next(deployHolding, 1), soon(killDeploy, 0))
 	})
 	t.Run("the result of the check", func(t *testing.T) {
-		wantBrokenOnlyBy(t, func(w release.World) release.Step {
+		wantBrokenOnlyBy(t, func(w machine.World) machine.Step {
 			w.Task.Failure = ""
-			return release.Decide(w)
+			return machine.Decide(w)
 		}, oneTrueEnding, sandbox.Readings{}, next(releaseBadTest, 0))
 	})
 	t.Run("the health of every process", func(t *testing.T) {
-		wantBrokenOnlyBy(t, func(w release.World) release.Step {
+		wantBrokenOnlyBy(t, func(w machine.World) machine.Step {
 			w.Processes = nil
-			return release.Decide(w)
+			return machine.Decide(w)
 		}, oneTrueEnding, sandbox.Readings{ECSRollbackCompletesStack: true}, next(releaseBadMail, 0))
 	})
 }
 
 // wantBrokenOnlyBy plays the moves after a first release, with the real rules and with a mutant.
-func wantBrokenOnlyBy(t *testing.T, mutant func(release.World) release.Step, p promise, readings sandbox.Readings, moves ...move) {
+func wantBrokenOnlyBy(t *testing.T, mutant func(machine.World) machine.Step, p promise, readings sandbox.Readings, moves ...move) {
 	t.Helper()
 	h := history{Shape: application, Readings: readings, Moves: append([]move{{Kind: releaseGood}}, moves...)}
 	wantKept(t, h)

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/internal/engine/controller"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/sim"
@@ -33,7 +33,7 @@ type game struct {
 	outside bool // the game itself is calling AWS, which no stale read may mislead
 	nextAt  time.Time
 	late    []sandbox.Event
-	phase   release.Phase // of the active release, as last written
+	phase   machine.Phase // of the active release, as last written
 
 	requests            []*request // by version, less one
 	admitted            []admission
@@ -90,14 +90,14 @@ type changeSet struct {
 // wantKept fails the test if the real rules break a promise in a history.
 func wantKept(t rig.T, h history) {
 	t.Helper()
-	if v := play(t, h, release.Decide); v != nil {
+	if v := play(t, h, machine.Decide); v != nil {
 		t.Fatalf("the real rules break %q: %s\n%+v\n%s", v.promise, v.how, h, v.story)
 	}
 }
 
 // play returns the first promise that a history breaks, or nil.
-func play(t rig.T, h history, decide func(release.World) release.Step) *violation {
-	g := &game{history: h, t: t, random: rand.New(rand.NewPCG(h.Faults.Seed, 0)), good: record.NoImage, phase: release.AtRest, tasks: map[string]bool{}, ran: map[string]bool{}}
+func play(t rig.T, h history, decide func(machine.World) machine.Step) *violation {
+	g := &game{history: h, t: t, random: rand.New(rand.NewPCG(h.Faults.Seed, 0)), good: record.NoImage, phase: machine.AtRest, tasks: map[string]bool{}, ran: map[string]bool{}}
 	g.held = map[string]*heldCount{}
 	g.migrated, g.checked, g.suited = map[string]int{}, map[string]int{}, map[string]bool{}
 	g.Sim = sim.New(t, sim.Options{
@@ -178,7 +178,7 @@ func (g *game) interleave() {
 	}
 }
 
-func (g *game) isAt(phase release.Phase) bool {
+func (g *game) isAt(phase machine.Phase) bool {
 	if phase == crashing {
 		return slices.ContainsFunc(g.requests, func(r *request) bool { return !r.crashedAt.IsZero() && !r.ended.Exists() })
 	}

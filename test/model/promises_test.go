@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -172,10 +172,10 @@ func (g *game) checkWrite(name, value string, version int64, passStarted time.Ti
 			return
 		}
 		before := g.phase
-		if g.phase = release.PhaseOf(status.Active); status.Active.Exists() {
+		if g.phase = machine.PhaseOf(status.Active); status.Active.Exists() {
 			g.checkCommit(status, passStarted)
 		}
-		if g.phase == release.RollingOut && before != release.RollingOut && before != release.Checking {
+		if g.phase == machine.RollingOut && before != machine.RollingOut && before != machine.Checking {
 			r := g.requests[status.Active.Version-1]
 			r.rollsOutAt, r.crashedAt = g.Now(), time.Time{}
 		}

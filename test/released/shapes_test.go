@@ -8,7 +8,7 @@ import (
 	"github.com/holdfast/holdfast/internal/engine/controller"
 	"github.com/holdfast/holdfast/internal/ops/jobs"
 	"github.com/holdfast/holdfast/internal/ops/prune"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/ops/status"
 	"github.com/holdfast/holdfast/internal/ops/tasks"
 	"github.com/holdfast/holdfast/internal/review/plan"
@@ -18,7 +18,7 @@ import (
 // shapes returns every field of the larger answers and of the controller's events, since no transcript meets them all.
 func shapes(t *testing.T) []string {
 	return slices.Concat(
-		shapeOf[ship.Shipment](t, "release"),
+		shapeOf[release.Shipment](t, "release"),
 		shapeOf[status.Environment](t, "status"),
 		shapeOf[plan.Plan](t, "plan"),
 		shapeOf[prune.Plan](t, "prune"),

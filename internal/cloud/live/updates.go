@@ -11,11 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 )
 
 // Updates returns the updates of a stack that started after a time, newest first.
-func (r *Reader) Updates(ctx context.Context, stackID string, since time.Time) ([]release.Update, error) {
+func (r *Reader) Updates(ctx context.Context, stackID string, since time.Time) ([]machine.Update, error) {
 	const clockSkew = 5 * time.Second
 	since = since.Add(-clockSkew)
 	var events []types.StackEvent
@@ -28,11 +28,11 @@ func (r *Reader) Updates(ctx context.Context, stackID string, since time.Time) (
 		events = append(events, page.StackEvents...)
 	}
 
-	var updates []release.Update
+	var updates []machine.Update
 	for _, e := range slices.Backward(events) {
 		ofStack, status := aws.ToString(e.PhysicalResourceId) == stackID, string(e.ResourceStatus)
 		if ofStack && status == "UPDATE_IN_PROGRESS" && !e.Timestamp.Before(since) {
-			updates = slices.Insert(updates, 0, release.Update{Token: aws.ToString(e.ClientRequestToken), Started: *e.Timestamp})
+			updates = slices.Insert(updates, 0, machine.Update{Token: aws.ToString(e.ClientRequestToken), Started: *e.Timestamp})
 		}
 		if len(updates) == 0 {
 			continue

@@ -9,37 +9,37 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/oneoff"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // act makes the step's call, and notes the answer in the world for the next decision.
-func (p *pass) act(ctx context.Context, step release.Step) (err error) {
+func (p *pass) act(ctx context.Context, step machine.Step) (err error) {
 	status, made := p.world.Status, ""
 	switch step.Action {
-	case release.RegisterTask:
+	case machine.RegisterTask:
 		made, err = p.registerTask(ctx)
-	case release.RunTask:
+	case machine.RunTask:
 		made, err = p.tasks.Start(ctx, p.oneOff(), status.Tasked().TaskDefinition, step.Token)
-	case release.StopTask:
+	case machine.StopTask:
 		err = p.tasks.Stop(ctx, p.taskCluster(), p.world.Task.ID, status.Tasked().Reason)
-	case release.UpdateStack:
+	case machine.UpdateStack:
 		if status.Good == record.NoImage { // this update creates the service, and must not find "none"
 			p.letAdmittedSpread()
 		}
 		err = p.updateStack(ctx, step.Token, step.Quick)
-	case release.CancelUpdate:
+	case machine.CancelUpdate:
 		// AWS does not say whether a rollback reads the parameter again. If it does, it must find the restored value.
 		p.letAdmittedSpread()
 		err = p.cancelUpdate(ctx, step.Update)
-	case release.StopShifts:
+	case machine.StopShifts:
 		p.letAdmittedSpread() // the same holds for the rollback that follows
 		err = p.stopShifts(ctx, step.Shifts)
-	case release.SetCapacity:
+	case machine.SetCapacity:
 		err = p.setCapacity(ctx, step.Capacity)
-	case release.EndHolds:
+	case machine.EndHolds:
 		_, err = p.store.SetScale(ctx, p.service, step.Scale)
-	case release.RecordProof:
+	case machine.RecordProof:
 		return p.recordProof(ctx)
 	default:
 		return nil
@@ -58,7 +58,7 @@ func (p *pass) letAdmittedSpread() {
 func (p *pass) oneOff() oneoff.Task {
 	spec, active := p.world.Spec, *p.world.Status.Tasked()
 	task := oneoff.Task{Cluster: spec.Cluster, Container: spec.Container, Image: active.Image, StartedBy: p.service.StartedBy()}
-	if release.PhaseOf(active) == release.Migrating {
+	if machine.PhaseOf(active) == machine.Migrating {
 		task.OneOff, task.Family = *spec.PreRelease, p.service.PreReleaseFamily()
 		return task
 	}
@@ -68,7 +68,7 @@ func (p *pass) oneOff() oneoff.Task {
 }
 
 // stopShifts has ECS move the traffic back to the old tasks, at once.
-func (p *pass) stopShifts(ctx context.Context, shifts []release.Shift) error {
+func (p *pass) stopShifts(ctx context.Context, shifts []machine.Shift) error {
 	for _, shift := range shifts {
 		_, err := p.ecs.StopServiceDeployment(ctx, &ecs.StopServiceDeploymentInput{
 			ServiceDeploymentArn: &shift.ARN, StopType: types.StopServiceDeploymentStopTypeRollback,

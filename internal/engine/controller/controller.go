@@ -22,7 +22,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/oneoff"
 	"github.com/holdfast/holdfast/internal/cloud/registry"
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -58,7 +58,7 @@ type Controller struct {
 	Settings
 	Now    func() time.Time
 	Sleep  func(time.Duration)
-	Decide func(release.World) release.Step
+	Decide func(machine.World) machine.Step
 	Log    *slog.Logger
 
 	aws       aws.Config
@@ -80,7 +80,7 @@ func New(cfg aws.Config, settings Settings) *Controller {
 		Settings:  settings,
 		Now:       time.Now,
 		Sleep:     time.Sleep,
-		Decide:    release.Decide,
+		Decide:    machine.Decide,
 		Log:       slog.Default(),
 		aws:       cfg,
 		store:     store.New(cfg),

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // inspect judges a request.
-func (p *pass) inspect(ctx context.Context, request record.Release) release.Verdict {
-	var verdict release.Verdict
+func (p *pass) inspect(ctx context.Context, request record.Release) machine.Verdict {
+	var verdict machine.Verdict
 	pinned, err := p.admissible(ctx, request)
 	if reason, ok := errors.AsType[awsclient.Refusal](err); ok {
 		verdict.Rejection = string(reason)

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -16,15 +16,15 @@ func (p *pass) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.world = release.World{
+	p.world = machine.World{
 		Now: p.Now(), Environment: p.Environment.Name, Name: p.service.Name,
 		Listed:        records.Listed(),
 		Spec:          records.Spec,
 		Status:        records.Status,
 		Proven:        records.Proven,
 		Scale:         records.Scale,
-		Admitted:      release.Admitted{Image: records.Admitted.Value, Modified: records.Admitted.Modified},
-		Verdicts:      map[int64]release.Verdict{},
+		Admitted:      machine.Admitted{Image: records.Admitted.Value, Modified: records.Admitted.Modified},
+		Verdicts:      map[int64]machine.Verdict{},
 		FreezeChanged: records.FreezeChanged(),
 	}
 	if freeze := records.Freeze(); freeze.Frozen {

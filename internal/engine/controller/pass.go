@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -30,7 +30,7 @@ type pass struct {
 	service record.Service
 	log     *slog.Logger
 	records store.Records // as first read
-	world   release.World
+	world   machine.World
 	stack   live.Stack
 	// stored is the status as plain readers see it, or "" if they see a void one.
 	stored string
@@ -64,7 +64,7 @@ func (p *pass) run(ctx context.Context) error {
 	for idle := 0; p.Now().Sub(started) < passBudget; {
 		p.world.Now = p.Now().UTC().Truncate(time.Millisecond)
 		step := p.Decide(p.world)
-		if step.Action == release.Inspect {
+		if step.Action == machine.Inspect {
 			p.world.Verdicts[step.Request.Version] = p.inspect(ctx, step.Request)
 			continue
 		}
@@ -90,7 +90,7 @@ func (p *pass) changes(s record.Status) bool {
 	return !untouched && s.Encode() != p.stored
 }
 
-func (p *pass) take(ctx context.Context, step release.Step) error {
+func (p *pass) take(ctx context.Context, step machine.Step) error {
 	before := p.world.Status
 	status, err := p.store.Swap(ctx, p.service, step.Status)
 	if err != nil {
@@ -99,13 +99,13 @@ func (p *pass) take(ctx context.Context, step release.Step) error {
 	p.world.Stored(status)
 	p.stored = status.Encode()
 	p.log.Info("step", "rules", step.Rules, "action", step.Action, "release", status.Version, "state", status.State,
-		"active", status.Active.Version, "phase", release.PhaseOf(status.Active), "good", status.Good)
+		"active", status.Active.Version, "phase", machine.PhaseOf(status.Active), "good", status.Good)
 
 	if step.Admit {
 		if err := p.store.Admit(ctx, p.service, status.Admitted()); err != nil {
 			return err
 		}
-		p.world.Admitted = release.Admitted{Image: status.Admitted(), Modified: p.Now().Truncate(time.Millisecond)}
+		p.world.Admitted = machine.Admitted{Image: status.Admitted(), Modified: p.Now().Truncate(time.Millisecond)}
 	}
 	if err := p.act(ctx, step); err != nil {
 		return err
@@ -118,7 +118,7 @@ func (p *pass) take(ctx context.Context, step release.Step) error {
 			return err
 		}
 	}
-	if step.Admit && step.Action == release.Wait {
+	if step.Admit && step.Action == machine.Wait {
 		return p.observeStack(ctx) // a deploy may have read the parameter just before this write
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -27,7 +27,7 @@ func (p *pass) observeCapacities(ctx context.Context) {
 		if s.Image == "" || !slices.Contains(w.Heeded(), s.Process) {
 			continue
 		}
-		c := release.Capacity{Process: s.Process, Bounds: record.Bounds{Min: s.Desired, Max: s.Desired}}
+		c := machine.Capacity{Process: s.Process, Bounds: record.Bounds{Min: s.Desired, Max: s.Desired}}
 		out, err := p.scaling.DescribeScalableTargets(ctx, &scaling.DescribeScalableTargetsInput{
 			ServiceNamespace: types.ServiceNamespaceEcs, ScalableDimension: types.ScalableDimensionECSServiceDesiredCount,
 			ResourceIds: []string{p.scalingID(s.Process)},
@@ -65,7 +65,7 @@ func (p *pass) scalingID(process string) string {
 }
 
 // setCapacity starts no deployment. New bounds move the count into them.
-func (p *pass) setCapacity(ctx context.Context, c release.Capacity) (err error) {
+func (p *pass) setCapacity(ctx context.Context, c machine.Capacity) (err error) {
 	if !c.Scales {
 		_, err = p.ecs.UpdateService(ctx, &ecs.UpdateServiceInput{
 			Cluster: &p.world.Spec.Cluster, Service: new(p.serviceARN(c.Process)), DesiredCount: new(int32(c.Min)),

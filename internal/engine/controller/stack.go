@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -54,20 +54,20 @@ func (p *pass) updateStack(ctx context.Context, token string, quick bool) error 
 func (p *pass) findUpdate(ctx context.Context, token string) error {
 	p.Sleep(spreadTime)
 	updates, err := p.ownUpdates(ctx)
-	if err != nil || slices.ContainsFunc(updates, func(u release.Update) bool { return u.Token == token }) {
+	if err != nil || slices.ContainsFunc(updates, func(u machine.Update) bool { return u.Token == token }) {
 		return err
 	}
 	return awsclient.Spent("the token " + token + " has been used, and started no update")
 }
 
 // ownUpdates reads the stack's updates afresh, as far back as the controller's own may go.
-func (p *pass) ownUpdates(ctx context.Context) ([]release.Update, error) {
+func (p *pass) ownUpdates(ctx context.Context) ([]machine.Update, error) {
 	return p.live.Updates(ctx, p.stack.ID, earliest(p.world.Status.Active.Since, p.world.Status.Repair.Since))
 }
 
 // cancelUpdate stops an update. CloudFormation cancels whichever update is
 // running, so the stack's events are read once more right before.
-func (p *pass) cancelUpdate(ctx context.Context, update release.Update) error {
+func (p *pass) cancelUpdate(ctx context.Context, update machine.Update) error {
 	updates, err := p.ownUpdates(ctx)
 	if err != nil || len(updates) == 0 || !updates[0].Is(update) || !updates[0].Cancellable() {
 		return err

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/engine/release"
+	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -67,7 +67,7 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	for _, l := range looks {
 		status, _ := store.ValidStatus(values[l.service.Parameter(record.StatusRecord)])
 		if l.due(values, freeze) || status.Scaled.Due(c.Now()) ||
-			!slices.Equal(status.Holds, release.HoldsInForce(c.Now(), l.service.Name, status, holds)) {
+			!slices.Equal(status.Holds, machine.HoldsInForce(c.Now(), l.service.Name, status, holds)) {
 			due = append(due, l.service.Name)
 		} else if status.GoodProof != record.Seen {
 			unproven = append(unproven, l.service.Name)

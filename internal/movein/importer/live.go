@@ -11,7 +11,7 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
@@ -22,8 +22,8 @@ const Unread Kind = "not read"
 // A liveImport turns running services into a config. AWS's answers are read as fields, as a file is, so nothing in them is dropped silently.
 type liveImport struct {
 	*draft
-	cluster  *running.Cluster
-	routing  running.Routing
+	cluster  *existing.Cluster
+	routing  existing.Routing
 	commands term.Commands
 	members  []*liveService
 	// blanks are the lines that the reader must fill in, and schedules the old ones that jobs replace.
@@ -34,7 +34,7 @@ type liveImport struct {
 // A liveService is an ECS service on its way to being a service or a process.
 type liveService struct {
 	*serviceDraft
-	old  *running.Service
+	old  *existing.Service
 	task *task
 	doc  field
 	// converted holds each key as the task definition alone gave it.
@@ -45,7 +45,7 @@ type liveService struct {
 }
 
 // ImportLive returns one config for running services, and the steps of the cutover. The flags are those that reach their account.
-func ImportLive(c *running.Cluster, o Options, flags term.Commands) (*Result, []Step, error) {
+func ImportLive(c *existing.Cluster, o Options, flags term.Commands) (*Result, []Step, error) {
 	l := &liveImport{draft: newDraft(o.App, serviceName(*c.Services[0].ServiceName)), cluster: c, routing: c.Route(), commands: flags}
 	l.Environment = l.choose(o.Environment, "environment", "dev", "set it with --env")
 	l.commands.HoldfastFlags = append([]string{"--app", l.App, "--env", l.Environment}, flags.HoldfastFlags...)
@@ -76,7 +76,7 @@ func ImportLive(c *running.Cluster, o Options, flags term.Commands) (*Result, []
 	return result, l.cutover(), nil
 }
 
-func (l *liveImport) readService(old *running.Service, o Options) (*liveService, error) {
+func (l *liveImport) readService(old *existing.Service, o Options) (*liveService, error) {
 	if old.LaunchType == ecstypes.LaunchTypeExternal {
 		return nil, fmt.Errorf("the service %s runs on ECS Anywhere, and Holdfast runs tasks on Fargate or on EC2; leave it where it is", *old.ServiceName)
 	}
@@ -96,8 +96,8 @@ func (l *liveImport) readService(old *running.Service, o Options) (*liveService,
 		s.converted[e.key] = e.flat()
 	}
 	s.doc = open("service "+*old.ServiceName, answered(reflect.ValueOf(struct {
-		running.Service
-		TargetGroup *running.Group
+		existing.Service
+		TargetGroup *existing.Group
 	}{*old, old.Group}), "Definition", "Passed", "Digests", "Group", "Balancer"))
 	for _, copied := range []field{s.doc.get("tags"), s.doc.get("targetGroup")} {
 		copied.withhold(sensitive.Find(copied.value))
@@ -129,7 +129,7 @@ func answeredTask(answer *ecs.DescribeTaskDefinitionOutput, capacity ecstypes.Co
 	return t, err
 }
 
-func capacityOf(s *running.Service) ecstypes.Compatibility {
+func capacityOf(s *existing.Service) ecstypes.Compatibility {
 	if s.LaunchType == ecstypes.LaunchTypeFargate ||
 		len(s.CapacityProviderStrategy) > 0 && strings.HasPrefix(*s.CapacityProviderStrategy[0].CapacityProvider, "FARGATE") {
 		return ecstypes.CompatibilityFargate

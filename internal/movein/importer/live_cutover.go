@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 	"github.com/holdfast/holdfast/workload"
@@ -91,7 +91,7 @@ func (s *liveService) carries(r workload.Route) bool {
 }
 
 // unrouted names the ways by which requests reach the old service and not the new one.
-func (s *liveService) unrouted(moves []*running.Move) (ways []string) {
+func (s *liveService) unrouted(moves []*existing.Move) (ways []string) {
 	for i, b := range s.old.LoadBalancers {
 		if b.TargetGroupArn == nil {
 			ways = append(ways, "the Classic load balancer "+aws.ToString(b.LoadBalancerName))
@@ -107,7 +107,7 @@ func (s *liveService) unrouted(moves []*running.Move) (ways []string) {
 	return ways
 }
 
-func (c *cutover) add(s *liveService, cluster string, moves []*running.Move) {
+func (c *cutover) add(s *liveService, cluster string, moves []*existing.Move) {
 	name := *s.old.ServiceName
 	c.names = append(c.names, remark("%s, for the ECS service %s", s.label(), name))
 	for _, m := range moves {
@@ -135,7 +135,7 @@ func (c *cutover) add(s *liveService, cluster string, moves []*running.Move) {
 	}
 }
 
-func (c *cutover) move(s *liveService, m *running.Move) {
+func (c *cutover) move(s *liveService, m *existing.Move) {
 	first := m.Routes[0].Priority
 	// ECS rewrites the rule of a service that shifts traffic, so that rule cannot move.
 	movable := m.Front != nil && !s.keys.child("deployment").has("strategy")

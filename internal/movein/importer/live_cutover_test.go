@@ -11,7 +11,7 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -21,8 +21,8 @@ const (
 	green     = balancing + "targetgroup/green/0123456789abcdef"
 )
 
-func oldService(name string, subnets ...string) *running.Service {
-	return &running.Service{
+func oldService(name string, subnets ...string) *existing.Service {
+	return &existing.Service{
 		Service: types.Service{
 			ServiceName: &name, LaunchType: types.LaunchTypeFargate, DesiredCount: 4,
 			NetworkConfiguration: &types.NetworkConfiguration{AwsvpcConfiguration: &types.AwsVpcConfiguration{Subnets: subnets}},
@@ -37,14 +37,14 @@ func oldService(name string, subnets ...string) *running.Service {
 }
 
 // oldWeb returns a service of the group blue, behind one rule that forwards to a group.
-func oldWeb(priority, group string, conditions ...elb.RuleCondition) *running.Service {
+func oldWeb(priority, group string, conditions ...elb.RuleCondition) *existing.Service {
 	s := oldService("web", "subnet-0000000a", "subnet-0000000b")
-	b := &running.Balancer{LoadBalancer: elb.LoadBalancer{Type: elb.LoadBalancerTypeEnumApplication, SecurityGroups: []string{"sg-0000000d"}}}
-	b.Listeners = []*running.Listener{{
+	b := &existing.Balancer{LoadBalancer: elb.LoadBalancer{Type: elb.LoadBalancerTypeEnumApplication, SecurityGroups: []string{"sg-0000000d"}}}
+	b.Listeners = []*existing.Listener{{
 		Listener: elb.Listener{ListenerArn: new(balancing + "listener/app/main/0123456789abcdef/0123456789abcdef")}, Balancer: b,
 		Rules: []elb.Rule{{Priority: &priority, Conditions: conditions, Actions: []elb.Action{{TargetGroupArn: &group}}}},
 	}}
-	s.Group = &running.Group{TargetGroup: elb.TargetGroup{TargetGroupArn: new(blue)}, Balancer: b}
+	s.Group = &existing.Group{TargetGroup: elb.TargetGroup{TargetGroupArn: new(blue)}, Balancer: b}
 	s.LoadBalancers = []types.LoadBalancer{{TargetGroupArn: new(blue), ContainerName: new("web"), ContainerPort: new(int32(80))}}
 	return s
 }
@@ -53,8 +53,8 @@ func byPath(paths ...string) elb.RuleCondition {
 	return elb.RuleCondition{Field: new("path-pattern"), Values: paths}
 }
 
-func scaled(s *running.Service, target float64) *running.Service {
-	s.Scaling = &running.Scaling{
+func scaled(s *existing.Service, target float64) *existing.Service {
+	s.Scaling = &existing.Scaling{
 		ScalableTarget: scaling.ScalableTarget{MinCapacity: new(int32(1)), MaxCapacity: new(int32(9))},
 		Policies: []scaling.ScalingPolicy{{TargetTrackingScalingPolicyConfiguration: &scaling.TargetTrackingScalingPolicyConfiguration{
 			TargetValue:                   &target,
@@ -64,12 +64,12 @@ func scaled(s *running.Service, target float64) *running.Service {
 	return s
 }
 
-func importLive(services ...*running.Service) (*Result, []Step, error) {
-	return ImportLive(&running.Cluster{Name: "main", Region: "eu-west-1", Account: "111122223333", Services: services}, Options{App: "shop"}, term.Commands{})
+func importLive(services ...*existing.Service) (*Result, []Step, error) {
+	return ImportLive(&existing.Cluster{Name: "main", Region: "eu-west-1", Account: "111122223333", Services: services}, Options{App: "shop"}, term.Commands{})
 }
 
 // movedIn returns the environment, and the notes and steps. It fails if a line is neither a command nor a remark.
-func movedIn(t *testing.T, services ...*running.Service) (*config.Environment, string) {
+func movedIn(t *testing.T, services ...*existing.Service) (*config.Environment, string) {
 	t.Helper()
 	result, steps, err := importLive(services...)
 	if err != nil {
@@ -100,7 +100,7 @@ func inOrder(t *testing.T, text string, parts ...string) {
 
 func TestBlueGreenServiceIsMetInTheGroupThatServes(t *testing.T) {
 	guarded, joined := oldWeb("default", green), oldWeb("20", green, elb.RuleCondition{Field: new("source-ip")})
-	for _, s := range []*running.Service{guarded, joined} {
+	for _, s := range []*existing.Service{guarded, joined} {
 		s.LoadBalancers[0].AdvancedConfiguration = &types.AdvancedConfiguration{AlternateTargetGroupArn: new(green)}
 	}
 	_, report := movedIn(t, guarded)
@@ -114,7 +114,7 @@ func TestOldServiceStaysWhileSomeRequestsHaveNoRoute(t *testing.T) {
 	second, classic := oldWeb("20", blue, byPath("/a")), oldService("web")
 	second.LoadBalancers = append(second.LoadBalancers, types.LoadBalancer{TargetGroupArn: new(green)})
 	classic.LoadBalancers = []types.LoadBalancer{{LoadBalancerName: new("old")}}
-	for way, s := range map[string]*running.Service{
+	for way, s := range map[string]*existing.Service{
 		"the target group " + green: second, "the Classic load balancer old": classic, "the route /b c": oldWeb("20", blue, byPath("/a", "/b c")),
 	} {
 		_, report := movedIn(t, s)
@@ -127,7 +127,7 @@ func TestOldServiceStaysWhileSomeRequestsHaveNoRoute(t *testing.T) {
 func TestServiceThatJoinsAGroupOrARegistryIsScaledUp(t *testing.T) {
 	registered := oldService("web")
 	registered.ServiceRegistries = []types.ServiceRegistry{{RegistryArn: new("arn:aws:servicediscovery:eu-west-1:111122223333:service/srv-web")}}
-	for _, s := range []*running.Service{registered, oldWeb("20", blue, elb.RuleCondition{Field: new("source-ip")})} {
+	for _, s := range []*existing.Service{registered, oldWeb("20", blue, elb.RuleCondition{Field: new("source-ip")})} {
 		_, report := movedIn(t, scaled(s, 60))
 		inOrder(t, report, "holdfast scale web --min 4", "--desired-count 0")
 	}
@@ -152,7 +152,7 @@ func TestRefusalDropsOnlyItsCauseAndTellsTheProcessThatSharedIt(t *testing.T) {
 	web, worker := oldWeb("20", blue, byPath("/a")), oldService("worker")
 	web.DesiredCount, web.Group.Attributes = 1, map[string]string{"deregistration_delay.timeout_seconds": "45"}
 	web.DeploymentConfiguration = &types.DeploymentConfiguration{MinimumHealthyPercent: new(int32(50)), MaximumPercent: new(int32(150))}
-	for _, s := range []*running.Service{web, worker} {
+	for _, s := range []*existing.Service{web, worker} {
 		s.Definition.TaskDefinition.ContainerDefinitions[0].StopTimeout = new(int32(900))
 	}
 	env, report := movedIn(t, web, worker)
@@ -172,7 +172,7 @@ func TestRefusedEntryNamesWhatItHeldFromElsewhere(t *testing.T) {
 func TestServiceWithRoutesDecidesTheNetworkAndNoSubnetIsMadeUp(t *testing.T) {
 	narrow := oldWeb("20", blue, byPath("/a"))
 	narrow.NetworkConfiguration.AwsvpcConfiguration.Subnets = []string{"subnet-0000000a"}
-	for want, web := range map[string]*running.Service{
+	for want, web := range map[string]*existing.Service{
 		"subnet-0000000a subnet-0000000b": oldWeb("20", blue, byPath("/a")), "subnet-0000000a subnet-0000000c": narrow,
 	} {
 		env, _ := movedIn(t, oldService("worker", "subnet-0000000c", "subnet-0000000d"), web)
@@ -190,9 +190,9 @@ func TestProcessInAnExistingLogGroupGetsNoRetention(t *testing.T) {
 }
 
 func TestScheduleWithAUniversalTargetIsNamed(t *testing.T) {
-	result, _, err := ImportLive(&running.Cluster{
-		Name: "main", Region: "eu-west-1", Account: "111122223333", Services: []*running.Service{oldService("web")},
-		Scheduled: []running.ScheduledTask{{Name: "nightly", Group: "default", Call: "runTask"}},
+	result, _, err := ImportLive(&existing.Cluster{
+		Name: "main", Region: "eu-west-1", Account: "111122223333", Services: []*existing.Service{oldService("web")},
+		Scheduled: []existing.ScheduledTask{{Name: "nightly", Group: "default", Call: "runTask"}},
 	}, Options{}, term.Commands{})
 	same(t, err, nil)
 	names(t, fmt.Sprint(result.Notes), "not carried: the task: the schedule default/nightly calls ecs:runTask")

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
@@ -163,7 +163,7 @@ func (l *liveImport) existingListeners() []*entry {
 	}
 }
 
-func (l *liveImport) existingListener(key string, listener *running.Listener) *entry {
+func (l *liveImport) existingListener(key string, listener *existing.Listener) *entry {
 	if listener == nil {
 		return nil
 	}

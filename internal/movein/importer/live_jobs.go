@@ -8,13 +8,13 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
 // addJob makes a scheduled task a job of the service whose image it runs.
-func (l *liveImport) addJob(old running.ScheduledTask) {
+func (l *liveImport) addJob(old existing.ScheduledTask) {
 	input, _ := template.ParseJSON([]byte(cmp.Or(old.Input, "{}")))
 	overrides := open("scheduled task "+old.Name, input)
 	whole := field{source: overrides.source, value: &template.Value{Kind: template.Scalar, Text: old.Name}, path: "the task"}
@@ -63,7 +63,7 @@ func (l *liveImport) addJob(old running.ScheduledTask) {
 
 // A liveJob is an old schedule, and the job that replaces it.
 type liveJob struct {
-	running.ScheduledTask
+	existing.ScheduledTask
 	keys *entry
 }
 
@@ -71,7 +71,7 @@ type liveJob struct {
 func (j liveJob) carried() bool { return slices.Contains(j.keys.parent.children, j.keys) }
 
 // runnerOf returns the service of the same family, or else the first of the same repository, and the scheduled task's own definition.
-func (l *liveImport) runnerOf(old running.ScheduledTask) (runner *liveService, own *task) {
+func (l *liveImport) runnerOf(old existing.ScheduledTask) (runner *liveService, own *task) {
 	if old.Definition == nil {
 		return nil, nil
 	}

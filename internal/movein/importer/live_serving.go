@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -14,7 +14,7 @@ import (
 const maxGrace = 2 * 60 * 60
 
 // readServing gives the service routes like its rules, or else has its tasks join the old target group.
-func (s *liveService) readServing(routing running.Routing) {
+func (s *liveService) readServing(routing existing.Routing) {
 	s.withdraw("routes")
 	s.unset("target")
 	balancers, group := s.doc.get("loadBalancers").items(), s.doc.get("targetGroup")

@@ -9,14 +9,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // The sandbox does not model Service Connect, so these answers are written by hand.
 func TestServiceConnectCallerKeepsItsNamespaceAndAServerMoves(t *testing.T) {
-	connected := func(name string, served ...types.ServiceConnectService) *running.Service {
-		return &running.Service{
+	connected := func(name string, served ...types.ServiceConnectService) *existing.Service {
+		return &existing.Service{
 			Service: types.Service{ServiceName: &name, LaunchType: types.LaunchTypeFargate, DesiredCount: 1},
 			Connect: &types.ServiceConnectConfiguration{Enabled: true, Namespace: new("old"), Services: served},
 			Definition: &ecs.DescribeTaskDefinitionOutput{TaskDefinition: &types.TaskDefinition{
@@ -27,9 +27,9 @@ func TestServiceConnectCallerKeepsItsNamespaceAndAServerMoves(t *testing.T) {
 			}},
 		}
 	}
-	result, _, err := ImportLive(&running.Cluster{
+	result, _, err := ImportLive(&existing.Cluster{
 		Name: "main", Region: "eu-west-1", Account: "111122223333",
-		Services: []*running.Service{connected("caller"), connected("server", types.ServiceConnectService{PortName: new("http")})},
+		Services: []*existing.Service{connected("caller"), connected("server", types.ServiceConnectService{PortName: new("http")})},
 	}, Options{App: "shop"}, term.Commands{})
 	if err != nil {
 		t.Fatal(err)

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/movein/running"
+	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -102,7 +102,7 @@ func TestErrorRepeatsNoPassword(t *testing.T) {
 	}
 }
 
-func withVariables(s *running.Service, assignments ...string) *running.Service {
+func withVariables(s *existing.Service, assignments ...string) *existing.Service {
 	c := &s.Definition.TaskDefinition.ContainerDefinitions[0]
 	for _, assignment := range assignments {
 		name, value, _ := strings.Cut(assignment, "=")
@@ -111,9 +111,9 @@ func withVariables(s *running.Service, assignments ...string) *running.Service {
 	return s
 }
 
-func importedLive(t *testing.T, scheduled []running.ScheduledTask, services ...*running.Service) (*config.Service, string) {
+func importedLive(t *testing.T, scheduled []existing.ScheduledTask, services ...*existing.Service) (*config.Service, string) {
 	t.Helper()
-	cluster := &running.Cluster{Name: "main", Region: "eu-west-1", Account: "111122223333", Services: services, Scheduled: scheduled}
+	cluster := &existing.Cluster{Name: "main", Region: "eu-west-1", Account: "111122223333", Services: services, Scheduled: scheduled}
 	r, steps, err := ImportLive(cluster, Options{App: "shop"}, term.Commands{HoldfastFlags: []string{"--profile", "old"}})
 	if err != nil {
 		t.Fatal(err)
@@ -139,12 +139,12 @@ func TestProcessesShareASecretOnlyIfTheyHadOneValue(t *testing.T) {
 
 func TestJobGetsItsSecretsFromItsServiceOrIsLeftOut(t *testing.T) {
 	web := withVariables(oldService("web", "subnet-0000000a", "subnet-0000000b"), "DB_PASSWORD=hunter1")
-	job := func(name, override string) running.ScheduledTask {
+	job := func(name, override string) existing.ScheduledTask {
 		input := `{"containerOverrides": [{"name": "web", ` + override + `}]}`
-		return running.ScheduledTask{Name: name, Expression: "cron(0 3 * * ? *)", Definition: web.Definition, Input: input}
+		return existing.ScheduledTask{Name: name, Expression: "cron(0 3 * * ? *)", Definition: web.Definition, Input: input}
 	}
 	const run = `"command": ["run"], "environment": `
-	s, report := importedLive(t, []running.ScheduledTask{
+	s, report := importedLive(t, []existing.ScheduledTask{
 		job("same", run+`[{"name": "DB_PASSWORD", "value": "hunter1"}, {"name": "MODE", "value": "full"}]`),
 		job("more", run+`[{"name": "FTP_PASS", "value": "hunter2"}]`),
 		job("other", run+`[{"name": "DB_PASSWORD", "value": "hunter3"}]`),

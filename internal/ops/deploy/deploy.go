@@ -17,7 +17,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -55,7 +55,7 @@ type Result struct {
 	Deployed []string `json:"deployed"`
 	PutBack  []string `json:"putBack,omitempty"`
 	// Releases are those of the images.
-	Releases []*ship.Shipment `json:"releases,omitempty"`
+	Releases []*release.Shipment `json:"releases,omitempty"`
 }
 
 // A Failure is an error of a deploy that could run, and did not succeed.

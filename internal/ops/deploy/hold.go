@@ -12,7 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
 const (
@@ -69,7 +69,7 @@ func (d *Deploy) firstObstacle(ctx context.Context, obstacle func(store.Records)
 }
 
 func (d *Deploy) otherDeploy(ctx context.Context, r store.Records) (string, error) {
-	if err := ship.NeedLevel(r, record.LevelDeploys, "holdfast deploy"); err != nil {
+	if err := release.NeedLevel(r, record.LevelDeploys, "holdfast deploy"); err != nil {
 		return "", err
 	}
 	held, err := d.Store.Held(ctx, r.Service, r.Status.Holds, d.Now())
@@ -94,8 +94,8 @@ func (d *Deploy) unsettled(ctx context.Context, r store.Records, taken time.Time
 			return "", err
 		case held:
 			return "", Failed(fmt.Errorf("another deploy of %s started at the same moment; deploy again", name))
-		case d.Now().Sub(taken) > 2*ship.SlowController:
-			return "", errors.New("the deploy could not pause the releases of " + name + ": " + ship.ControllerAdvice(d.Environment))
+		case d.Now().Sub(taken) > 2*release.SlowController:
+			return "", errors.New("the deploy could not pause the releases of " + name + ": " + release.ControllerAdvice(d.Environment))
 		}
 		return theController, nil
 	}

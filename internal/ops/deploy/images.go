@@ -10,13 +10,13 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 )
 
 // A cargo is an image that goes out with the deploy, and the way back for its stack.
 type cargo struct {
-	*ship.Shipment
+	*release.Shipment
 	stack   assembly.Stack
 	updated time.Time // when the stack's last update before the image's admission began
 	saved   string    // the folder with its earlier template, or ""
@@ -83,7 +83,7 @@ func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service reco
 		return err
 	}
 	c := &cargo{
-		Shipment: ship.New(r, record.Request{Image: d.Images[service.Name], Intent: record.Deploy, Hold: d.hold.ID}),
+		Shipment: release.New(r, record.Request{Image: d.Images[service.Name], Intent: record.Deploy, Hold: d.hold.ID}),
 		stack:    stack, quick: deployed.Given(record.QuickParameter) != "",
 	}
 	if !r.Status.SettingsAhead { // or the deployed template is no way back, and must not take the place of one that is

@@ -16,7 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/freeze"
 	"github.com/holdfast/holdfast/internal/ops/jobs"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -120,7 +120,7 @@ func (v Reader) observeAll(ctx context.Context, services []store.Records) ([]Ser
 
 func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 	r, stack := l.Records, l.stack
-	latest := ship.Latest(r)
+	latest := release.Latest(r)
 	s := Service{
 		Service: r.Service.Name, Release: r.Status.Release,
 		Requested: latest.Requested, Admitted: r.Admitted.Value, Deployed: stack.Image,
@@ -138,8 +138,8 @@ func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 		}
 	}
 	if latest.Exists() && latest.After(r.Status.ID) {
-		if s.Release = latest; v.Now().Sub(latest.RequestedAt) > ship.SlowController {
-			s.Release.Reason = ship.ControllerAdvice(r.Service.Environment)
+		if s.Release = latest; v.Now().Sub(latest.RequestedAt) > release.SlowController {
+			s.Release.Reason = release.ControllerAdvice(r.Service.Environment)
 		}
 	}
 	s.Attention = cmp.Or(l.taken, s.Attention, stack.Remedy(), r.Status.Scaled.Problem)

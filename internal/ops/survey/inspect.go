@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/owner"
-	"github.com/holdfast/holdfast/internal/ops/ship"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/internal/review/template"
@@ -53,7 +53,7 @@ func (v *surveyor) inspect(ctx context.Context, next assembly.Stack) (*inspectio
 			if err != nil {
 				return nil, err
 			}
-			if latest := ship.Latest(r); latest.Exists() && latest.After(r.Status.ID) {
+			if latest := release.Latest(r); latest.Exists() && latest.After(r.Status.ID) {
 				r.Status.Release = latest
 			}
 			found.releases[name] = r.Status

@@ -1,0 +1,30 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+func rollingBack(w *World) { w.active().Intent = record.Rollback }
+func quick(w *World)       { w.Stack.Quick = true }
+
+func shifts(s Shift) change { return func(w *World) { w.Shifts = []Shift{s} } }
+
+var (
+	finishing = all(rolledOut, stage(record.Finishing), func(w *World) { w.Status.Good = "new" })
+	givingUp  = all(restoring(record.Failed), updated("own", "UPDATE_IN_PROGRESS", time.Minute))
+)
+
+var finishCases = []ruleCase{
+	{"stack-free", []change{ready, rollingBack}, effect{To: RollingOut, Action: UpdateStack, Quick: true, Admit: "new"}},
+	{"rolled-out-quickly", []change{rolledOut, quick}, effect{To: Finishing, Good: "new"}},
+	{"repair-needed", []change{finishing, quick}, effect{Action: UpdateStack}},
+	{"repair-needed", []change{quick}, effect{Action: UpdateStack}},
+	{"steps-not-back", []change{finishing, stackIs("UPDATE_IN_PROGRESS")}, effect{}},
+	{"steps-back", []change{finishing}, effect{To: Succeeded}},
+	{"traffic-still-shifting", []change{givingUp, shifts(Shift{})}, effect{Action: StopShifts}},
+	{"own-update-running", []change{givingUp, shifts(Shift{}), refused}, effect{Action: CancelUpdate}},
+	{"traffic-moving-back", []change{givingUp, shifts(Shift{Back: true}), func(w *World) { w.Status.MovedAt = now }}, effect{}},
+	{"own-update-running", []change{givingUp, shifts(Shift{Back: true})}, effect{Action: CancelUpdate}}, // it has had its time
+}

@@ -1,0 +1,21 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+func unproven(w *World) { w.Status.GoodProof = record.Unseen }
+
+func unreleased(w *World) { w.Status.Good, w.Admitted.Image = record.NoImage, record.NoImage }
+
+var restCases = []ruleCase{
+	{"deploy-created-service", []change{unreleased}, effect{To: Succeeded, Admit: "good", Good: "good"}},
+	{"deploy-left-other-image", []change{stackHolds("other"), runs("other")}, effect{Action: UpdateStack, Quick: true, Says: "going back to good"}},
+	{"deploy-left-other-image", []change{unreleased, crashes("good")}, effect{Action: UpdateStack, Says: "going back to none"}},
+	{"good-image-proven", []change{crashes("good")}, effect{}},
+	{"proof-recorded", []change{unproven, func(w *World) { w.Proven.Releases = []record.Release{{Image: "good"}} }}, effect{Says: `"good":"good","stackId"`}},
+	{"unproven-image-healthy", []change{unproven, func(w *World) { w.Service.Up[0] = ago(time.Hour) }}, effect{Action: RecordProof}},
+	{"unproven-image-crashes", []change{unproven, crashes("good")}, effect{Says: `"goodProof":"crashing","notice"`}},
+}

@@ -1,0 +1,43 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// countHeld holds the count at 1, as ECS has it, since some time ago. The stack has not been told.
+func countHeld(since time.Duration) change {
+	return func(w *World) {
+		one := record.Bounds{Min: 1, Max: 1}
+		w.Scale = record.Scale{Holds: []record.CountHold{{Bounds: one}}, Written: ago(since)}
+		w.Capacities, w.Stack.Told = []Capacity{{Bounds: one}}, map[string]record.Bounds{"": record.NoBounds}
+		w.Spec.Count, w.Status.Scaled = new(3), record.Scaled{Seen: ago(since), Untold: true}
+	}
+}
+
+func countReset(w *World)    { w.Scale.Holds[0].Reset = true }
+func countMoved(w *World)    { w.Capacities[0].Bounds = record.Bounds{Min: 3, Max: 3} }
+func countTold(w *World)     { w.Stack.Told[""] = w.Scale.Holds[0].Bounds }
+func tasksStarting(w *World) { w.Service.Running = 0 }
+
+func processGone(w *World)  { w.Stack.Told = nil }
+func countStored(w *World)  { w.Status.Scaled.Stored = w.Scale.Written }
+func serviceIsNew(w *World) { w.Service.Created = ago(time.Minute) }
+
+var scaleCases = []ruleCase{
+	{"held-process-gone", []change{countHeld(time.Hour), processGone}, effect{Action: EndHolds}},
+	{"held-process-gone", []change{countHeld(time.Hour), countStored, serviceIsNew}, effect{Action: EndHolds}},
+	{"repair-needed", []change{countHeld(time.Hour), countStored}, effect{Action: UpdateStack}},
+	{"repair-needed", []change{countHeld(time.Hour), serviceIsNew}, effect{Action: UpdateStack}},
+	{"count-off", []change{countHeld(time.Hour), countMoved, processGone, stackIs("UPDATE_IN_PROGRESS")}, effect{Action: SetCapacity}},
+	{"count-off", []change{countHeld(time.Hour), countMoved, stackIs("UPDATE_IN_PROGRESS")}, effect{Action: SetCapacity}},
+	{"count-off", []change{countHeld(time.Hour), countReset}, effect{Action: SetCapacity}},
+	{"counts-changed", []change{countHeld(time.Hour), countTold}, effect{Says: `"scaled":{"seen":"2026-01-01T11:00:00Z","stored":"2026-01-01T11:00:00Z"}`}},
+	{"counts-changed", []change{countHeld(time.Hour), countReset, countMoved}, effect{Says: `"restored":"2026-01-01T11:00:00Z"}`}},
+	{"repair-needed", []change{countHeld(time.Hour)}, effect{Action: UpdateStack}},
+	{"repair-needed", []change{countHeld(time.Hour), committed(record.Waiting)}, effect{Action: UpdateStack}},
+	{"nothing-to-repair-now", []change{countHeld(time.Hour), runs("drifted")}, effect{}},
+	{"count-untold", []change{countHeld(time.Minute), tasksStarting, committed(record.Waiting)}, effect{}},
+	{"stack-free", []change{countHeld(time.Hour), tasksStarting, committed(record.Waiting)}, effect{To: RollingOut, Action: UpdateStack, Admit: "new"}},
+}

@@ -1,0 +1,110 @@
+package machine
+
+import (
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// A Stack is a service's CloudFormation stack. Status is empty if there is none.
+type Stack struct {
+	Name, ID, Status string
+	// Image is the one that the stack holds. It means something only while the stack is not busy.
+	Image string
+	// Ignores is the service's image parameter, if the stack does not read it. Such a stack is
+	// another app's, or was deployed with another name, and nothing may be done to it.
+	Ignores string
+	// Quick is set while the stack's deployments have no steps and no alarms.
+	Quick bool
+	// Told holds, for each process whose count can be held, what the stack's parameters say of that.
+	Told map[string]record.Bounds
+	// Updates lists the recent updates, newest first.
+	Updates []Update
+}
+
+// An Update is one update of a stack.
+type Update struct {
+	Token            string
+	Status           string // the last that the stack had in this update
+	Started, Changed time.Time
+	Failure          string // the first thing that went wrong
+}
+
+// Absent reports whether the stack runs nothing and never will: it is deleted, or was never created.
+func (s Stack) Absent() bool {
+	switch s.Status {
+	case "", "DELETE_COMPLETE", "ROLLBACK_COMPLETE", "REVIEW_IN_PROGRESS":
+		return true
+	}
+	return false
+}
+
+// Busy reports whether an operation holds the stack. When the stack and its events
+// disagree, one of the two reads is stale, and an update is starting or just ending.
+func (s Stack) Busy() bool {
+	return !s.Absent() && (strings.HasSuffix(s.Status, "_IN_PROGRESS") || !s.Stuck() && len(s.Updates) > 0 && s.Updates[0].Status != s.Status)
+}
+
+// Stuck reports whether the stack takes no update until a person has acted.
+func (s Stack) Stuck() bool {
+	return strings.HasSuffix(s.Status, "_FAILED") || s.Ignores != "" && !strings.HasSuffix(s.Status, "_IN_PROGRESS")
+}
+
+// Idle reports whether the stack can be updated.
+func (s Stack) Idle() bool { return !s.Absent() && !s.Busy() && !s.Stuck() }
+
+// Remedy says what to run for a stack that needs a person, or "".
+func (s Stack) Remedy() string {
+	if s.Stuck() && s.Ignores != "" {
+		return "the stack " + s.Name + " does not read " + s.Ignores + ". If it is this service's, deploy it again with " +
+			"--no-previous-parameters; if another app's names give the same stack name, rename this app or its environment"
+	}
+	command := ""
+	switch s.Status {
+	case "UPDATE_ROLLBACK_FAILED":
+		command = "fix the resource that its events name (if that is an ECS service in which no task stays up, set --count 0 with holdfast scale), " +
+			"then run: aws cloudformation continue-update-rollback"
+	case "UPDATE_FAILED", "CREATE_FAILED":
+		command = "it was deployed with rollback off; deploy it again, or run: aws cloudformation rollback-stack"
+	case "DELETE_FAILED", "ROLLBACK_FAILED", "IMPORT_ROLLBACK_FAILED":
+		command = "fix the resource that its events name, then run: aws cloudformation delete-stack"
+	default:
+		return ""
+	}
+	return "the stack " + s.Name + " is in " + s.Status + "; " + command + " --stack-name " + s.Name
+}
+
+// update returns the update with the token, or the zero Update.
+func (s Stack) update(token string) Update {
+	for _, u := range s.Updates {
+		if token != "" && u.Token == token {
+			return u
+		}
+	}
+	return Update{}
+}
+
+// firstUpdateSince returns the zero Update if none has started since a time.
+func (s Stack) firstUpdateSince(since time.Time) (first Update) {
+	for _, u := range s.Updates {
+		if !u.Started.Before(since) {
+			first = u
+		}
+	}
+	return first
+}
+
+// Is reports whether two reads are of one update. A deploy's may have no token.
+func (u Update) Is(other Update) bool {
+	return u.Token == other.Token && u.Started.Equal(other.Started)
+}
+
+func (u Update) seen() bool { return u.Status != "" }
+
+// Cancellable reports whether the update is still on its way forward.
+func (u Update) Cancellable() bool { return u.Status == "UPDATE_IN_PROGRESS" }
+
+func (u Update) failed() bool {
+	return strings.Contains(u.Status, "ROLLBACK") || u.Status == "UPDATE_FAILED"
+}

@@ -1,0 +1,81 @@
+// Package release writes a request to a service's desired-image and follows that very
+// request to its end, with no rights but those of the pipeline role.
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/cloud/once"
+	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// A Shipment is one service's request, and the latest that is known of it.
+type Shipment struct {
+	Service string `json:"service"`
+	// Release does not exist until the request is written. To follow someone else's request, set it.
+	record.Release
+	// Records are the service's, as last read.
+	Records store.Records `json:"-"`
+
+	request record.Request
+	misses  int // looks that found it neither in the status nor in the history
+}
+
+// New returns the shipment of a request that has yet to be written.
+func New(r store.Records, request record.Request) *Shipment {
+	return &Shipment{Service: r.Service.Name, Records: r, request: request}
+}
+
+// Write stores the request, with a note for the history. If the answer is lost, it looks for the request: see [once.Put].
+func (sh *Shipment) Write(ctx context.Context, s *store.Store, sleep once.Sleep, note string) error {
+	const longestNote = 500
+	r := sh.request
+	r.Note = record.Clip(note, longestNote)
+	write := func(ctx context.Context) (int64, error) { return s.Request(ctx, sh.Records.Service, r) }
+	// A request has no mark of its writer's. Someone else's, of the same moment and the same text, does as well.
+	find := func(ctx context.Context) (int64, error) {
+		later, err := s.Requests(ctx, sh.Records.Service, sh.Records.Desired.ID())
+		for _, p := range slices.Backward(later) {
+			if p.Value == r.Encode() {
+				return p.Version, nil
+			}
+		}
+		return 0, err
+	}
+	version, err := once.Put(ctx, sleep, write, find)
+	if err == nil {
+		sh.Release = r.Pending(record.ID{Version: version})
+	}
+	return err
+}
+
+// Headline names the release and its state.
+func (sh *Shipment) Headline() string {
+	return fmt.Sprintf("%s: release %d %s", sh.Service, sh.Version, sh.State)
+}
+
+// Story is the headline with its reason.
+func (sh *Shipment) Story() string { return strings.TrimSuffix(sh.Headline()+": "+sh.Reason, ": ") }
+
+// Cancellable returns the release that a cancel with no id is for: the committed one, or else the newest that waits.
+func Cancellable(r store.Records) record.Release {
+	latest := Latest(r)
+	if !latest.After(r.Status.Checked) || latest.Intent == record.Cancel {
+		latest = record.Release{}
+	}
+	return cmp.Or(r.Status.Active.Release, latest, r.Status.Next)
+}
+
+// Latest returns the value of desired-image, as the release that it is before the controller has seen it.
+func Latest(r store.Records) record.Release {
+	if r.Desired.Version == 0 {
+		return record.Release{}
+	}
+	request, _ := record.ParseRequest(r.Desired.Value)
+	return request.Pending(r.Desired.ID())
+}
