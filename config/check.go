@@ -8,7 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	cfn "github.com/holdfast/holdfast/internal/model/schema"
-	"github.com/holdfast/holdfast/internal/text/spelling"
+	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -140,7 +140,7 @@ func (c *Config) slipsIn(e *Environment) map[string]string {
 	}
 	slips, shared := map[string]string{}, sortedKeys(c.Services)
 	for _, name := range own {
-		slips[name] = spelling.Nearest(name, shared)
+		slips[name] = term.Nearest(name, shared)
 	}
 	return slips
 }

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/text/spelling"
+	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -134,7 +134,7 @@ func (l *loader) decodeStruct(n *node, v reflect.Value) {
 		keys := keysOf(v.Type())
 		atKey := *entry
 		atKey.line, atKey.column = entry.keyLine, entry.keyColumn
-		if guess := spelling.Nearest(entry.name, keys); guess != "" {
+		if guess := term.Nearest(entry.name, keys); guess != "" {
 			l.report(&atKey, "unknown key; did you mean %q?", guess)
 			l.misspelt[n.key+"."+guess] = true
 		} else {

@@ -4,17 +4,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // checkNames looks for a name or a number that AWS or the CDK gives out once, and that the environment asks for twice.
 func (c *Config) checkNames(p place, name string) {
 	e := c.Environments[name]
-	if constructid.For(name) != name {
+	if awsname.ConstructID(name) != name {
 		p.addf("JavaScript reserves this name, so the CDK cannot give it to a stage; choose another")
 	}
 	for i, endpoint := range e.Network.Endpoints {
-		if constructid.For(endpoint) != endpoint && endpointName.MatchString(endpoint) {
+		if awsname.ConstructID(endpoint) != endpoint && endpointName.MatchString(endpoint) {
 			p.at("network", "endpoints", strconv.Itoa(i)).addf("AWS has no endpoint of this name; use one like sqs")
 		}
 	}
@@ -37,10 +37,10 @@ func (c *Config) checkNames(p place, name string) {
 func (e *Environment) checkPipelineNames(p place) {
 	owners := map[string]string{}
 	for _, name := range sortedKeys(e.Pipelines) {
-		if other, taken := owners[constructid.Pascal(name)]; taken {
-			p.at("pipelines", name).addf("this and %s would both get the output PipelineRole%s; rename the newer of the two", other, constructid.Pascal(name))
+		if other, taken := owners[awsname.Pascal(name)]; taken {
+			p.at("pipelines", name).addf("this and %s would both get the output PipelineRole%s; rename the newer of the two", other, awsname.Pascal(name))
 		}
-		owners[constructid.Pascal(name)] = name
+		owners[awsname.Pascal(name)] = name
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/text/spelling"
+	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -137,7 +137,7 @@ func (c *Config) checkProcesses(p place, e *Environment, service string) {
 		at, process := p.at("processes", name), s.Processes[name]
 		at.add(record.CheckName(name))
 		if shared := c.Services[service]; shared != nil && shared.Processes[name] == nil && slices.Equal(process.Command, s.Command) {
-			if guess := spelling.Nearest(name, sortedKeys(shared.Processes)); guess != "" {
+			if guess := term.Nearest(name, sortedKeys(shared.Processes)); guess != "" {
 				at.warnf("there is no shared process of this name, so this entry creates a new one that runs the service's command; did you mean %q?", guess)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/model/github"
 	"github.com/holdfast/holdfast/internal/model/oidc"
 )
 
@@ -129,7 +128,7 @@ func (r trustingRole) fault() (keys []string, err error) {
 		return []string{"github", "pullRequests"}, errors.New("anyone who can open a pull request could then change what runs; " +
 			"trust a branch or an environment")
 	case r.GitHub != nil:
-		return []string{"github"}, github.Jobs(*r.GitHub).Check()
+		return []string{"github"}, oidc.GitHubJobs(*r.GitHub).Check()
 	case isDeferred(r.Principal) && !strings.ContainsAny(r.Principal, "*?"):
 		return nil, nil // Go code has put a CDK token here
 	case !principalARN.MatchString(r.Principal):

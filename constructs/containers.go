@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/synth/secretref"
@@ -83,7 +83,7 @@ func (s *DecoupledService) addContainer(name string, c workload.Sidecar, secrets
 	if c.Probe != nil {
 		options.HealthCheck = healthCheckFor(c.Probe.WithDefaults())
 	}
-	container := s.TaskDefinition.AddContainer(jsii.String(constructid.For(name, "TaskRole", "ExecutionRole")), options)
+	container := s.TaskDefinition.AddContainer(jsii.String(awsname.ConstructID(name, "TaskRole", "ExecutionRole")), options)
 	for i, port := range c.Ports {
 		mapping := &awsecs.PortMapping{ContainerPort: jsii.Number(port.Port), HostPort: positive(port.HostPort)}
 		if port.UDP {

@@ -6,7 +6,7 @@ import (
 	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/internal/model/github"
+	"github.com/holdfast/holdfast/internal/model/oidc"
 )
 
 // GitHub selects the GitHub Actions jobs of one repository, exactly. Set one of the last three fields.
@@ -24,18 +24,18 @@ type GitHub struct {
 // Principal returns the jobs as a principal for a role's trust policy. It uses the
 // account's one provider for GitHub; [NewGitHubProvider] creates that if there is none.
 func (g GitHub) Principal(scope base.Construct) awsiam.IPrincipal {
-	jobs := github.Jobs(g)
+	jobs := oidc.GitHubJobs(g)
 	if err := jobs.Check(); err != nil {
 		fail(scope, "%w", err)
 	}
-	return OIDC{Provider: github.Issuer, Subject: jobs.Subject()}.Principal(scope)
+	return OIDC{Provider: oidc.GitHubIssuer, Subject: jobs.Subject()}.Principal(scope)
 }
 
 // NewGitHubProvider creates the account's OpenID Connect provider for GitHub. An
 // account can hold only one, and others come to rely on it, so it outlives its stack.
 func NewGitHubProvider(scope base.Construct, id string) awsiam.CfnOIDCProvider {
 	provider := awsiam.NewCfnOIDCProvider(scope, &id, &awsiam.CfnOIDCProviderProps{
-		Url: jsii.String("https://" + github.Issuer), ClientIdList: jsii.Strings(stsAudience),
+		Url: jsii.String("https://" + oidc.GitHubIssuer), ClientIdList: jsii.Strings(stsAudience),
 	})
 	provider.ApplyRemovalPolicy(awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE, nil)
 	return provider

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // A LoadBalancer is an application load balancer with one listener for the services' rules.
@@ -40,7 +40,7 @@ func (c *Cluster) newLoadBalancer(e *Environment, side config.Side) *LoadBalance
 		return l
 	}
 
-	scope, vpc := base.NewConstruct(c.Stack, jsii.String(constructid.Pascal(string(side)))), e.Network.Vpc
+	scope, vpc := base.NewConstruct(c.Stack, jsii.String(awsname.Pascal(string(side)))), e.Network.Vpc
 	l := &LoadBalancer{scheme: "http", certificateARN: cfg.Certificate}
 	if cfg.Certificate == "" && e.Config.Domain != nil {
 		if c.certificate == nil {

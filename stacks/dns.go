@@ -8,7 +8,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // cloudFrontZone is the hosted zone of every distribution's name.
@@ -24,7 +24,7 @@ func newDNS(e *Environment) awscdk.Stack {
 				continue
 			}
 			// The id is the host's alone, so a record that moves to another target is changed in place.
-			scope := base.NewConstruct(stack, jsii.String(constructid.For(host)))
+			scope := base.NewConstruct(stack, jsii.String(awsname.ConstructID(host)))
 			awsroute53.NewCfnRecordSet(scope, jsii.String("A"), &awsroute53.CfnRecordSetProps{
 				HostedZoneId: &domain.HostedZone, Name: jsii.String(host + "."), Type: jsii.String("A"), AliasTarget: e.aliasTarget(side),
 			})

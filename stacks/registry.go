@@ -11,7 +11,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // A Registry holds the ECR repositories of all environments. Services find them by
@@ -32,7 +32,7 @@ func newRegistry(scope base.Construct, cfg *config.Config) *Registry {
 	others := slices.DeleteFunc(slices.Clone(cfg.Accounts()), func(account string) bool { return account == cfg.Registry.Account })
 	for _, name := range cfg.Repositories() {
 		// There is no lifecycle rule: ECR cannot see which image runs, and would expire it with the rest. holdfast prune can.
-		repository := awsecr.NewRepository(r.Stack, jsii.String(constructid.For(strings.ReplaceAll(name, "/", " "))), &awsecr.RepositoryProps{
+		repository := awsecr.NewRepository(r.Stack, jsii.String(awsname.ConstructID(strings.ReplaceAll(name, "/", " "))), &awsecr.RepositoryProps{
 			RepositoryName:     &name,
 			ImageTagMutability: awsecr.TagMutability_IMMUTABLE,
 			ImageScanOnPush:    jsii.Bool(true),

@@ -12,7 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/constructs"
-	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // addRoles adds the roles of the pipelines and of operators. It comes last, since they name the services.
@@ -32,7 +32,7 @@ func (r *Release) addRoles(e *Environment) {
 
 	r.Pipelines = map[string]awsiam.Role{}
 	for _, name := range sortedKeys(e.Config.Pipelines) {
-		pipeline, id := e.Config.Pipelines[name], "PipelineRole"+constructid.Pascal(name)
+		pipeline, id := e.Config.Pipelines[name], "PipelineRole"+awsname.Pascal(name)
 		r.Pipelines[name] = finish(id, constructs.NewPipelineRole(r.Stack, id, &constructs.PipelineRoleProps{
 			Controller: r.Controller, AssumedBy: r.principal(pipeline.Trust), Services: pipeline.Services,
 		}))

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/logs"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/restart"
@@ -81,7 +81,7 @@ func (v *restartVerb) run(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	byService, err := parallel.Map(ctx, services, func(ctx context.Context, r store.Records) ([]*restarting, error) {
+	byService, err := awsclient.ReadEach(ctx, services, func(ctx context.Context, r store.Records) ([]*restarting, error) {
 		return v.choose(ctx, r, only[r.Service.Name])
 	})
 	if err != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/secret"
-	"github.com/holdfast/holdfast/internal/text/spelling"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -53,7 +52,7 @@ func discreetFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		if guess := spelling.Nearest(unknown.GetSpecifiedName(), names); guess != "" {
+		if guess := term.Nearest(unknown.GetSpecifiedName(), names); guess != "" {
 			return cannot("unknown flag; did you mean --%s?", guess)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -88,7 +88,7 @@ func (r *Reader) readServices(ctx context.Context, cluster string, arns []string
 	if len(arns) == 1 {
 		return
 	}
-	batches, _ := parallel.Map(ctx, slices.Collect(slices.Chunk(arns, mostPerCall)), func(ctx context.Context, batch []string) ([]types.Service, error) {
+	batches, _ := awsclient.ReadEach(ctx, slices.Collect(slices.Chunk(arns, mostPerCall)), func(ctx context.Context, batch []string) ([]types.Service, error) {
 		out, err := r.ecs.DescribeServices(ctx, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
 		if err != nil {
 			return nil, err

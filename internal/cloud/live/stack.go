@@ -109,3 +109,12 @@ func (r *Reader) eachResource(ctx context.Context, stack string, visit func(logi
 	}
 	return nil
 }
+
+// Owner tells whose the stack is by the SSM parameters that it reads, as a service's does. It is zero if they do not say.
+func (s Stack) Owner() record.Environment {
+	var names []string
+	for _, p := range s.Parameters {
+		names = append(names, aws.ToString(p.ParameterValue))
+	}
+	return record.OwnerOf(s.Name, names)
+}

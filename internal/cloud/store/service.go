@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -45,7 +44,7 @@ func (s *Store) Read(ctx context.Context, service record.Service) (Records, erro
 
 // ReadAll returns each service's records, in the same order. It takes four calls for five services.
 func (s *Store) ReadAll(ctx context.Context, services []record.Service) ([]Records, error) {
-	batches, err := parallel.Map(ctx, slices.Collect(slices.Chunk(recordNames(services...), mostPerCall)),
+	batches, err := awsclient.ReadEach(ctx, slices.Collect(slices.Chunk(recordNames(services...), mostPerCall)),
 		func(ctx context.Context, names []string) (map[string]Parameter, error) { return s.Get(ctx, names...) })
 	if err != nil {
 		return nil, err
@@ -54,7 +53,7 @@ func (s *Store) ReadAll(ctx context.Context, services []record.Service) ([]Recor
 	for _, batch := range batches {
 		maps.Copy(found, batch)
 	}
-	return parallel.Map(ctx, services, func(ctx context.Context, service record.Service) (Records, error) {
+	return awsclient.ReadEach(ctx, services, func(ctx context.Context, service record.Service) (Records, error) {
 		return s.records(ctx, service, found)
 	})
 }

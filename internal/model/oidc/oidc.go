@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/model/github"
 )
 
 const wildcards = "*?"
@@ -42,7 +40,7 @@ func (t Tokens) Check() error {
 func (t Tokens) CheckOwner() error {
 	// Any repository on GitHub may choose the claims in its subject, so an exact one can be a stranger's too.
 	// A job_workflow_ref names only the workflow that was called, which usually runs its caller's code.
-	open := t.Wild() || t.Issuer() == github.Issuer
+	open := t.Wild() || t.Issuer() == GitHubIssuer
 	if open && !t.namesOwner() {
 		return fmt.Errorf("the subject %q could match a stranger's jobs; write your group or organization out before the "+
 			"first wildcard, as in repo:acme/… or organization:acme:…, or give the token's whole subject", t.Subject)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/model/constructid"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // MaxProcesses is how many processes a service may have, beside its main one.
@@ -25,7 +25,7 @@ func ProcessKey(process string) string {
 	if process == "" {
 		return ""
 	}
-	return fmt.Sprintf("Process%s%.2X", constructid.Pascal(process), sha256.Sum256([]byte(process))) // or a-1 and a1 would be one
+	return fmt.Sprintf("Process%s%.2X", awsname.Pascal(process), sha256.Sum256([]byte(process))) // or a-1 and a1 would be one
 }
 
 // StreamPrefix starts the names of a process's log streams; ECS adds /CONTAINER/TASK-ID.

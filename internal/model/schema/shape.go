@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/holdfast/holdfast/internal/text/spelling"
+	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 //go:embed shapes.txt
@@ -214,7 +214,7 @@ func (w walk) mapping(s Shape, value any) any {
 
 // unknown reports a name that is no property, and returns the one that it was meant to be, or "".
 func (w walk) unknown(name string, names []string) string {
-	guess := spelling.Nearest(name, names)
+	guess := term.Nearest(name, names)
 	if guess != "" {
 		w.faultf("unknown property; did you mean %q?", guess)
 	} else {

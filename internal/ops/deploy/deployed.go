@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 )
 
@@ -33,7 +33,7 @@ func (d *Deploy) deployAndNote(ctx context.Context, wave []assembly.Stack) error
 
 // glance returns nil for a stack that it cannot read, which is no reason to stop a deploy.
 func (d *Deploy) glance(ctx context.Context, stacks []assembly.Stack) []*live.Stack {
-	found, _ := parallel.Map(ctx, stacks, func(ctx context.Context, s assembly.Stack) (*live.Stack, error) {
+	found, _ := awsclient.ReadEach(ctx, stacks, func(ctx context.Context, s assembly.Stack) (*live.Stack, error) {
 		if stack, err := d.Live.Stack(ctx, s.Name); err == nil {
 			return &stack, nil
 		}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/status"
@@ -32,7 +32,7 @@ func (s *site) read(ctx context.Context, app string, now func() time.Time) ([]Se
 	}
 	names := slices.Concat(s.services, roster.Services, slices.Collect(maps.Keys(s.Configured)))
 	slices.Sort(names)
-	services, err := parallel.Map(ctx, slices.Compact(names), func(ctx context.Context, name string) (Service, error) {
+	services, err := awsclient.ReadEach(ctx, slices.Compact(names), func(ctx context.Context, name string) (Service, error) {
 		service, err := r.service(ctx, env.Service(name))
 		service.Configured = s.Configured[name]
 		return service, err

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -25,7 +25,7 @@ var partitions = [][]string{
 // strays returns the app's environments in those regions of the sites' accounts to which no site leads. A plain
 // cdk deploy can create one there that the registry has not recorded, and its account may already pull.
 func strays(ctx context.Context, app string, known []*site) []*site {
-	found, _ := parallel.Map(ctx, otherRegions(known), func(ctx context.Context, place Environment) ([]*site, error) {
+	found, _ := awsclient.ReadEach(ctx, otherRegions(known), func(ctx context.Context, place Environment) ([]*site, error) {
 		const patience = 15 * time.Second
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()

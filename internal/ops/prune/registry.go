@@ -14,7 +14,6 @@ import (
 	media "github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 )
 
 // mostPerCall is how many images ECR takes in a batch.
@@ -27,7 +26,7 @@ func (p Pruner) registry() registry { return registry{ecr.NewFromConfig(p.Regist
 // read returns those of the named repositories that the registry stack owns.
 func (r registry) read(ctx context.Context, names, owned []string) ([]Repository, error) {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(owned, name) })
-	return parallel.Map(ctx, names, r.repository)
+	return awsclient.ReadEach(ctx, names, r.repository)
 }
 
 func (r registry) repository(ctx context.Context, name string) (Repository, error) {

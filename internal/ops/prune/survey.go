@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 )
 
 // A Reading says what became of one environment in one account and region.
@@ -49,7 +48,7 @@ func (p Pruner) survey(ctx context.Context, records []placeRecord) (services []S
 		services []Service
 		err      error
 	}
-	outcomes, _ := parallel.Map(ctx, sites, func(ctx context.Context, s *site) (outcome, error) {
+	outcomes, _ := awsclient.ReadEach(ctx, sites, func(ctx context.Context, s *site) (outcome, error) {
 		services, err := s.read(ctx, p.App, p.Now)
 		return outcome{services, err}, nil // so that one failure does not hide another
 	})

@@ -14,7 +14,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 )
 
 // A Client reaches secrets from one account and region.
@@ -94,7 +93,7 @@ func (c *Client) Look(ctx context.Context, refs ...Ref) (map[Ref]Finding, error)
 			}
 		}
 	}
-	findings, err := parallel.Map(ctx, secrets, c.describeSecret)
+	findings, err := awsclient.ReadEach(ctx, secrets, c.describeSecret)
 	for i, ref := range secrets {
 		found[ref] = findings[i]
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -74,7 +74,7 @@ func (c *Client) deployedReaders(ctx context.Context, ref Ref, env record.Enviro
 	if err != nil {
 		return nil, err
 	}
-	byService, err := parallel.Map(ctx, services, func(ctx context.Context, name string) (readers []Reader, _ error) {
+	byService, err := awsclient.ReadEach(ctx, services, func(ctx context.Context, name string) (readers []Reader, _ error) {
 		service := env.Service(name)
 		spec, err := record.Decode[record.Spec](specs[service.Parameter(record.SpecRecord)].Value)
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/owner"
 )
 
 // hasLeft reports whether a service is no longer in the app. Without a roster, only one with no stack is known to be.
@@ -20,7 +19,7 @@ func (v Reader) removal(ctx context.Context, r store.Records, stack live.Stack) 
 	var commands []string
 	add := func(words ...string) { commands = append(commands, v.Commands.AWS(words...)) }
 	// Without a spec, the stack was found by its name alone, which may be another app's.
-	if stack.Status != "" && (r.Spec != nil || owner.OfStack(stack) == r.Service.Environment) {
+	if stack.Status != "" && (r.Spec != nil || stack.Owner() == r.Service.Environment) {
 		if stack.Protected {
 			add("cloudformation", "update-termination-protection", "--no-enable-termination-protection", "--stack-name", stack.Name)
 		}

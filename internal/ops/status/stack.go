@@ -5,7 +5,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/ops/owner"
 )
 
 // Stack reads a service's stack, which may be absent.
@@ -23,10 +22,10 @@ type located struct {
 
 func (v Reader) locate(ctx context.Context, r store.Records) (located, error) {
 	stack, err := Stack(ctx, v.Live, r)
-	if env := owner.OfStack(stack); owner.Other(env, r.Service.Environment) {
+	if env := stack.Owner(); env.KnownNotToBe(r.Service.Environment) {
 		l := located{Records: r}
 		l.stack.Name = stack.Name
-		l.taken = "the stack " + stack.Name + " belongs to " + owner.Describe(env) + "; leave it alone, and give this app or environment another name"
+		l.taken = "the stack " + stack.Name + " belongs to " + env.Describe() + "; leave it alone, and give this app or environment another name"
 		return l, err
 	}
 	return located{Records: r, stack: stack}, err

@@ -10,8 +10,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/freeze"
@@ -101,7 +101,7 @@ func (v Reader) observeAll(ctx context.Context, services []store.Records) ([]Ser
 		}
 	}
 	v.Live = v.Live.WithStacks(ctx, names)
-	all, err := parallel.Map(ctx, services, v.locate)
+	all, err := awsclient.ReadEach(ctx, services, v.locate)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (v Reader) observeAll(ctx context.Context, services []store.Records) ([]Ser
 	}
 	v.Live = v.Live.WithServices(ctx, processes)
 	v.readJobs(ctx, services)
-	return parallel.Map(ctx, all, v.observe)
+	return awsclient.ReadEach(ctx, all, v.observe)
 }
 
 func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
@@ -143,7 +143,7 @@ func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 		}
 	}
 	s.Attention = cmp.Or(l.taken, s.Attention, stack.Remedy(), r.Status.Scaled.Problem)
-	processes, err := parallel.Map(ctx, v.processNames(r), func(ctx context.Context, name string) (Process, error) {
+	processes, err := awsclient.ReadEach(ctx, v.processNames(r), func(ctx context.Context, name string) (Process, error) {
 		return v.process(ctx, r, stack, name)
 	})
 	if err != nil {

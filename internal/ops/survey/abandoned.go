@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/owner"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/review/plan"
 )
@@ -28,7 +26,7 @@ func (v *surveyor) readAbandoned(ctx context.Context, in *plan.Input, all []asse
 	names := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(slices.Concat(named, specified)))), func(name string) bool {
 		return slices.ContainsFunc(all, func(s assembly.Stack) bool { return s.Name == name })
 	})
-	inspections, err := parallel.Map(ctx, names, func(ctx context.Context, name string) (*inspection, error) {
+	inspections, err := awsclient.ReadEach(ctx, names, func(ctx context.Context, name string) (*inspection, error) {
 		found := &inspection{}
 		err := v.inspectStack(ctx, name, found)
 		if awsclient.Denied(err) {
@@ -41,7 +39,7 @@ func (v *surveyor) readAbandoned(ctx context.Context, in *plan.Input, all []asse
 	}
 	for i, found := range inspections {
 		name := names[i]
-		if found.owner != v.env && (owner.Other(found.owner, v.env) || !slices.Contains(specified, name)) {
+		if found.owner != v.env && (found.owner.KnownNotToBe(v.env) || !slices.Contains(specified, name)) {
 			continue // a name alone does not make it ours
 		}
 		in.Live.Abandoned = append(in.Live.Abandoned, name)

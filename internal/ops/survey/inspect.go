@@ -9,7 +9,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/owner"
 	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/review/plan"
@@ -33,7 +32,7 @@ func (v *surveyor) inspect(ctx context.Context, next assembly.Stack) (*inspectio
 	if awsclient.Denied(err) && next.Stage == "" && len(next.ImageParameters()) == 0 { // not the environment's own
 		found.unreadable = "these credentials may not call " + awsclient.Action(err) + " on it"
 		return found, nil
-	} else if err != nil || owner.Other(found.owner, v.env) {
+	} else if err != nil || found.owner.KnownNotToBe(v.env) {
 		return found, err
 	}
 	for _, p := range next.Get("Parameters").All() {
@@ -67,7 +66,7 @@ func (v *surveyor) inspectStack(ctx context.Context, name string, found *inspect
 	if err != nil || stack.Absent() {
 		return err
 	}
-	if found.owner = owner.OfStack(stack); owner.Other(found.owner, v.env) {
+	if found.owner = stack.Owner(); found.owner.KnownNotToBe(v.env) {
 		return nil
 	}
 	contents, err := v.live.Contents(ctx, name)
@@ -79,7 +78,7 @@ func (v *surveyor) inspectStack(ctx context.Context, name string, found *inspect
 		found.unreadable = "its deployed template cannot be read: " + fault.Error()
 		return nil
 	}
-	if found.owner = cmp.Or(found.owner, owner.OfTemplate(name, deployed)); owner.Other(found.owner, v.env) {
+	if found.owner = cmp.Or(found.owner, ownerOf(name, deployed)); found.owner.KnownNotToBe(v.env) {
 		return nil
 	}
 	found.before, found.importers = assembly.Stack{Template: deployed, Name: name, Tags: contents.Tags, Protected: stack.Protected}, contents.Importers

@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/ops/secret"
 	"github.com/holdfast/holdfast/internal/review/plan"
@@ -37,7 +36,7 @@ func answerNeeds(ctx context.Context, cfg aws.Config, in plan.Input) (map[plan.N
 			answers[plan.Need{Secret: ref}] = plan.Answer{Lack: f.Reason}
 		}
 	}
-	found, err := parallel.Map(ctx, images, func(ctx context.Context, ref image.Reference) (plan.Answer, error) { return findImage(ctx, cfg, ref) })
+	found, err := awsclient.ReadEach(ctx, images, func(ctx context.Context, ref image.Reference) (plan.Answer, error) { return findImage(ctx, cfg, ref) })
 	for i, ref := range images {
 		answers[plan.Need{Image: ref}] = found[i]
 	}

@@ -14,10 +14,8 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/owner"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/internal/text/term"
@@ -45,14 +43,14 @@ func Read(ctx context.Context, cfg aws.Config, choice Choice, commands term.Comm
 	if err != nil {
 		return in, err
 	}
-	found, err := parallel.Map(ctx, stacks, v.inspect)
+	found, err := awsclient.ReadEach(ctx, stacks, v.inspect)
 	if err != nil {
 		return in, err
 	}
 	v.inferOwners(stacks, found)
 	for i, f := range found {
-		if owner.Other(f.owner, v.env) {
-			here.Clashes = append(here.Clashes, plan.Clash{Stack: stacks[i].Name, Owner: owner.Describe(f.owner)})
+		if f.owner.KnownNotToBe(v.env) {
+			here.Clashes = append(here.Clashes, plan.Clash{Stack: stacks[i].Name, Owner: f.owner.Describe()})
 			continue
 		}
 		if f.unreadable != "" {

@@ -13,8 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/parallel"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -125,7 +125,7 @@ func Read(ctx context.Context, account *live.Reader, service record.Service, spe
 			report.Events = append(report.Events, Event{aws.ToTime(e.CreatedAt).UTC(), process, aws.ToString(e.Message)})
 		}
 	}
-	found, err := parallel.Map(ctx, families, func(ctx context.Context, f family) ([]types.Task, error) {
+	found, err := awsclient.ReadEach(ctx, families, func(ctx context.Context, f family) ([]types.Task, error) {
 		return account.OfFamilies(ctx, spec.Cluster, []string{f.name}, nil)
 	})
 	if err != nil {

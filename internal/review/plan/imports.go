@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/review/template"
-	"github.com/holdfast/holdfast/internal/text/spelling"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -102,7 +101,7 @@ func (s *stack) reviewImports() {
 			s.report(&s.Unknown, kind, user, "%s imports %s. The plan cannot check that the export exists: %s", user, name, s.live.ExportsDoubt)
 		default:
 			var hint string
-			if guess := spelling.Nearest(name, s.live.Exports); guess != "" {
+			if guess := term.Nearest(name, s.live.Exports); guess != "" {
 				hint = " Did you mean " + guess + "?"
 			}
 			s.report(&s.Dangers, kind, user, "%s imports %s, but no stack in this account and region exports that name. "+

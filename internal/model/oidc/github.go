@@ -1,5 +1,4 @@
-// Package github describes which GitHub Actions jobs an IAM role trusts.
-package github
+package oidc
 
 import (
 	"errors"
@@ -8,11 +7,11 @@ import (
 	"strings"
 )
 
-// Issuer is the host of GitHub's OpenID Connect provider.
-const Issuer = "token.actions.githubusercontent.com"
+// GitHubIssuer is the host of GitHub's OpenID Connect provider.
+const GitHubIssuer = "token.actions.githubusercontent.com"
 
-// Jobs selects the jobs of one repository.
-type Jobs struct {
+// GitHubJobs selects the GitHub Actions jobs of one repository.
+type GitHubJobs struct {
 	Repository   string
 	Branch       string
 	Environment  string
@@ -22,7 +21,7 @@ type Jobs struct {
 var repository = regexp.MustCompile(`^[\w-]+(@\d+)?/[\w.-]+(@\d+)?$`)
 
 // Check says why the selection is not exact.
-func (j Jobs) Check() error {
+func (j GitHubJobs) Check() error {
 	chosen := 0
 	for _, set := range []bool{j.Branch != "", j.Environment != "", j.PullRequests} {
 		if set {
@@ -43,7 +42,7 @@ func (j Jobs) Check() error {
 }
 
 // Subject returns the sub claim of the jobs' tokens.
-func (j Jobs) Subject() string {
+func (j GitHubJobs) Subject() string {
 	switch {
 	case j.PullRequests:
 		return "repo:" + j.Repository + ":pull_request"

@@ -1,5 +1,4 @@
-// Package parallel makes many reads of AWS at a pace that it allows.
-package parallel
+package awsclient
 
 import (
 	"context"
@@ -7,8 +6,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Map passes items through a read, a few at a time: a hundred in turn would be slow, and all at once throttled.
-func Map[In, Out any](ctx context.Context, items []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
+// ReadEach passes items through a read, a few at a time: a hundred in turn would be slow, and all at once throttled.
+func ReadEach[In, Out any](ctx context.Context, items []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
 	const atOnce = 6
 	results := make([]Out, len(items))
 	group, ctx := errgroup.WithContext(ctx)

@@ -1,21 +1,21 @@
-// Package constructid makes the CDK's construct ids from the names that users choose.
-package constructid
+package awsname
 
 import (
 	"slices"
 	"strings"
 )
 
-// reserved holds the ids that mean something to the CDK, and the members of every JavaScript
+// reservedIDs holds the ids that mean something to the CDK, and the members of every JavaScript
 // object: a construct keeps its children in one, and so takes those for children that it has.
-var reserved = []string{
+var reservedIDs = []string{
 	"Default", "Resource",
 	"constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf",
 }
 
-// For returns the name itself, unless it is reserved or the id of one of the scope's own children.
-func For(name string, children ...string) string {
-	if slices.Contains(reserved, name) || slices.Contains(children, name) {
+// ConstructID turns a name that a user chose into an id for the CDK. It is the name itself, unless that is reserved
+// or the id of one of the scope's own children.
+func ConstructID(name string, children ...string) string {
+	if slices.Contains(reservedIDs, name) || slices.Contains(children, name) {
 		return name + " (named)"
 	}
 	return name

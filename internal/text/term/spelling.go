@@ -1,5 +1,4 @@
-// Package spelling finds the name that a mistyped one was meant to be.
-package spelling
+package term
 
 import (
 	"slices"
