@@ -10,8 +10,9 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/logs"
-	"github.com/holdfast/holdfast/internal/cloud/oneoff"
 	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/run"
 	"github.com/holdfast/holdfast/internal/ops/status"
@@ -141,7 +142,7 @@ func (v *runVerb) prepare(ctx context.Context, r store.Records, request *run.Req
 // follow takes the run one step on, and prints what its container has logged meanwhile.
 func (v *runVerb) follow(ctx context.Context, task *run.Run, spec *record.Spec, process string) (_ string, err error) {
 	v.stage, err = task.Step(ctx, v.Now())
-	if refusal, ok := errors.AsType[awsclient.Refusal](err); ok {
+	if refusal, ok := errors.AsType[decline.Refusal](err); ok {
 		v.refused = true
 		if action := awsclient.ActionIn(refusal.Error()); action != "" {
 			return "", cannot("not allowed to call %s: %w", action, refusal).then(rightAdvice(action))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/secret"
 	"github.com/holdfast/holdfast/internal/text/term"
@@ -117,13 +118,13 @@ The command reads no value, so it cannot tell whether a JSON secret has a given 
 }
 
 type listedSecret struct {
-	Name      string       `json:"name,omitempty"`
-	Process   string       `json:"process,omitempty"`
-	Container string       `json:"container"`
-	Store     secret.Store `json:"store"`
-	Secret    string       `json:"secret"`
-	Field     string       `json:"field,omitempty"`
-	Deployed  bool         `json:"deployed"`
+	Name      string              `json:"name,omitempty"`
+	Process   string              `json:"process,omitempty"`
+	Container string              `json:"container"`
+	Store     awsname.SecretStore `json:"store"`
+	Secret    string              `json:"secret"`
+	Field     string              `json:"field,omitempty"`
+	Deployed  bool                `json:"deployed"`
 	secret.Finding
 }
 
@@ -132,9 +133,9 @@ func (v *secretListVerb) run(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	var refs []secret.Ref
+	var refs []awsname.Secret
 	for _, use := range found.uses {
-		refs = append(refs, use.Ref)
+		refs = append(refs, use.Secret)
 	}
 	findings, err := found.Look(ctx, refs...)
 	if err != nil {
@@ -142,8 +143,8 @@ func (v *secretListVerb) run(ctx context.Context, names []string) error {
 	}
 	listed, missing := []listedSecret{}, []string{}
 	for _, u := range found.uses {
-		listed = append(listed, listedSecret{u.Variable, u.Process, u.Container, u.Store, u.Name, u.Field, u.Deployed, findings[u.Ref]})
-		if findings[u.Ref].State == secret.Missing {
+		listed = append(listed, listedSecret{u.Variable, u.Process, u.Container, u.Store, u.Name, u.Field, u.Deployed, findings[u.Secret]})
+		if findings[u.Secret].State == secret.Missing {
 			missing = append(missing, cmp.Or(u.Variable, u.Name))
 		}
 	}

@@ -65,7 +65,7 @@ func (v *secretSetVerb) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", label, err)
 	}
-	readers, err := v.findReaders(ctx, found.Client, target.Ref)
+	readers, err := v.findReaders(ctx, found.Client, target.Secret)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (v *secretSetVerb) run(ctx context.Context, args []string) error {
 	if target.IsNew() {
 		verb = "Created"
 	}
-	v.say("%s %s, encrypted with %s.", verb, target.Ref, cmp.Or(target.Key, "AWS's default key"))
+	v.say("%s %s, encrypted with %s.", verb, target.Secret, cmp.Or(target.Key, "AWS's default key"))
 	v.noteOtherRestarts(label, readers)
 	switch {
 	case !target.Deployed || cmp.Or(found.Admitted.Value, record.NoImage) == record.NoImage:

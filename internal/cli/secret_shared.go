@@ -10,12 +10,13 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/secret"
 )
 
 // findReaders returns who reads a secret. Without --shared, it fails if another environment does, or may.
-func (v *secretSetVerb) findReaders(ctx context.Context, client *secret.Client, ref secret.Ref) ([]*secret.Audience, error) {
+func (v *secretSetVerb) findReaders(ctx context.Context, client *secret.Client, ref awsname.Secret) ([]*secret.Audience, error) {
 	file, unloaded := config.Load(configFile)
 	if unloaded != nil || file.App != v.env.App {
 		file = nil

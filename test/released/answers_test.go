@@ -34,7 +34,7 @@ func TestExitCodesAndJSONFieldsStay(t *testing.T) {
 	tr.planning()
 	tr.inTrouble()
 	today := slices.Concat(tr.lines, dayToDayAnswers(t), shapes(t))
-	eachRelease(t, func(t *testing.T, r release) { r.wantKept(t, "answers.txt", today) })
+	eachRelease(t, func(t *testing.T, r pins) { r.wantKept(t, "answers.txt", today) })
 }
 
 func (tr *transcript) note(label, line string) {

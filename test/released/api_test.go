@@ -22,7 +22,7 @@ func TestGoAPIStaysCompatible(t *testing.T) {
 	if packages.PrintErrors(public) > 0 {
 		t.FailNow()
 	}
-	eachRelease(t, func(t *testing.T, r release) {
+	eachRelease(t, func(t *testing.T, r pins) {
 		for _, today := range public {
 			stored := r.file(t, "api/"+today.Name+".export.gz", func() string { return exportData(t, today.Types) })
 			in := rig.Must(gzip.NewReader(strings.NewReader(stored)))(t)

@@ -12,7 +12,7 @@ import (
 
 func TestConfigKeysStay(t *testing.T) {
 	schema := parseJSON(t, rig.ReadFile(t, filepath.Join(rig.Root(), "holdfast.schema.json")))
-	eachRelease(t, func(t *testing.T, r release) {
+	eachRelease(t, func(t *testing.T, r pins) {
 		r.wantKept(t, "config-keys.txt", configKeys(schema.Get("definitions"), schema, "$"))
 	})
 }

@@ -17,7 +17,7 @@ var (
 
 func TestVerbsAndFlagsStay(t *testing.T) {
 	today := flagsOf(t, "")
-	eachRelease(t, func(t *testing.T, r release) { r.wantKept(t, "flags.txt", today) })
+	eachRelease(t, func(t *testing.T, r pins) { r.wantKept(t, "flags.txt", today) })
 }
 
 // flagsOf reads the help of a verb, and of the verbs below it.

@@ -36,14 +36,14 @@ var pinning = flag.String("pin", "", "write the files of a new release to testda
 
 func TestMain(m *testing.M) { synth.MainUnvalidated(m) }
 
-// A release is the folder of a released commit.
-type release string
+// pins is the folder of what a released commit stored.
+type pins string
 
 // eachRelease runs a test against every release, or against only the one that is being pinned.
-func eachRelease(t *testing.T, test func(*testing.T, release)) {
-	for _, folder := range release("testdata").glob(t, "*") {
+func eachRelease(t *testing.T, test func(*testing.T, pins)) {
+	for _, folder := range pins("testdata").glob(t, "*") {
 		if name := filepath.Base(folder); *pinning == "" || *pinning == name {
-			t.Run(name, func(t *testing.T) { test(t, release(folder)) })
+			t.Run(name, func(t *testing.T) { test(t, pins(folder)) })
 		}
 	}
 	if *pinning != "" {
@@ -52,7 +52,7 @@ func eachRelease(t *testing.T, test func(*testing.T, release)) {
 }
 
 // glob returns the files that match. There must be some.
-func (r release) glob(t *testing.T, pattern string) []string {
+func (r pins) glob(t *testing.T, pattern string) []string {
 	t.Helper()
 	paths := rig.Must(filepath.Glob(filepath.Join(string(r), pattern)))(t)
 	if len(paths) == 0 {
@@ -62,13 +62,13 @@ func (r release) glob(t *testing.T, pattern string) []string {
 }
 
 // has reports whether the release has a file, or is to get it. It has none for what was added after it.
-func (r release) has(name string) bool {
+func (r pins) has(name string) bool {
 	_, err := os.Stat(filepath.Join(string(r), name))
 	return err == nil || *pinning != ""
 }
 
 // file returns a stored file. While a release is being pinned, it first stores what today returns.
-func (r release) file(t *testing.T, name string, today func() string) string {
+func (r pins) file(t *testing.T, name string, today func() string) string {
 	t.Helper()
 	path := filepath.Join(string(r), name)
 	if *pinning != "" {
@@ -82,7 +82,7 @@ func (r release) file(t *testing.T, name string, today func() string) string {
 }
 
 // wantKept fails for each line of a stored file that today's lines lack. It returns the stored lines.
-func (r release) wantKept(t *testing.T, name string, today []string) []string {
+func (r pins) wantKept(t *testing.T, name string, today []string) []string {
 	t.Helper()
 	today = slices.Compact(slices.Sorted(slices.Values(today)))
 	stored := lines(r.file(t, name, func() string { return strings.Join(today, "\n") + "\n" }))

@@ -51,7 +51,7 @@ func codecWith[R record.Record](encode func(R) string) codec {
 }
 
 func TestEveryFieldOfARecordSurvives(t *testing.T) {
-	eachRelease(t, func(t *testing.T, r release) {
+	eachRelease(t, func(t *testing.T, r pins) {
 		for kind, c := range codecs {
 			if name := "records/" + kind + ".json"; r.has(name) {
 				r.file(t, name, func() string { return c.full() + "\n" })
@@ -67,7 +67,7 @@ func TestEveryFieldOfATapedRecordSurvives(t *testing.T) {
 	if *pinning != "" {
 		t.Skip("the tapes may be yet to come")
 	}
-	eachRelease(t, func(t *testing.T, r release) {
+	eachRelease(t, func(t *testing.T, r pins) {
 		for _, path := range r.glob(t, "tapes/*.json") {
 			for _, w := range rig.Decode[tape](t, rig.ReadFile(t, path)).Writes {
 				if kind, value := w.parameter(t); strings.HasPrefix(value, "{") {

@@ -21,7 +21,7 @@ import (
 
 // If this test fails, an upgrade would replace or delete a user's resource, or break a stack that imports from it.
 func TestUpgradeReplacesNothing(t *testing.T) {
-	eachRelease(t, func(t *testing.T, r release) {
+	eachRelease(t, func(t *testing.T, r pins) {
 		for _, path := range r.glob(t, "configs/*.yaml") {
 			name := strings.TrimSuffix(filepath.Base(path), ".yaml")
 			t.Run(name, func(t *testing.T) {
@@ -37,7 +37,7 @@ func TestUpgradeReplacesNothing(t *testing.T) {
 	})
 }
 
-func (r release) wantStacksKept(t *testing.T, name string, build func(awscdk.App)) {
+func (r pins) wantStacksKept(t *testing.T, name string, build func(awscdk.App)) {
 	assembly := synth.App(t, func(app awscdk.App) {
 		app.Node().SetContext(new("@aws-cdk/core:annotationsInValidationReport"), false) // a warning stops no user
 		build(app)

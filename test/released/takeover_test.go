@@ -24,7 +24,7 @@ import (
 // A deploy can replace the controller between any two of its calls. So each tape is cut after each write that follows
 // people's last, and today's controller must finish the story from there. The service's stack is the released one.
 func TestControllerFinishesWhatTheReleasedOneBegan(t *testing.T) {
-	eachRelease(t, func(t *testing.T, r release) {
+	eachRelease(t, func(t *testing.T, r pins) {
 		assemblies, told := map[app]synth.Assembly{}, 0
 		for _, s := range stories {
 			name := "tapes/" + s.name + ".json"
@@ -49,7 +49,7 @@ func TestControllerFinishesWhatTheReleasedOneBegan(t *testing.T) {
 }
 
 // assembly returns today's stacks of an app, but for the service's, which is the released one.
-func (r release) assembly(t *testing.T, a app) synth.Assembly {
+func (r pins) assembly(t *testing.T, a app) synth.Assembly {
 	assembly := synth.Config(t, a.config)
 	assembly.Stacks = maps.Clone(assembly.Stacks)
 	stack := assembly.Stacks[apiStack]

@@ -9,13 +9,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/engine/machine"
+	"github.com/holdfast/holdfast/internal/model/cfn"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // A Stack is a deployed stack.
 type Stack struct {
-	machine.Stack
+	cfn.Stack
 	Parameters []types.Parameter
 	Outputs    map[string]string
 	Protected  bool      // against termination
@@ -24,7 +24,7 @@ type Stack struct {
 
 // Stack reads a stack by name or id. One that does not exist has no Status.
 func (r *Reader) Stack(ctx context.Context, name string) (Stack, error) {
-	stack := Stack{Stack: machine.Stack{Name: name}, Outputs: map[string]string{}}
+	stack := Stack{Stack: cfn.Stack{Name: name}, Outputs: map[string]string{}}
 	found, known := r.ahead.stacks[name]
 	if !known {
 		out, err := r.cfn.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})

@@ -29,7 +29,7 @@ func (r *Reader) ReadTasks(ctx context.Context, s *Service, stack Stack, spec *r
 	stopped, err := r.Tasks(ctx, stack, spec, types.DesiredStatusStopped)
 	for _, t := range stopped {
 		if crashed(t) {
-			crash := health.TaskOf(t, spec.Container)
+			crash := TaskOf(t, spec.Container)
 			crash.Failure = cmp.Or(crash.Failure, "container "+spec.Container+" exited with code 0, but a service's container must keep running")
 			s.Crashes = append(s.Crashes, crash)
 		}
@@ -62,13 +62,13 @@ func (s Stack) Runs(t types.Task) bool {
 		return startedBy(arn, t)
 	}
 	// A first release has yet to show its service, or has rolled back and deleted it. A revision is one stack's alone.
-	return health.OfService(t) && aws.ToString(t.TaskDefinitionArn) == s.Outputs[record.OutputTaskDefinition]
+	return OfService(t) && aws.ToString(t.TaskDefinitionArn) == s.Outputs[record.OutputTaskDefinition]
 }
 
 // Stopped returns the lately stopped tasks of all of a cluster's services.
 func (r *Reader) Stopped(ctx context.Context, cluster string) ([]types.Task, error) {
 	tasks, err := r.listTasks(ctx, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: types.DesiredStatusStopped})
-	return slices.DeleteFunc(tasks, func(t types.Task) bool { return !health.OfService(t) }), err
+	return slices.DeleteFunc(tasks, func(t types.Task) bool { return !OfService(t) }), err
 }
 
 // Tasks returns the tasks of a stack's service. It lists them by family, since the

@@ -11,11 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/holdfast/holdfast/internal/engine/machine"
+	"github.com/holdfast/holdfast/internal/model/cfn"
 )
 
 // Updates returns the updates of a stack that started after a time, newest first.
-func (r *Reader) Updates(ctx context.Context, stackID string, since time.Time) ([]machine.Update, error) {
+func (r *Reader) Updates(ctx context.Context, stackID string, since time.Time) ([]cfn.Update, error) {
 	const clockSkew = 5 * time.Second
 	since = since.Add(-clockSkew)
 	var events []types.StackEvent
@@ -28,11 +28,11 @@ func (r *Reader) Updates(ctx context.Context, stackID string, since time.Time) (
 		events = append(events, page.StackEvents...)
 	}
 
-	var updates []machine.Update
+	var updates []cfn.Update
 	for _, e := range slices.Backward(events) {
 		ofStack, status := aws.ToString(e.PhysicalResourceId) == stackID, string(e.ResourceStatus)
 		if ofStack && status == "UPDATE_IN_PROGRESS" && !e.Timestamp.Before(since) {
-			updates = slices.Insert(updates, 0, machine.Update{Token: aws.ToString(e.ClientRequestToken), Started: *e.Timestamp})
+			updates = slices.Insert(updates, 0, cfn.Update{Token: aws.ToString(e.ClientRequestToken), Started: *e.Timestamp})
 		}
 		if len(updates) == 0 {
 			continue

@@ -8,8 +8,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/cloud/runner"
 	"github.com/holdfast/holdfast/internal/engine/machine"
+	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -37,6 +39,9 @@ func (p *pass) act(ctx context.Context, step machine.Step) (err error) {
 		err = p.stopShifts(ctx, step.Shifts)
 	case machine.SetCapacity:
 		err = p.setCapacity(ctx, step.Capacity)
+		if err != nil {
+			err = decline.NotYet(awsclient.Message(err))
+		}
 	case machine.EndHolds:
 		_, err = p.store.SetScale(ctx, p.service, step.Scale)
 	case machine.RecordProof:
@@ -55,9 +60,9 @@ func (p *pass) letAdmittedSpread() {
 }
 
 // oneOff returns the task that the active release, or the trial, is to run now.
-func (p *pass) oneOff() oneoff.Task {
+func (p *pass) oneOff() runner.Task {
 	spec, active := p.world.Spec, *p.world.Status.Tasked()
-	task := oneoff.Task{Cluster: spec.Cluster, Container: spec.Container, Image: active.Image, StartedBy: p.service.StartedBy()}
+	task := runner.Task{Cluster: spec.Cluster, Container: spec.Container, Image: active.Image, StartedBy: p.service.StartedBy()}
 	if machine.PhaseOf(active) == machine.Migrating {
 		task.OneOff, task.Family = *spec.PreRelease, p.service.PreReleaseFamily()
 		return task
@@ -68,13 +73,13 @@ func (p *pass) oneOff() oneoff.Task {
 }
 
 // stopShifts has ECS move the traffic back to the old tasks, at once.
-func (p *pass) stopShifts(ctx context.Context, shifts []machine.Shift) error {
+func (p *pass) stopShifts(ctx context.Context, shifts []health.Shift) error {
 	for _, shift := range shifts {
 		_, err := p.ecs.StopServiceDeployment(ctx, &ecs.StopServiceDeploymentInput{
 			ServiceDeploymentArn: &shift.ARN, StopType: types.StopServiceDeploymentStopTypeRollback,
 		})
 		if awsclient.Code(err) != "" { // whatever the reason, cancelling the stack's update is the other way back
-			return awsclient.Refusal(awsclient.Message(err))
+			return decline.Refusal(awsclient.Message(err))
 		} else if err != nil {
 			return err
 		}

@@ -19,8 +19,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/oneoff"
 	"github.com/holdfast/holdfast/internal/cloud/registry"
+	"github.com/holdfast/holdfast/internal/cloud/runner"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/record"
@@ -67,7 +67,7 @@ type Controller struct {
 	cfn       *cloudformation.Client
 	ecs       *ecs.Client
 	scaling   *applicationautoscaling.Client
-	tasks     oneoff.Runner
+	tasks     runner.Runner
 	queue     queue
 	announcer announcer
 	registry  registry.Client
@@ -88,7 +88,7 @@ func New(cfg aws.Config, settings Settings) *Controller {
 		cfn:       cloudformation.NewFromConfig(cfg),
 		ecs:       ecs.NewFromConfig(cfg),
 		scaling:   applicationautoscaling.NewFromConfig(cfg),
-		tasks:     oneoff.NewRunner(cfg, settings.Environment),
+		tasks:     runner.New(cfg, settings.Environment),
 		queue:     newQueue(cfg, settings.QueueURL),
 		announcer: newAnnouncer(cfg, settings.TopicARN),
 		registry:  registry.Client{AWS: cfg},

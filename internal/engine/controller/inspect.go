@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/engine/machine"
+	"github.com/holdfast/holdfast/internal/model/decline"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -17,7 +18,7 @@ import (
 func (p *pass) inspect(ctx context.Context, request record.Release) machine.Verdict {
 	var verdict machine.Verdict
 	pinned, err := p.admissible(ctx, request)
-	if reason, ok := errors.AsType[awsclient.Refusal](err); ok {
+	if reason, ok := errors.AsType[decline.Refusal](err); ok {
 		verdict.Rejection = string(reason)
 	} else if err != nil {
 		p.log.Warn("cannot check the request yet", "release", request.Version, "error", err)
@@ -32,7 +33,7 @@ func (p *pass) inspect(ctx context.Context, request record.Release) machine.Verd
 func (p *pass) admissible(ctx context.Context, request record.Release) (string, error) {
 	spec := p.world.Spec
 	if request.Reason != "" {
-		return "", awsclient.Refusal(request.Reason)
+		return "", decline.Refusal(request.Reason)
 	}
 	if request.Intent == record.Cancel {
 		return p.world.Status.Good, p.hasCancelled(ctx, request)
@@ -50,7 +51,7 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 	}
 	ref, err := image.Resolve(request.Requested, allowed...)
 	if err != nil {
-		return "", awsclient.Refusal(err.Error())
+		return "", decline.Refusal(err.Error())
 	}
 
 	found, err := p.registry.Lookup(ctx, ref, repositories[slices.Index(allowed, ref.Repository)].Credentials)
@@ -58,7 +59,7 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 		return "", err
 	}
 	if found.Lacks(spec.Architecture) {
-		return "", awsclient.Refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; build it with --platform linux/%[3]s",
+		return "", decline.Refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; build it with --platform linux/%[3]s",
 			ref, strings.Join(found.Platforms, ", "), spec.Architecture))
 	}
 	ref.Digest = found.Digest
@@ -74,7 +75,7 @@ func (p *pass) hasCancelled(ctx context.Context, cancel record.Release) error {
 	if err != nil || slices.ContainsFunc(past, func(r record.Release) bool { return r.Version == cancel.Cancels && r.CancelledBy == cancel.Version }) {
 		return err
 	}
-	return awsclient.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; to undo one that has succeeded, roll back", cancel.Cancels))
+	return decline.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; to undo one that has succeeded, roll back", cancel.Cancels))
 }
 
 // hasRunHere keeps the word "rollback" from taking a new image past the pre-release
@@ -89,7 +90,7 @@ func (p *pass) hasRunHere(ctx context.Context, pinned string) error {
 	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
 		return err
 	case len(past) > 0:
-		return awsclient.Refusal(pinned + " is unproven, since it has not been seen to work here, so a rollback cannot use it; release it with holdfast release")
+		return decline.Refusal(pinned + " is unproven, since it has not been seen to work here, so a rollback cannot use it; release it with holdfast release")
 	}
-	return awsclient.Refusal(pinned + " has not succeeded here recently, so a rollback cannot use it; release it with holdfast release")
+	return decline.Refusal(pinned + " has not succeeded here recently, so a rollback cannot use it; release it with holdfast release")
 }

@@ -70,7 +70,7 @@ func (c *Controller) watchJobs(ctx context.Context, name string) error {
 	var errs []error
 	told := false
 	for _, job := range jobs {
-		step := jobwatch.Decide(now, job, jobwatch.TasksOf(job, tasks, records.Spec.Container))
+		step := jobwatch.Decide(now, job, jobTasks(job, tasks, records.Spec.Container))
 		told = told || len(step.Tell) > 0
 		if err := errors.Join(c.stopRuns(ctx, records.Spec.Cluster, step.Stop), c.recordRuns(ctx, job, step)); err != nil {
 			errs = append(errs, fmt.Errorf("service %s: job %s: %w", record.Label(name, job.Process), job.Name, err))

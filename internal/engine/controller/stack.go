@@ -10,7 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/engine/machine"
+	"github.com/holdfast/holdfast/internal/model/cfn"
+	"github.com/holdfast/holdfast/internal/model/decline"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -37,15 +38,15 @@ func (p *pass) updateStack(ctx context.Context, token string, quick bool) error 
 	_, err := p.cfn.UpdateStack(ctx, in)
 	switch {
 	case awsclient.Says(err, "No updates are to be performed"): // AWS does not say whether that uses up the token
-		return awsclient.Spent(awsclient.Message(err))
+		return decline.Spent(awsclient.Message(err))
 	case awsclient.Is(err, "TokenAlreadyExistsException"):
 		return p.findUpdate(ctx, token)
 	case awsclient.Says(err, "can not be updated"),
 		awsclient.Says(err, "Unable to fetch parameters"),
 		awsclient.Says(err, "does not exist"):
-		return awsclient.NotYet(awsclient.Message(err))
+		return decline.NotYet(awsclient.Message(err))
 	case awsclient.Denied(err), awsclient.Is(err, "ValidationError", "InsufficientCapabilitiesException"):
-		return awsclient.Refusal(awsclient.Message(err))
+		return decline.Refusal(awsclient.Message(err))
 	}
 	return err
 }
@@ -54,27 +55,27 @@ func (p *pass) updateStack(ctx context.Context, token string, quick bool) error 
 func (p *pass) findUpdate(ctx context.Context, token string) error {
 	p.Sleep(spreadTime)
 	updates, err := p.ownUpdates(ctx)
-	if err != nil || slices.ContainsFunc(updates, func(u machine.Update) bool { return u.Token == token }) {
+	if err != nil || slices.ContainsFunc(updates, func(u cfn.Update) bool { return u.Token == token }) {
 		return err
 	}
-	return awsclient.Spent("the token " + token + " has been used, and started no update")
+	return decline.Spent("the token " + token + " has been used, and started no update")
 }
 
 // ownUpdates reads the stack's updates afresh, as far back as the controller's own may go.
-func (p *pass) ownUpdates(ctx context.Context) ([]machine.Update, error) {
+func (p *pass) ownUpdates(ctx context.Context) ([]cfn.Update, error) {
 	return p.live.Updates(ctx, p.stack.ID, earliest(p.world.Status.Active.Since, p.world.Status.Repair.Since))
 }
 
 // cancelUpdate stops an update. CloudFormation cancels whichever update is
 // running, so the stack's events are read once more right before.
-func (p *pass) cancelUpdate(ctx context.Context, update machine.Update) error {
+func (p *pass) cancelUpdate(ctx context.Context, update cfn.Update) error {
 	updates, err := p.ownUpdates(ctx)
 	if err != nil || len(updates) == 0 || !updates[0].Is(update) || !updates[0].Cancellable() {
 		return err
 	}
 	_, err = p.cfn.CancelUpdateStack(ctx, &cloudformation.CancelUpdateStackInput{StackName: &p.stack.ID})
 	if awsclient.Is(err, "ValidationError") { // it has moved on by itself
-		return awsclient.NotYet(awsclient.Message(err))
+		return decline.NotYet(awsclient.Message(err))
 	}
 	return err
 }

@@ -75,7 +75,7 @@ func note(runs *record.Runs, run record.Run) {
 func noteMiss(job *record.JobState, before, now time.Time) {
 	// ECS remembers a stopped task for about an hour. Later than this, to see none proves nothing.
 	const proofLasts = 30 * time.Minute
-	due, late := Expected(*job)
+	due, late := job.Expected()
 	if due.IsZero() || !before.After(late) {
 		return
 	}
@@ -83,7 +83,7 @@ func noteMiss(job *record.JobState, before, now time.Time) {
 	if now.Sub(late) > proofLasts {
 		run.Result, run.Reason = record.RunUnknown, "the controller was not watching, and ECS no longer knows whether a task ran"
 	}
-	job.Runs.Last, job.Runs.Through = append(job.Runs.Last, run), stamp(before)
+	job.Runs.Last, job.Runs.Through = append(job.Runs.Last, run), record.Stamp(before)
 }
 
 func trim(runs *record.Runs) {
@@ -114,10 +114,7 @@ func Told(runs record.Runs, told record.Run) record.Runs {
 
 // Busy reports whether the records alone give a reason to look at a job's tasks.
 func Busy(now time.Time, job record.JobState) bool {
-	due, _ := Expected(job)
+	due, _ := job.Expected()
 	return !due.IsZero() && now.After(due) ||
 		slices.ContainsFunc(job.Runs.Last, func(r record.Run) bool { return r.Untold || r.Result == record.RunRunning })
 }
-
-// stamp returns a time as the record holds it.
-func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

@@ -94,7 +94,7 @@ func TestRunByHandDoesNotStandInForTheSchedule(t *testing.T) {
 
 func TestRateMayLoseOnePeriodToARelease(t *testing.T) {
 	w := watch(t, "rate(2 hours)").look(2, task(1, record.RunSucceeded))
-	equal(t, []time.Time{jobwatch.Next(at(2), w.job), jobwatch.Next(at(130), w.job)}, []time.Time{at(121), at(241)})
+	equal(t, []time.Time{w.job.Next(at(2)), w.job.Next(at(130))}, []time.Time{at(121), at(241)})
 	w.look(261).wantTold().look(262).wantTold("121 overdue")
 }
 

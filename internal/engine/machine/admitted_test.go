@@ -2,13 +2,15 @@ package machine
 
 import (
 	"time"
+
+	"github.com/holdfast/holdfast/internal/model/cfn"
 )
 
 func written(image string) change {
 	return func(w *World) { w.Admitted = Admitted{image, ago(time.Second)} }
 }
 
-func neverDeployed(w *World) { w.Stack, w.Status.StackID, w.Status.Good = Stack{}, "", "none" }
+func neverDeployed(w *World) { w.Stack, w.Status.StackID, w.Status.Good = cfn.Stack{}, "", "none" }
 
 var deployedByHand = all(written("other"), stackHolds("other"), runs("other"))
 

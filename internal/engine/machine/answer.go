@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/decline"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -29,9 +29,9 @@ func (w *World) Answered(step Step, made string, err error) error {
 		w.Scale.Holds = step.Scale.Holds
 		return nil
 	}
-	refusal, refused := errors.AsType[awsclient.Refusal](err)
-	_, spent := errors.AsType[awsclient.Spent](err)
-	_, notYet := errors.AsType[awsclient.NotYet](err)
+	refusal, refused := errors.AsType[decline.Refusal](err)
+	_, spent := errors.AsType[decline.Spent](err)
+	_, notYet := errors.AsType[decline.NotYet](err)
 	switch a := w.Status.Tasked(); {
 	case refused:
 		// Once is for the rules to hear of it. Twice means that they have nothing else to try.
@@ -66,7 +66,7 @@ func (w *World) Answered(step Step, made string, err error) error {
 
 func (w *World) capacitySet(set Capacity, err error) {
 	if err != nil {
-		set.Problem = awsclient.Message(err)
+		set.Problem = err.Error()
 	}
 	w.Capacities[slices.IndexFunc(w.Capacities, func(c Capacity) bool { return c.Process == set.Process })] = set
 	if set.Process == "" {

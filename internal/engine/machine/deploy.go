@@ -14,7 +14,7 @@ const deployGone = "the holdfast deploy that asked for this image ended, or stop
 // awaitDeployRules wait for the deploy to update the stack, with the image admitted.
 var awaitDeployRules = []Rule{{
 	Name: "deploy-began", To: to(RollingOut),
-	when: func(w *World) bool { return w.ownUpdate().seen() },
+	when: func(w *World) bool { return w.ownUpdate().Seen() },
 	then: func(t *turn) { t.active().Stage, t.active().Reason = "", "" },
 }, {
 	Name: "stopped-while-awaiting-deploy", To: to(Restoring),

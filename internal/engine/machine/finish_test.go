@@ -3,13 +3,14 @@ package machine
 import (
 	"time"
 
+	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 func rollingBack(w *World) { w.active().Intent = record.Rollback }
 func quick(w *World)       { w.Stack.Quick = true }
 
-func shifts(s Shift) change { return func(w *World) { w.Shifts = []Shift{s} } }
+func shifts(s health.Shift) change { return func(w *World) { w.Shifts = []health.Shift{s} } }
 
 var (
 	finishing = all(rolledOut, stage(record.Finishing), func(w *World) { w.Status.Good = "new" })
@@ -23,8 +24,8 @@ var finishCases = []ruleCase{
 	{"repair-needed", []change{quick}, effect{Action: UpdateStack}},
 	{"steps-not-back", []change{finishing, stackIs("UPDATE_IN_PROGRESS")}, effect{}},
 	{"steps-back", []change{finishing}, effect{To: Succeeded}},
-	{"traffic-still-shifting", []change{givingUp, shifts(Shift{})}, effect{Action: StopShifts}},
-	{"own-update-running", []change{givingUp, shifts(Shift{}), refused}, effect{Action: CancelUpdate}},
-	{"traffic-moving-back", []change{givingUp, shifts(Shift{Back: true}), func(w *World) { w.Status.MovedAt = now }}, effect{}},
-	{"own-update-running", []change{givingUp, shifts(Shift{Back: true})}, effect{Action: CancelUpdate}}, // it has had its time
+	{"traffic-still-shifting", []change{givingUp, shifts(health.Shift{})}, effect{Action: StopShifts}},
+	{"own-update-running", []change{givingUp, shifts(health.Shift{}), refused}, effect{Action: CancelUpdate}},
+	{"traffic-moving-back", []change{givingUp, shifts(health.Shift{Back: true}), func(w *World) { w.Status.MovedAt = now }}, effect{}},
+	{"own-update-running", []change{givingUp, shifts(health.Shift{Back: true})}, effect{Action: CancelUpdate}}, // it has had its time
 }

@@ -13,6 +13,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/holdfast/holdfast/internal/model/cfn"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -183,7 +184,7 @@ func given(changes ...change) World {
 		Spec:     &record.Spec{Deadline: 600, Health: record.Health{MinCount: 1, Steady: 120}},
 		Status:   record.Status{Good: "good", StackID: "id", MovedAt: ago(time.Hour)},
 		Admitted: Admitted{"good", ago(time.Hour)},
-		Stack:    Stack{Name: "stack", ID: "id", Status: "UPDATE_COMPLETE", Image: "good"},
+		Stack:    cfn.Stack{Name: "stack", ID: "id", Status: "UPDATE_COMPLETE", Image: "good"},
 	}
 	runs("good")(&w)
 	for _, change := range changes {
@@ -221,7 +222,7 @@ func stackHolds(image string) change { return func(w *World) { w.Stack.Image = i
 // updated gives the stack an update that started some time ago.
 func updated(token, status string, started time.Duration) change {
 	return func(w *World) {
-		w.Stack.Status, w.Stack.Updates = status, []Update{{Token: token, Status: status, Started: ago(started), Changed: ago(time.Second)}}
+		w.Stack.Status, w.Stack.Updates = status, []cfn.Update{{Token: token, Status: status, Started: ago(started), Changed: ago(time.Second)}}
 	}
 }
 

@@ -3,7 +3,7 @@ package machine
 import (
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 

@@ -1,11 +1,11 @@
 package machine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -42,28 +42,7 @@ func (w *World) progress() record.Progress {
 	return p
 }
 
-// A Shift is an ECS deployment that moves a process's traffic to a second set of tasks.
-type Shift struct {
-	Process, ARN string
-	Percent      float64 // of the traffic that the new tasks get
-	Baking       bool
-	Back         bool // ECS is rolling it back
-}
-
-func (s Shift) String() string {
-	text := fmt.Sprintf("%g%% of the traffic goes to the new tasks", s.Percent)
-	if s.Back {
-		text = "ECS is moving the traffic back to the old tasks"
-	} else if s.Baking {
-		text += ", and the old ones stay for the bake time"
-	}
-	if s.Process != "" {
-		text += " (" + s.Process + ")"
-	}
-	return text
-}
-
 // shifting returns the deployments that are on their way forward.
-func (w *World) shifting() []Shift {
-	return slices.DeleteFunc(slices.Clone(w.Shifts), func(s Shift) bool { return s.Back })
+func (w *World) shifting() []health.Shift {
+	return slices.DeleteFunc(slices.Clone(w.Shifts), func(s health.Shift) bool { return s.Back })
 }

@@ -17,7 +17,7 @@ func withWorker(image string) change {
 }
 
 var progressCases = []ruleCase{
-	{"progress-made", []change{updating, runs("new"), withWorker("good"), shifts(Shift{Percent: 10})}, effect{
+	{"progress-made", []change{updating, runs("new"), withWorker("good"), shifts(health.Shift{Percent: 10})}, effect{
 		Says: `[{"new":1,"old":0,"wanted":1},{"process":"mail","new":0,"old":1,"wanted":1}],"traffic":"10% of the traffic`,
 	}},
 	{"ecs-settling", []change{rolledOut, withWorker("good")}, effect{}},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/model/cfn"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -34,7 +35,7 @@ var repairRules = []Rule{{
 	},
 }, {
 	Name: "repair-needed",
-	when: func(w *World) bool { return w.Status.Repair.Token == "" || w.repairUpdate().seen() || w.repairFailed() },
+	when: func(w *World) bool { return w.Status.Repair.Token == "" || w.repairUpdate().Seen() || w.repairFailed() },
 	then: (*turn).startRepair,
 }, {
 	Name: "repair-not-started",
@@ -59,10 +60,10 @@ func (w *World) needsRepair() bool {
 // repairPending reports whether the stack may yet come to hold the good image, and does not now.
 func (w *World) repairPending() bool { return w.Stack.Busy() || w.needsRepair() && !w.repairFailed() }
 
-func (w *World) repairUpdate() Update { return w.Stack.update(w.Status.Repair.Token) }
+func (w *World) repairUpdate() cfn.Update { return w.Stack.UpdateWith(w.Status.Repair.Token) }
 
 func (w *World) repairFailed() bool {
 	const mostSends = 10
 	r := w.Status.Repair
-	return r.Token != "" && w.Stack.Idle() && (w.repairUpdate().failed() || r.Sent >= mostSends)
+	return r.Token != "" && w.Stack.Idle() && (w.repairUpdate().Failed() || r.Sent >= mostSends)
 }

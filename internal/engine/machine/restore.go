@@ -1,6 +1,8 @@
 package machine
 
-import "github.com/holdfast/holdfast/internal/model/record"
+import (
+	"github.com/holdfast/holdfast/internal/model/record"
+)
 
 // tryAgain is the outcome of a release that gets another rollout once the good image is back.
 const tryAgain = record.Waiting
@@ -20,7 +22,7 @@ func (t *turn) giveUp(outcome record.State, reason string) {
 // giveUpOrRetry fails the release, unless its image has only been in someone else's
 // update. It then gets one more rollout, in an update of its own.
 func (t *turn) giveUpOrRetry(reason string) {
-	if a := t.active(); !t.ownUpdate().seen() && !a.RetriedAlone && a.Image != t.Status.Good {
+	if a := t.active(); !t.ownUpdate().Seen() && !a.RetriedAlone && a.Image != t.Status.Good {
 		a.RetriedAlone = true
 		t.giveUp(tryAgain, reason)
 		return
@@ -62,7 +64,7 @@ var restoreRules = []Rule{{
 	// It is putting the earlier template back, or has yet to hear that it must not update the stack.
 	Name: "deploy-still-there",
 	when: func(w *World) bool {
-		unbegun := !w.active().DeploySince.IsZero() && !w.ownUpdate().seen()
+		unbegun := !w.active().DeploySince.IsZero() && !w.ownUpdate().Seen()
 		return w.deployHolds(w.active().Release) && (w.Status.SettingsAhead || unbegun)
 	},
 }, {

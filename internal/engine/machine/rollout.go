@@ -20,7 +20,7 @@ const (
 // rolloutRules watch the stack and ECS until the image runs, or has to be given up.
 var rolloutRules = []Rule{{
 	Name: "stack-rolled-back", To: to(Restoring),
-	when: func(w *World) bool { return w.ownUpdate().failed() },
+	when: func(w *World) bool { return w.ownUpdate().Failed() },
 	then: func(t *turn) { t.giveUp(record.Failed, t.explain("the stack rolled back", t.ownUpdate().Failure)) },
 }, {
 	Name: "spec-lost-during-rollout", To: to(Restoring), // so nothing says what healthy means
@@ -70,7 +70,7 @@ var rolloutRules = []Rule{{
 	// That update may have carried the image. Whose fault its failure is, a try alone will show.
 	Name: "other-update-rolls-back", To: to(Restoring),
 	when: func(w *World) bool {
-		return !w.ownUpdate().seen() && w.active().PostReleaseTask == "" && strings.Contains(w.Stack.Status, "ROLLBACK") && w.Stack.Busy()
+		return !w.ownUpdate().Seen() && w.active().PostReleaseTask == "" && strings.Contains(w.Stack.Status, "ROLLBACK") && w.Stack.Busy()
 	},
 	then: func(t *turn) { t.giveUp(tryAgain, "another update of the stack is rolling back") },
 }, {
@@ -105,7 +105,7 @@ var rolloutRules = []Rule{{
 	},
 }, {
 	Name: "update-read-old-image", // it resolved the parameter before the write had spread
-	when: func(w *World) bool { return w.ownUpdate().seen() },
+	when: func(w *World) bool { return w.ownUpdate().Seen() },
 	then: func(t *turn) {
 		t.active().Token, t.active().DeploySince = t.newAttempt().Token, time.Time{}
 		t.rollOut()

@@ -3,6 +3,8 @@ package machine
 import (
 	"fmt"
 
+	"github.com/holdfast/holdfast/internal/model/cfn"
+	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -21,8 +23,8 @@ type Step struct {
 	// Quick asks UpdateStack for deployments with no steps, no bake time and no alarms.
 	Quick bool
 	// Update is the one to cancel, and Shifts are the deployments to stop.
-	Update Update
-	Shifts []Shift
+	Update cfn.Update
+	Shifts []health.Shift
 	// Capacity is the one to set.
 	Capacity Capacity
 	// Scale is the record that EndHolds writes.
@@ -62,7 +64,7 @@ func (t *turn) call(action Action, token string) { t.step.Action, t.step.Token =
 
 func (t *turn) inspect(r record.Release) { t.step.Action, t.step.Request = Inspect, r }
 
-func (t *turn) cancelUpdate(u Update) { t.step.Action, t.step.Update = CancelUpdate, u }
+func (t *turn) cancelUpdate(u cfn.Update) { t.step.Action, t.step.Update = CancelUpdate, u }
 
 func (t *turn) updateStack(attempt *record.Attempt, quick bool) {
 	attempt.Sent++

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/model/cfn"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -36,11 +37,11 @@ type World struct {
 	// Verdicts holds the results of this pass's Inspect steps, by the request's version.
 	Verdicts map[int64]Verdict
 
-	Stack Stack
+	Stack cfn.Stack
 	// Service is the main process, and Processes are the others.
 	Service   health.Service
 	Processes []health.Service
-	Shifts    []Shift
+	Shifts    []health.Shift
 	Task      health.Task // the active release's one-off task
 
 	// called is set once this pass has changed the stack or a task. What follows from that is for a later pass.
@@ -65,11 +66,11 @@ type Verdict struct {
 func (w *World) active() *record.Rollout { return &w.Status.Active }
 
 // ownUpdate returns the stack update of the active release, or the zero Update if there has been none.
-func (w *World) ownUpdate() Update {
+func (w *World) ownUpdate() cfn.Update {
 	if since := w.active().DeploySince; !since.IsZero() {
-		return w.Stack.firstUpdateSince(since)
+		return w.Stack.FirstUpdateSince(since)
 	}
-	return w.Stack.update(w.active().Token)
+	return w.Stack.UpdateWith(w.active().Token)
 }
 
 func (w *World) processes() []health.Service {

@@ -1,8 +1,8 @@
-// Package awsname knows what AWS's names imply. It imports no SDK, so that the config can ask it too.
+// Package awsname knows what AWS's names imply: regions, ARNs, the names of secrets and the CDK's construct ids.
+// It imports no SDK, so that the config can ask it too.
 package awsname
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -19,7 +19,21 @@ func Partition(region string) string {
 	return "aws"
 }
 
-var secretSuffix = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
+// A Place is an account and a region.
+type Place struct{ Partition, Account, Region string }
 
-// HasSecretSuffix reports whether text ends in what Secrets Manager adds to a name, at random, to make a full ARN.
-func HasSecretSuffix(text string) bool { return secretSuffix.MatchString(text) }
+// PlaceOf returns a region of the account of a caller, given by its ARN.
+func PlaceOf(caller, region string) Place {
+	_, place, _, _ := splitARN(caller)
+	place.Region = region
+	return place
+}
+
+// splitARN takes apart arn:PARTITION:SERVICE:REGION:ACCOUNT:RESOURCE.
+func splitARN(text string) (service string, place Place, resource string, ok bool) {
+	parts := strings.SplitN(text, ":", 6)
+	if len(parts) < 6 || parts[0] != "arn" {
+		return "", Place{}, "", false
+	}
+	return parts[2], Place{Partition: parts[1], Region: parts[3], Account: parts[4]}, parts[5], true
+}

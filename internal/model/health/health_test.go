@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/holdfast/holdfast/internal/model/record"
@@ -49,32 +48,5 @@ func TestJudge(t *testing.T) {
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
-	}
-}
-
-func TestSidecarThatEndsAServicesTaskGetsTheBlame(t *testing.T) {
-	task := types.Task{StopCode: types.TaskStopCodeEssentialContainerExited, Containers: []types.Container{
-		{Name: new("app"), ExitCode: new(int32(0))}, {Name: new("proxy"), ExitCode: new(int32(1))},
-	}}
-	if got := TaskOf(task, "app"); got.Failure != "" { // a one-off task's sidecars are killed when its command ends
-		t.Errorf("a finished task failed: %s", got.Failure)
-	}
-	task.Group = new("service:api")
-	if got := TaskOf(task, "app"); got.Container != "proxy" {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestJobFailsWhenASidecarRanOutOfMemoryAndADeletedTaskHasStopped(t *testing.T) {
-	task := types.Task{
-		Group: new(record.JobGroupPrefix + "shop"), LastStatus: new("DELETED"), StopCode: types.TaskStopCodeEssentialContainerExited,
-		Containers: []types.Container{{Name: new("app"), ExitCode: new(int32(0))}, {Name: new("proxy"), ExitCode: new(int32(137))}},
-	}
-	if got := TaskOf(task, "app"); got.Failure != "" || !got.Stopped {
-		t.Errorf("got %+v; want it finished", got)
-	}
-	task.Containers[1].Reason = new("OutOfMemoryError: Container killed due to memory usage")
-	if got := TaskOf(task, "app"); got.Failure == "" || got.Container != "proxy" {
-		t.Errorf("got %+v; want the proxy blamed", got)
 	}
 }

@@ -3,7 +3,7 @@ package deploy
 import (
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/engine/machine"
+	"github.com/holdfast/holdfast/internal/model/cfn"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/review/plan"
@@ -16,7 +16,7 @@ func TestStackThatFailedWithTheRollbackOffIsDeployedThoughItHasTheTemplate(t *te
 	}
 	stacks := []assembly.Stack{{Template: parsed, Name: "shop-dev-data", Stage: "dev"}}
 	for status, want := range map[string]int{"UPDATE_FAILED": 1, "UPDATE_COMPLETE": 0, "UPDATE_ROLLBACK_COMPLETE": 0} {
-		here := &plan.Live{Stacks: map[string]plan.Deployed{"shop-dev-data": {Stack: machine.Stack{Status: status}}}}
+		here := &plan.Live{Stacks: map[string]plan.Deployed{"shop-dev-data": {Stack: cfn.Stack{Status: status}}}}
 		in := plan.Input{Before: stacks, After: stacks, Live: here}
 		work, err := Choose(record.Environment{App: "shop", Name: "dev"}, stacks, in, plan.Plan{}, nil)
 		if err != nil || len(work.Names()) != want {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/engine/jobwatch"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -45,11 +44,11 @@ func Read(ctx context.Context, s *store.Store, now time.Time, services ...store.
 func jobOf(now time.Time, state record.JobState) Job {
 	job := Job{
 		Service: state.Service.Name, Process: state.Process, Name: state.Name,
-		Schedule: state.Schedule, TimeZone: state.TimeZone, Next: jobwatch.Next(now, state), Runs: []Run{},
+		Schedule: state.Schedule, TimeZone: state.TimeZone, Next: state.Next(now), Runs: []Run{},
 	}
 	// With the controller down, the last run that it saw must not pass for the last one.
 	const slowController = 15 * time.Minute
-	if due, late := jobwatch.Expected(state); !due.IsZero() && now.Sub(late) > slowController {
+	if due, late := state.Expected(); !due.IsZero() && now.Sub(late) > slowController {
 		job.Runs = append(job.Runs, Run{Run: record.Run{At: due, Result: record.RunUnknown, Reason: "the controller has recorded nothing for this run, and may be down"}})
 	}
 	for _, recorded := range state.Runs.Last {

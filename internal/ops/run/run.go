@@ -15,10 +15,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/cloud/oneoff"
+	"github.com/holdfast/holdfast/internal/cloud/runner"
 	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/tasks"
 	"github.com/holdfast/holdfast/workload"
@@ -52,10 +53,10 @@ type Run struct {
 	// Waiting says why ECS has not taken the task yet, or is "".
 	Waiting string
 
-	task   oneoff.Task
+	task   runner.Task
 	source *types.TaskDefinition
 	token  string
-	runner oneoff.Runner
+	runner runner.Runner
 	live   *live.Reader
 }
 
@@ -63,7 +64,7 @@ type Run struct {
 func Prepare(ctx context.Context, cfg aws.Config, records store.Records, stack live.Stack, req Request) (*Run, error) {
 	service, spec := records.Service, records.Spec
 	r := &Run{
-		Run: oneoff.Run{Timeout: math.MaxInt64}, token: rand.Text(), runner: oneoff.NewRunner(cfg, service.Environment), live: live.New(cfg),
+		Run: oneoff.Run{Timeout: math.MaxInt64}, token: rand.Text(), runner: runner.New(cfg, service.Environment), live: live.New(cfg),
 	}
 	running, err := r.live.Service(ctx, stack.Of(req.Process), spec.Of(req.Process))
 	if err != nil {
@@ -85,7 +86,7 @@ func Prepare(ctx context.Context, cfg aws.Config, records store.Records, stack l
 		}
 	}
 	// The image stays, and so do its credentials: the task needs no Repository.
-	r.task = oneoff.Task{
+	r.task = runner.Task{
 		OneOff: placeOf(running.Described), Cluster: spec.Cluster, Container: spec.Container, Image: r.Image,
 		Family: service.RunFamily(), StartedBy: service.RunBy(req.Process), Group: req.Group, Env: req.Env,
 	}
@@ -142,7 +143,7 @@ func number(text string) int {
 }
 
 // Step makes the calls that are due, and returns the stage that the run has then reached. After an error it can be
-// called again, and starts no second task. An [awsclient.Refusal] is final.
+// called again, and starts no second task. An [decline.Refusal] is final.
 func (r *Run) Step(ctx context.Context, now time.Time) (oneoff.Stage, error) {
 	if stage := r.Stage(now, r.Task.Seen); stage == oneoff.Unregistered || stage == oneoff.Unstarted {
 		if err := r.start(ctx, now); err != nil {
@@ -169,8 +170,8 @@ func (r *Run) start(ctx context.Context, now time.Time) (err error) {
 	if err == nil {
 		r.ID, err = r.runner.Start(ctx, r.task, r.Definition, r.token)
 	}
-	_, notYet := errors.AsType[awsclient.NotYet](err)
-	_, spent := errors.AsType[awsclient.Spent](err)
+	_, notYet := errors.AsType[decline.NotYet](err)
+	_, spent := errors.AsType[decline.Spent](err)
 	if spent {
 		r.token = rand.Text()
 	}

@@ -1,3 +1,5 @@
+// Package secret finds the secrets that a service's tasks start with, says whether they
+// exist, and stores new values. Nothing in it reads a value.
 package secret
 
 import (
@@ -8,22 +10,22 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 )
 
 // A Client reaches secrets from one account and region.
 type Client struct {
 	aws  aws.Config
-	here Place
+	here awsname.Place
 }
 
 // New returns a Client for credentials that are known to be for a place.
-func New(cfg aws.Config, here Place) *Client { return &Client{cfg, here} }
+func New(cfg aws.Config, here awsname.Place) *Client { return &Client{cfg, here} }
 
 // Open returns a Client for the place of the credentials.
 func Open(ctx context.Context, cfg aws.Config) (*Client, error) {
@@ -31,13 +33,7 @@ func Open(ctx context.Context, cfg aws.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(cfg, PlaceOf(caller.ARN, cfg.Region)), nil
-}
-
-// PlaceOf returns a region of the account of a caller, given by its ARN.
-func PlaceOf(caller, region string) Place {
-	parsed, _ := arn.Parse(caller)
-	return Place{parsed.Partition, parsed.AccountID, region}
+	return New(cfg, awsname.PlaceOf(caller.ARN, cfg.Region)), nil
 }
 
 // A State says whether a task could read a secret.
@@ -69,15 +65,15 @@ func refused(err error) Finding {
 }
 
 // Look describes secrets. One that the credentials may not describe is unknown, and no error.
-func (c *Client) Look(ctx context.Context, refs ...Ref) (map[Ref]Finding, error) {
-	found, parameters := map[Ref]Finding{}, map[Place][]Ref{}
-	var secrets []Ref
+func (c *Client) Look(ctx context.Context, refs ...awsname.Secret) (map[awsname.Secret]Finding, error) {
+	found, parameters := map[awsname.Secret]Finding{}, map[awsname.Place][]awsname.Secret{}
+	var secrets []awsname.Secret
 	for _, ref := range refs {
 		if _, repeat := found[ref]; repeat {
 			continue
 		}
 		switch found[ref] = absent; {
-		case ref.Store == SecretsManager:
+		case ref.Store == awsname.SecretsManager:
 			secrets = append(secrets, ref)
 		case ref.Account != c.here.Account:
 			found[ref] = Finding{State: Unknown, Reason: "it belongs to the account " + ref.Account}
@@ -100,7 +96,7 @@ func (c *Client) Look(ctx context.Context, refs ...Ref) (map[Ref]Finding, error)
 	return found, err
 }
 
-func (c *Client) describeParameters(ctx context.Context, place Place, refs []Ref, found map[Ref]Finding) error {
+func (c *Client) describeParameters(ctx context.Context, place awsname.Place, refs []awsname.Secret, found map[awsname.Secret]Finding) error {
 	var names []string
 	for _, ref := range refs {
 		if names = append(names, ref.Name); !strings.HasPrefix(ref.Name, "/") {
@@ -119,14 +115,14 @@ func (c *Client) describeParameters(ctx context.Context, place Place, refs []Ref
 		return nil
 	}
 	for _, p := range described {
-		found[Parse(aws.ToString(p.Name), place).Ref] = Finding{State: Exists, Changed: aws.ToTime(p.LastModifiedDate).UTC(), parameter: &p}
+		found[awsname.ParseSecret(aws.ToString(p.Name), place).Secret] = Finding{State: Exists, Changed: aws.ToTime(p.LastModifiedDate).UTC(), parameter: &p}
 	}
 	return err
 }
 
-func (c *Client) describeSecret(ctx context.Context, ref Ref) (Finding, error) {
-	out, err := c.secretsManager(ref.Place).DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: new(ref.secretID())})
-	isCurrent := func(stages []string) bool { return slices.Contains(stages, currentStage) }
+func (c *Client) describeSecret(ctx context.Context, ref awsname.Secret) (Finding, error) {
+	out, err := c.secretsManager(ref.Place).DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: new(ref.ARN())})
+	isCurrent := func(stages []string) bool { return slices.Contains(stages, awsname.CurrentStage) }
 	switch {
 	case awsclient.Is(err, "ResourceNotFoundException"):
 		return absent, nil
@@ -142,10 +138,10 @@ func (c *Client) describeSecret(ctx context.Context, ref Ref) (Finding, error) {
 	return Finding{State: Exists, Changed: aws.ToTime(out.LastChangedDate).UTC(), secret: out}, nil
 }
 
-func (c *Client) parameterStore(in Place) *ssm.Client {
+func (c *Client) parameterStore(in awsname.Place) *ssm.Client {
 	return ssm.NewFromConfig(awsclient.Elsewhere(c.aws, in.Region, ""))
 }
 
-func (c *Client) secretsManager(in Place) *secretsmanager.Client {
+func (c *Client) secretsManager(in awsname.Place) *secretsmanager.Client {
 	return secretsmanager.NewFromConfig(awsclient.Elsewhere(c.aws, in.Region, ""))
 }

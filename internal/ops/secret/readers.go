@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -34,7 +35,7 @@ type Audience struct {
 // Audiences returns who reads a secret, for each environment of any app in the Client's place, and for each
 // of the file's, which may be nil. The one that the Client is for is own. If what is deployed cannot be
 // listed, it returns the file's word together with the error.
-func (c *Client) Audiences(ctx context.Context, ref Ref, own record.Environment, file *config.Config) ([]*Audience, error) {
+func (c *Client) Audiences(ctx context.Context, ref awsname.Secret, own record.Environment, file *config.Config) ([]*Audience, error) {
 	services, err := c.deployedServices(ctx)
 	all := map[record.Environment]*Audience{}
 	for env, names := range services {
@@ -44,7 +45,7 @@ func (c *Client) Audiences(ctx context.Context, ref Ref, own record.Environment,
 	for name, e := range cmp.Or(file, &config.Config{}).Environments {
 		env, in := record.Environment{App: file.App, Name: name}, c.here
 		if env != own { // one that names no account may be in the secret's
-			in = Place{ref.Partition, cmp.Or(e.Account, ref.Account), e.Region}
+			in = awsname.Place{Partition: ref.Partition, Account: cmp.Or(e.Account, ref.Account), Region: e.Region}
 		}
 		all[env] = cmp.Or(all[env], &Audience{Environment: env})
 		all[env].Readers = append(all[env].Readers, c.configuredReaders(ctx, ref, e, in)...)
@@ -65,7 +66,7 @@ func (c *Client) deployedServices(ctx context.Context) (map[record.Environment][
 }
 
 // deployedReaders reads no record but the specs, since an operator may read no other in another environment.
-func (c *Client) deployedReaders(ctx context.Context, ref Ref, env record.Environment, services []string) ([]Reader, error) {
+func (c *Client) deployedReaders(ctx context.Context, ref awsname.Secret, env record.Environment, services []string) ([]Reader, error) {
 	var names []string
 	for _, service := range services {
 		names = append(names, env.Service(service).Parameter(record.SpecRecord))
@@ -82,7 +83,7 @@ func (c *Client) deployedReaders(ctx context.Context, ref Ref, env record.Enviro
 		}
 		uses, stack, err := c.deployed(ctx, store.Records{Service: service, Spec: &spec})
 		for _, use := range uses {
-			if use.is(ref) {
+			if use.Is(ref) {
 				readers = append(readers, Reader{name, use.Process, stack.Image != record.NoImage})
 			}
 		}
@@ -91,18 +92,18 @@ func (c *Client) deployedReaders(ctx context.Context, ref Ref, env record.Enviro
 	return slices.Concat(byService...), err
 }
 
-func (c *Client) configuredReaders(ctx context.Context, ref Ref, e *config.Environment, in Place) (readers []Reader) {
+func (c *Client) configuredReaders(ctx context.Context, ref awsname.Secret, e *config.Environment, in awsname.Place) (readers []Reader) {
 	exports := map[string]string{}
 	reads := func(s config.Secret) bool {
 		export, imported := strings.CutPrefix(s.SecretsManager, fromExport)
 		if !imported {
-			return sourceOf(s, in).is(ref)
+			return sourceOf(s, in).Is(ref)
 		}
-		if _, known := exports[export]; !known && in == c.here && ref.Store == SecretsManager {
+		if _, known := exports[export]; !known && in == c.here && ref.Store == awsname.SecretsManager {
 			// Failing here hides only a reader that is not deployed. One that is has the ARN in its task definition.
 			exports[export], _ = live.New(c.aws).Export(ctx, export)
 		}
-		return Parse(exports[export], in).is(ref)
+		return awsname.ParseSecret(exports[export], in).Is(ref)
 	}
 	for name, s := range e.Services {
 		s = s.Resolved(in.Account, func(export string) string { return fromExport + export })
@@ -120,4 +121,4 @@ func (c *Client) configuredReaders(ctx context.Context, ref Ref, e *config.Envir
 }
 
 // IsForeign reports whether a secret belongs to another account than the Client's, which cannot see who reads it there.
-func (c *Client) IsForeign(ref Ref) bool { return ref.Account != c.here.Account }
+func (c *Client) IsForeign(ref awsname.Secret) bool { return ref.Account != c.here.Account }

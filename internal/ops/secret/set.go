@@ -25,7 +25,7 @@ const MaxBytes = 65536
 
 // A Target is a secret that can be set.
 type Target struct {
-	Ref
+	awsname.Secret
 	// Deployed is set if a deployed task definition reads it.
 	Deployed bool
 	// Key is the KMS key that encrypts it, or "" for AWS's own.
@@ -39,26 +39,26 @@ func (t Target) IsNew() bool { return t.found.parameter == nil && t.found.secret
 // Choose finds the one secret that a name stands for: a variable's name, or the secret's own. It
 // fails if that cannot be set, so that nobody is asked for a value in vain.
 func (c *Client) Choose(ctx context.Context, uses []Use, name string) (t Target, err error) {
-	if t.Ref, err = named(uses, name); err != nil {
+	if t.Secret, err = named(uses, name); err != nil {
 		return t, err
 	}
 	for _, use := range uses {
 		switch {
-		case !use.is(t.Ref):
+		case !use.Is(t.Secret):
 			continue
 		case use.Field != "":
 			return t, fmt.Errorf("%s is the field %s of %s. To change one field, Holdfast would have to read the others; "+
-				"write the whole JSON with aws secretsmanager put-secret-value", use.Variable, use.Field, t.Ref)
+				"write the whole JSON with aws secretsmanager put-secret-value", use.Variable, use.Field, t.Secret)
 		case use.Version != "":
-			return t, fmt.Errorf("%s reads the version %s of %s, and would not see a new value", use.Variable, use.Version, t.Ref)
+			return t, fmt.Errorf("%s reads the version %s of %s, and would not see a new value", use.Variable, use.Version, t.Secret)
 		}
 		t.Deployed, t.Key = t.Deployed || use.Deployed, cmp.Or(t.Key, use.Key)
 	}
-	found, err := c.Look(ctx, t.Ref)
+	found, err := c.Look(ctx, t.Secret)
 	if err != nil {
 		return t, err
 	}
-	t.found = found[t.Ref]
+	t.found = found[t.Secret]
 	if err := t.obstacle(c.here); err != nil {
 		return t, err
 	}
@@ -73,39 +73,39 @@ func (c *Client) Choose(ctx context.Context, uses []Use, name string) (t Target,
 	return t, err
 }
 
-func named(uses []Use, name string) (Ref, error) {
-	var refs []Ref
+func named(uses []Use, name string) (awsname.Secret, error) {
+	var refs []awsname.Secret
 	var known, matching []string
 	for _, use := range uses {
 		known = append(known, cmp.Or(use.Variable, use.Name))
-		isOwn := Parse(name, use.Place).Name == use.Name || name == use.Name
-		if (name != "" && name == use.Variable || isOwn) && !slices.ContainsFunc(refs, use.is) {
-			refs, matching = append(refs, use.Ref), append(matching, use.Name)
+		isOwn := awsname.ParseSecret(name, use.Place).Name == use.Name || name == use.Name
+		if (name != "" && name == use.Variable || isOwn) && !slices.ContainsFunc(refs, use.Is) {
+			refs, matching = append(refs, use.Secret), append(matching, use.Name)
 		}
 	}
 	switch slices.Sort(known); {
 	case len(uses) == 0:
-		return Ref{}, errors.New("it has no secrets; add one under secrets in holdfast.yaml, and run this in that file's folder")
+		return awsname.Secret{}, errors.New("it has no secrets; add one under secrets in holdfast.yaml, and run this in that file's folder")
 	case len(refs) == 0: // the name is left out, as it may be a value that was typed in its place
-		return Ref{}, fmt.Errorf("it has no secret of that name; use one of %s", strings.Join(slices.Compact(known), ", "))
+		return awsname.Secret{}, fmt.Errorf("it has no secret of that name; use one of %s", strings.Join(slices.Compact(known), ", "))
 	case len(refs) > 1:
-		return Ref{}, fmt.Errorf("%s stands for more than one secret; name one of %s", name, strings.Join(matching, ", "))
+		return awsname.Secret{}, fmt.Errorf("%s stands for more than one secret; name one of %s", name, strings.Join(matching, ", "))
 	}
 	return refs[0], nil
 }
 
-func (t Target) obstacle(here Place) error {
+func (t Target) obstacle(here awsname.Place) error {
 	switch f := t.found; {
 	case f.refusal != nil:
 		return f.refusal
 	case t.IsNew() && t.Account != here.Account:
-		return fmt.Errorf("%s belongs to the account %s; set it there", t.Ref, t.Account)
-	case t.IsNew() && t.Store == SecretsManager && awsname.HasSecretSuffix(t.Name):
-		return fmt.Errorf("%s does not exist, and a new one would get another ARN; create it, and give its full ARN in holdfast.yaml", t.Ref)
+		return fmt.Errorf("%s belongs to the account %s; set it there", t.Secret, t.Account)
+	case t.IsNew() && t.Store == awsname.SecretsManager && awsname.HasSecretSuffix(t.Name):
+		return fmt.Errorf("%s does not exist, and a new one would get another ARN; create it, and give its full ARN in holdfast.yaml", t.Secret)
 	case f.secret != nil && f.secret.DeletedDate != nil:
-		return fmt.Errorf("%s %s; first run aws secretsmanager restore-secret", t.Ref, f.Reason)
+		return fmt.Errorf("%s %s; first run aws secretsmanager restore-secret", t.Secret, f.Reason)
 	case f.parameter != nil && f.parameter.Type != types.ParameterTypeSecureString:
-		return fmt.Errorf("%s is a plain %s, which is not encrypted, and others may be reading it without decryption; delete it, and set it again", t.Ref, f.parameter.Type)
+		return fmt.Errorf("%s is a plain %s, which is not encrypted, and others may be reading it without decryption; delete it, and set it again", t.Secret, f.parameter.Type)
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func (c *Client) Set(ctx context.Context, t Target, value string) error {
 	case once.InDoubt(err):
 		return ErrInDoubt
 	case awsclient.Is(err, "ParameterAlreadyExists", "ResourceExistsException"):
-		return fmt.Errorf("%s has just been created, and was left as it is; try again in a moment", t.Ref)
+		return fmt.Errorf("%s has just been created, and was left as it is; try again in a moment", t.Secret)
 	case awsclient.Says(err, value) && !awsclient.Denied(err):
 		return fmt.Errorf("%s failed: %s; AWS's message is left out, since it quotes the value", awsclient.Action(err), awsclient.Code(err))
 	default:
@@ -134,14 +134,14 @@ func (t Target) check(value string) error {
 	most := MaxBytes
 	if p := t.found.parameter; p != nil && p.Tier == types.ParameterTierAdvanced {
 		most = 8192
-	} else if t.Store == ParameterStore {
+	} else if t.Store == awsname.ParameterStore {
 		most = 4096
 	}
 	switch {
 	case value == "":
 		return errors.New("the value is empty; pipe one in, or run this at a terminal")
 	case len(value) > most:
-		return fmt.Errorf("the value is too long: %s takes %d bytes", t.Ref, most)
+		return fmt.Errorf("the value is too long: %s takes %d bytes", t.Secret, most)
 	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
 		return errors.New("the value is not text, which a variable must be; save text as UTF-8, and encode other data, as with base64")
 	}
@@ -154,7 +154,7 @@ func (c *Client) write(ctx context.Context, t Target, value string) (err error) 
 		key = &t.Key
 	}
 	switch {
-	case t.Store == ParameterStore:
+	case t.Store == awsname.ParameterStore:
 		in := &ssm.PutParameterInput{Name: &t.Name, Value: &value, Type: types.ParameterTypeSecureString, KeyId: key}
 		if p := t.found.parameter; p != nil {
 			in.Name, in.Tier, in.Overwrite = p.Name, p.Tier, aws.Bool(true)

@@ -11,13 +11,14 @@ import (
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/status"
 )
 
 // A Use is one container's need of a secret.
 type Use struct {
-	Source
+	awsname.SecretSource
 	Process, Container string
 	// Variable is also the name of a log option. It is "" for a registry's credentials.
 	Variable string
@@ -53,12 +54,12 @@ func (c *Client) Uses(ctx context.Context, r store.Records, configured *config.S
 }
 
 // sourceOf returns what a config's secret stands for, for a task in a place.
-func sourceOf(s config.Secret, in Place) Source {
+func sourceOf(s config.Secret, in awsname.Place) awsname.SecretSource {
 	valueFrom := s.SSM + s.SecretsManager
 	if s.SSM == "" && !strings.HasPrefix(valueFrom, "arn:") {
-		valueFrom = Ref{SecretsManager, in, valueFrom}.secretID()
+		valueFrom = awsname.Secret{Store: awsname.SecretsManager, Place: in, Name: valueFrom}.ARN()
 	}
-	source := Parse(valueFrom, in)
+	source := awsname.ParseSecret(valueFrom, in)
 	source.Field = s.Field
 	return source
 }
@@ -84,7 +85,7 @@ func (c *Client) deployed(ctx context.Context, r store.Records) (uses []Use, sta
 		}
 		for _, container := range definition.ContainerDefinitions {
 			for _, s := range secretsOf(container) {
-				uses = append(uses, Use{Parse(aws.ToString(s.ValueFrom), c.here), process, aws.ToString(container.Name), aws.ToString(s.Name), true, ""})
+				uses = append(uses, Use{awsname.ParseSecret(aws.ToString(s.ValueFrom), c.here), process, aws.ToString(container.Name), aws.ToString(s.Name), true, ""})
 			}
 		}
 	}

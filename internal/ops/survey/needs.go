@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/ops/secret"
 	"github.com/holdfast/holdfast/internal/review/plan"
@@ -15,7 +16,7 @@ import (
 
 // answerNeeds looks for the secrets and the sidecars' images that the tasks will start with.
 func answerNeeds(ctx context.Context, cfg aws.Config, in plan.Input) (map[plan.Need]plan.Answer, error) {
-	var secrets []secret.Ref
+	var secrets []awsname.Secret
 	var images []image.Reference
 	for _, need := range plan.Needs(in) {
 		if need.Image.Repository != "" {
@@ -24,7 +25,7 @@ func answerNeeds(ctx context.Context, cfg aws.Config, in plan.Input) (map[plan.N
 			secrets = append(secrets, need.Secret)
 		}
 	}
-	findings, err := secret.New(cfg, secret.PlaceOf(in.Live.Caller, in.Live.Region)).Look(ctx, secrets...)
+	findings, err := secret.New(cfg, awsname.PlaceOf(in.Live.Caller, in.Live.Region)).Look(ctx, secrets...)
 	if err != nil {
 		return nil, err
 	}

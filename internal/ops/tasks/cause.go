@@ -5,7 +5,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/holdfast/holdfast/internal/model/health"
+	"github.com/holdfast/holdfast/internal/cloud/live"
 )
 
 var outOfMemory = regexp.MustCompile(`OutOfMemory`)
@@ -54,7 +54,7 @@ func causeOf(t types.Task, reason string, exitCode *int32) string {
 		return "killed, perhaps for lack of memory"
 	case *exitCode != 0:
 		return "exited with an error"
-	case health.OfService(t):
+	case live.OfService(t):
 		return "exited, though it should keep running"
 	}
 	return "finished"

@@ -55,7 +55,7 @@ type Task struct {
 
 // Describe reads a task, but for its process and its kind.
 func Describe(t types.Task, mainContainer string) Task {
-	seen := health.TaskOf(t, mainContainer)
+	seen := live.TaskOf(t, mainContainer)
 	task := Task{
 		ID: seen.ID, Status: strings.ToLower(aws.ToString(t.LastStatus)), Image: seen.Image, Zone: aws.ToString(t.AvailabilityZone),
 		CreatedAt: seen.Created.UTC(), StoppedAt: aws.ToTime(t.StoppedAt).UTC(), Container: seen.Container, Seen: seen,
@@ -65,7 +65,7 @@ func Describe(t types.Task, mainContainer string) Task {
 	}
 	// When a sidecar runs out of memory, the main container is stopped, and may then fail too.
 	i := slices.IndexFunc(t.Containers, func(c types.Container) bool { return outOfMemory.MatchString(aws.ToString(c.Reason)) })
-	if i < 0 || !health.OfService(t) {
+	if i < 0 || !live.OfService(t) {
 		i = slices.IndexFunc(t.Containers, func(c types.Container) bool { return aws.ToString(c.Name) == seen.Container })
 	}
 	reason := aws.ToString(t.StoppedReason)
@@ -158,7 +158,7 @@ func (f family) isOwn(service record.Service, t types.Task) bool {
 		return job.Service == service
 	}
 	switch by := aws.ToString(t.StartedBy); {
-	case health.OfService(t):
+	case live.OfService(t):
 		return f.stack.Runs(t)
 	case f.kind == Other:
 		return aws.ToString(t.TaskDefinitionArn) == f.stack.Outputs[record.OutputTaskDefinition]
@@ -176,7 +176,7 @@ func (f family) origin(service record.Service, t types.Task) (process string, ki
 	}
 	if _, ok := record.ParseJob(aws.ToString(t.Group)); ok {
 		kind = OfJob
-	} else if health.OfService(t) {
+	} else if live.OfService(t) {
 		kind = OfService
 	}
 	return process, kind

@@ -3,7 +3,7 @@ package plan
 import (
 	"cmp"
 
-	"github.com/holdfast/holdfast/internal/engine/machine"
+	"github.com/holdfast/holdfast/internal/model/cfn"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/review/template"
@@ -53,7 +53,7 @@ func (l *Live) lacks(name string) bool {
 
 // Deployed is the state of one stack. Its maps are by logical id.
 type Deployed struct {
-	machine.Stack
+	cfn.Stack
 	// Given holds the parameters as passed, and Resolved what the SSM-typed ones stood for.
 	Given, Resolved map[string]string
 	PhysicalIDs     map[string]string

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/image"
-	"github.com/holdfast/holdfast/internal/ops/secret"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
 // A Need is something outside the stacks without which a task cannot start. One of its fields is set.
 type Need struct {
-	Secret secret.Ref
+	Secret awsname.Secret
 	Image  image.Reference // a sidecar's, in ECR
 }
 
@@ -49,13 +49,13 @@ type containerNeed struct {
 
 // needsOf leaves out what a stack creates or exports: the deploy itself fails without that.
 func (s *stack) needsOf(t task) (all []containerNeed) {
-	here := secret.PlaceOf(s.live.Caller, s.live.Region)
+	here := awsname.PlaceOf(s.live.Caller, s.live.Region)
 	for _, c := range t.properties.Get("ContainerDefinitions").All() {
 		container := c.Get("Name").String()
 		addSecret := func(purpose string, valueFrom *value) {
 			if from := valueFrom.Text().known(); from != "" && !strings.Contains(from, "{{resolve:") {
-				if source := secret.Parse(from, here); !s.creates(source.Ref, here) {
-					all = append(all, containerNeed{Need{Secret: source.Ref}, container, purpose, source.Field == ""})
+				if source := awsname.ParseSecret(from, here); !s.creates(source.Secret, here) {
+					all = append(all, containerNeed{Need{Secret: source.Secret}, container, purpose, source.Field == ""})
 				}
 			}
 		}
@@ -78,8 +78,8 @@ func isAsset(ref image.Reference) bool {
 }
 
 // creates reports whether one of the app's stacks holds a secret under that name.
-func (p *planner) creates(ref secret.Ref, here secret.Place) bool {
-	resourceType := map[secret.Store]string{secret.ParameterStore: template.ParameterType, secret.SecretsManager: "AWS::SecretsManager::Secret"}[ref.Store]
+func (p *planner) creates(ref awsname.Secret, here awsname.Place) bool {
+	resourceType := map[awsname.SecretStore]string{awsname.ParameterStore: template.ParameterType, awsname.SecretsManager: "AWS::SecretsManager::Secret"}[ref.Store]
 	return ref.Place == here && slices.ContainsFunc(p.stacks, func(s *stack) bool {
 		return s.after != nil && slices.ContainsFunc(s.after.Resources(resourceType), func(r *template.Value) bool {
 			return strings.TrimPrefix(s.after.properties(r).Get("Name").String(), "/") == strings.TrimPrefix(ref.Name, "/")

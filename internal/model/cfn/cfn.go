@@ -1,4 +1,5 @@
-package machine
+// Package cfn describes a service's CloudFormation stack and its updates, and says what their statuses mean.
+package cfn
 
 import (
 	"strings"
@@ -75,8 +76,8 @@ func (s Stack) Remedy() string {
 	return "the stack " + s.Name + " is in " + s.Status + "; " + command + " --stack-name " + s.Name
 }
 
-// update returns the update with the token, or the zero Update.
-func (s Stack) update(token string) Update {
+// UpdateWith returns the update with the token, or the zero Update.
+func (s Stack) UpdateWith(token string) Update {
 	for _, u := range s.Updates {
 		if token != "" && u.Token == token {
 			return u
@@ -85,8 +86,8 @@ func (s Stack) update(token string) Update {
 	return Update{}
 }
 
-// firstUpdateSince returns the zero Update if none has started since a time.
-func (s Stack) firstUpdateSince(since time.Time) (first Update) {
+// FirstUpdateSince returns the zero Update if none has started since a time.
+func (s Stack) FirstUpdateSince(since time.Time) (first Update) {
 	for _, u := range s.Updates {
 		if !u.Started.Before(since) {
 			first = u
@@ -100,11 +101,13 @@ func (u Update) Is(other Update) bool {
 	return u.Token == other.Token && u.Started.Equal(other.Started)
 }
 
-func (u Update) seen() bool { return u.Status != "" }
+// Seen reports whether the update was found.
+func (u Update) Seen() bool { return u.Status != "" }
 
 // Cancellable reports whether the update is still on its way forward.
 func (u Update) Cancellable() bool { return u.Status == "UPDATE_IN_PROGRESS" }
 
-func (u Update) failed() bool {
+// Failed reports whether the update has gone wrong, even if its rollback has yet to end.
+func (u Update) Failed() bool {
 	return strings.Contains(u.Status, "ROLLBACK") || u.Status == "UPDATE_FAILED"
 }

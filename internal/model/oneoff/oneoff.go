@@ -1,6 +1,6 @@
 // Package oneoff is a task that runs once: the service's own, with another command and
-// perhaps another image. A [Runner] makes the calls to ECS, and [Run.Stage] says from
-// what has been recorded and what ECS shows which call is next, or how the task ended.
+// perhaps another image. [Run.Stage] says, from what has been recorded and what ECS shows,
+// which call is next or how the task ended. Package runner makes the calls.
 package oneoff
 
 import (

@@ -1,6 +1,6 @@
-package awsclient
-
-// These errors sort the answers with which AWS declines a call, by what to do next.
+// Package decline sorts the answers with which AWS declines a call, by what to do next. The callers of AWS
+// return them, and the state machine, which knows no SDK, acts on them.
+package decline
 
 // NotYet is an answer that a later call may not get.
 type NotYet string

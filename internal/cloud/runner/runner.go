@@ -1,4 +1,5 @@
-package oneoff
+// Package runner makes the calls to ECS for a task that runs once. Package oneoff says which call is next.
+package runner
 
 import (
 	"context"
@@ -15,6 +16,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/model/decline"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -37,14 +40,14 @@ type Task struct {
 }
 
 // A Runner runs tasks in one account and region. It sorts ECS's errors into
-// [awsclient.NotYet], [awsclient.Spent] and [awsclient.Refusal].
+// [decline.NotYet], [decline.Spent] and [decline.Refusal].
 type Runner struct {
 	ecs   *ecs.Client
 	owner record.Environment
 }
 
-// NewRunner returns a Runner that tags its tasks as an environment's, whose roles may then stop them.
-func NewRunner(cfg aws.Config, owner record.Environment) Runner {
+// New returns a Runner that tags its tasks as an environment's, whose roles may then stop them.
+func New(cfg aws.Config, owner record.Environment) Runner {
 	return Runner{ecs.NewFromConfig(cfg), owner}
 }
 
@@ -188,7 +191,7 @@ func (r Runner) Start(ctx context.Context, t Task, definition, token string) (id
 		for _, f := range out.Failures {
 			reason = aws.ToString(f.Reason)
 		}
-		return "", awsclient.Spent(reason)
+		return "", decline.Spent(reason)
 	}
 	return path.Base(aws.ToString(out.Tasks[0].TaskArn)), nil
 }
@@ -202,7 +205,7 @@ func (r Runner) Read(ctx context.Context, cluster, id, container string) (health
 	if err != nil || len(out.Tasks) == 0 {
 		return health.Task{}, err
 	}
-	return health.TaskOf(out.Tasks[0], container), nil
+	return live.TaskOf(out.Tasks[0], container), nil
 }
 
 // Stop asks ECS to stop a task.
@@ -218,11 +221,11 @@ var passing = regexp.MustCompile(`(?i)task ?definition not found|too many concur
 
 func judgeECS(err error) error {
 	if awsclient.Code(err) != "" && passing.MatchString(awsclient.Message(err)) {
-		return awsclient.NotYet(awsclient.Message(err))
+		return decline.NotYet(awsclient.Message(err))
 	}
 	if awsclient.Denied(err) || awsclient.Is(err, "ClientException", "InvalidParameterException", "ClusterNotFoundException",
 		"PlatformUnknownException", "PlatformTaskDefinitionIncompatibilityException", "UnsupportedFeatureException", "BlockedException") {
-		return awsclient.Refusal(awsclient.Message(err))
+		return decline.Refusal(awsclient.Message(err))
 	}
 	return err
 }
