@@ -1,6 +1,9 @@
 // Package cli is the holdfast command. It finds services through Parameter Store
 // alone, so it needs neither a config file nor the CDK.
 //
+// It is also a wing: flags in, words out. The work of a verb does not belong here, but in ops or movein. The wing
+// imports every other but engine and synth.
+//
 // Each verb has a file, all of one shape: a struct for its flags, a function that
 // returns its cobra.Command, and a run method. A verb prints data to stdout and
 // progress to stderr, and returns its error for [Run] to report.
