@@ -59,7 +59,7 @@ func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
 		// CloudFormation may resolve a template's SSM parameters as the caller, and every CDK template has this one.
 		allow([]string{"ssm:GetParameters"}, c.parameterARN("/cdk-bootstrap/*/version")),
 		allow(stackActions, arn(c.stack, "cloudformation", "stack/"+anyService.StackName()+"/*")),
-		allow([]string{"ssm:DeleteParameters"}, c.parameterARN(c.environment.Hold("*"))),
+		allow([]string{"ssm:DeleteParameters"}, c.parameterARN(c.environment.Pause("*"))),
 		c.onlyOwn(c.onServices("*")),
 		// A target's ARN does not name its service. The call also takes ecs:UpdateService on that service.
 		when(allow([]string{"application-autoscaling:RegisterScalableTarget"}, arn(c.stack, "application-autoscaling", "scalable-target/*")),

@@ -43,7 +43,7 @@ func (c *Controller) Manage(s *DecoupledService) {
 	})}
 	s.writeSpec()
 	for _, process := range s.all() {
-		process.submit()
+		process.handToController()
 	}
 
 	roster := record.Roster{Services: sortedKeys(c.services), Promotion: c.promotion}.Encode()
@@ -73,8 +73,8 @@ type management struct {
 	quick   awscdk.CfnCondition
 }
 
-// submit gives one process the names and the switches by which the controller works.
-func (s *DecoupledService) submit() {
+// handToController gives one process the names and the switches by which the controller works.
+func (s *DecoupledService) handToController() {
 	s.mark(true)
 	s.allowQuickRollback()
 	s.allowHeldCount()

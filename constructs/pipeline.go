@@ -79,7 +79,7 @@ func (c *Controller) GrantScale(grantee awsiam.IGrantable) {
 func (c *Controller) GrantDeploy(grantee awsiam.IGrantable) {
 	c.GrantRead(grantee)
 	grant(grantee, allow([]string{"ssm:PutParameter"},
-		c.parameterARN(c.environment.Hold("*")), c.parameterARN(c.environment.Service("*").Parameter(record.DesiredImage))))
+		c.parameterARN(c.environment.Pause("*")), c.parameterARN(c.environment.Service("*").Parameter(record.DesiredImage))))
 }
 
 // GrantPassTaskRoles lets a grantee hand an ECS task the roles that the managed services have created, and

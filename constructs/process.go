@@ -67,7 +67,7 @@ func (s *DecoupledService) AddProcess(name string, props *ProcessProps) *Decoupl
 		p.resource.AddResourceDependency(s.resource, nil)
 	}
 	if s.managed != nil {
-		p.submit()
+		p.handToController()
 		s.writeSpec()
 	}
 	return p

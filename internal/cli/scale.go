@@ -25,7 +25,7 @@ type scaleVerb struct {
 
 type scaleResult struct {
 	Service string `json:"service"`
-	record.CountHold
+	record.HeldCount
 }
 
 func scaleCommand(p *Process) *cobra.Command {
@@ -132,7 +132,7 @@ func (v *scaleVerb) prepare(ctx context.Context, label string) (*scale.Change, e
 	} else if r.Spec == nil || r.Status.Format == 0 || r.Status.Admitted() == record.NoImage {
 		return nil, no("%s has no ECS service yet", label).then("Deploy it and release an image first.")
 	}
-	hold := record.CountHold{Process: process, Reason: record.Clip(v.reason, 300), Reset: v.reset}
+	hold := record.HeldCount{Process: process, Reason: record.Clip(v.reason, 300), Reset: v.reset}
 	if hold.Bounds, err = v.wish.Bounds(label, r.Spec.Of(process).Health); err != nil {
 		return nil, err
 	}

@@ -112,7 +112,7 @@ func TestDeployWithAnImageThatIsKilledAtAnyStepMixesNothing(t *testing.T) {
 		now  func(deployment) bool
 		ends map[string]string // by the image's behaviour
 	}{
-		"holding":      {func(d deployment) bool { return len(d.Status(web).Holds) > 0 }, map[string]string{"good": back}},
+		"holding":      {func(d deployment) bool { return len(d.Status(web).Pauses) > 0 }, map[string]string{"good": back}},
 		"migrating":    {func(d deployment) bool { return active(d).PreReleaseTask != "" }, map[string]string{"good": back}},
 		"admitted":     {func(d deployment) bool { return active(d).Stage == record.AwaitingDeploy }, map[string]string{"good": back}},
 		"starting cdk": {func(d deployment) bool { return len(d.cdk.Runs) > 0 }, map[string]string{"good": back}},
@@ -144,7 +144,7 @@ func TestDeployWithAnImageThatIsKilledAtAnyStepMixesNothing(t *testing.T) {
 				d.wantNoMix()
 				status := d.Status(web)
 				rig.Equal(t, d.Get(web.Parameter(record.AdmittedImage)), image)
-				rig.Equal(t, [3]bool{status.Busy(), status.Attention != "", len(status.Holds) > 0}, [3]bool{})
+				rig.Equal(t, [3]bool{status.Busy(), status.Attention != "", len(status.Pauses) > 0}, [3]bool{})
 			})
 		}
 	}

@@ -127,7 +127,7 @@ func TestReleaseThatMeetsADeployWaitsAndThenGoesOut(t *testing.T) {
 	d.cdk.Executed = func(assembly.Stack) {
 		rig.Equal(t, d.Status(web).State, record.Waiting)
 		rig.Contains(t, d.Status(web).Reason, "waiting for a deploy by", "DeployRole")
-		rig.Equal(t, d.Status(api).Holds, nil)
+		rig.Equal(t, d.Status(api).Pauses, nil)
 	}
 	d.deploy(0, "--yes")
 	rig.Equal(t, d.Await(web, request).State, record.Succeeded)
@@ -156,12 +156,12 @@ func TestDeployPassesOnTheFailureOfCDKAndLetsGo(t *testing.T) {
 	})
 	rig.Contains(t, d.deploy(1, "--yes").Stderr, "made to fail", "releases are no longer held")
 	d.Advance(10 * time.Second)
-	rig.Equal(t, d.Status(web).Holds, nil)
+	rig.Equal(t, d.Status(web).Pauses, nil)
 }
 
 func TestHoldOfAKilledDeployShowsInStatusAndEndsByItself(t *testing.T) {
 	d := newDeployment(t)
-	d.killWhen(func() bool { return len(d.Status(web).Holds) > 0 })
+	d.killWhen(func() bool { return len(d.Status(web).Pauses) > 0 })
 	d.deploy(1, "--yes")
 	d.network = nil
 	request := d.Request(web, "v2")

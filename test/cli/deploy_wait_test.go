@@ -14,7 +14,7 @@ import (
 
 // holdAsOther writes the hold of another deploy on web.
 func (d deployment) holdAsOther(lease time.Duration) {
-	rig.Check(d.t, d.Store.SetHold(ctx, dev, record.Hold{ID: "other", Services: []string{web.Name}, Lease: record.InSeconds(lease)}))
+	rig.Check(d.t, d.Store.SetPause(ctx, dev, record.Pause{ID: "other", Services: []string{web.Name}, Lease: record.InSeconds(lease)}))
 }
 
 func (d deployment) awaitOtherHold(lease time.Duration) {
@@ -63,7 +63,7 @@ func TestDeployThatHasWaitedDeploysAndHoldsWhatTheNewPlanSays(t *testing.T) {
 	d.behind(func() { d.deployOthers(api.StackName(), dev.StackName("release")) })
 	d.cdk.Executed = func(stack assembly.Stack) {
 		if stack.Name == api.StackName() {
-			rig.Equal(t, len(d.Status(api).Holds), 1)
+			rig.Equal(t, len(d.Status(api).Pauses), 1)
 		}
 	}
 	result := decode[struct {
@@ -165,9 +165,9 @@ func TestTimeoutEndsEachWaitOfADeploy(t *testing.T) {
 		"release 2 of web": {"", func(d deployment) {
 			d.Request(web, "v2")
 			d.Reaches(web, record.RollingOut)
-			downOnce(d, func() bool { return len(d.Status(web).Holds) > 0 })
+			downOnce(d, func() bool { return len(d.Status(web).Pauses) > 0 })
 		}},
-		"the image of web": {"--image web=v2", func(d deployment) { downOnce(d, func() bool { return len(d.Status(web).Holds) > 0 }) }},
+		"the image of web": {"--image web=v2", func(d deployment) { downOnce(d, func() bool { return len(d.Status(web).Pauses) > 0 }) }},
 		"cdk":              {"", func(d deployment) { d.cdk.Executed = func(assembly.Stack) { d.Advance(10 * time.Minute) } }},
 	} {
 		t.Run(awaited, func(t *testing.T) {
@@ -175,7 +175,7 @@ func TestTimeoutEndsEachWaitOfADeploy(t *testing.T) {
 			d.within(15 * time.Minute)
 			c.stall(d)
 			rig.Contains(t, d.deploy(1, "--yes --timeout 10m "+c.flags).Stderr, "timeout of 10m0s, while waiting for "+awaited)
-			for _, hold := range rig.Must(d.Store.Holds(ctx, dev))(t) {
+			for _, hold := range rig.Must(d.Store.Pauses(ctx, dev))(t) {
 				rig.Equal(t, hold.Lease > 0, hold.ID == "other")
 			}
 		})

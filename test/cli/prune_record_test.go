@@ -104,7 +104,7 @@ func TestPruneRefusesUntilTheRegistryRecordsADeployedEnvironment(t *testing.T) {
 
 func TestPruneIgnoresADeploysHoldThatHasRunOut(t *testing.T) {
 	e := newEstate(t)
-	rig.Check(t, e.Store.SetHold(ctx, dev, record.Hold{ID: "other", Services: []string{"api"}, Lease: record.InSeconds(5 * time.Minute)}))
+	rig.Check(t, e.Store.SetPause(ctx, dev, record.Pause{ID: "other", Services: []string{"api"}, Lease: record.InSeconds(5 * time.Minute)}))
 	e.Advance(10 * time.Second)
 	e.Down = true
 	e.pruneRefuses("", "a deploy of api has not ended")

@@ -240,7 +240,7 @@ func TestPruneDeletesNothingUnlessItReadsEveryEnvironment(t *testing.T) {
 	refused("", "the environments of blog")
 
 	e.edit("count: 1", "count: 2")
-	rig.Check(t, e.Store.SetHold(ctx, dev, record.Hold{ID: "a", Services: []string{"api"}, Lease: 600}))
+	rig.Check(t, e.Store.SetPause(ctx, dev, record.Pause{ID: "a", Services: []string{"api"}, Lease: 600}))
 	e.Advance(time.Minute)
 	refused("", "a deploy of api has not ended")
 	rig.Contains(t, e.holdfast(2, "prune --keep -1").Stderr, "is negative")

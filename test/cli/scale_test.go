@@ -58,11 +58,11 @@ func TestHeldBoundsSuspendSchedulesAndEndByThemselves(t *testing.T) {
 	d.Release(api, "v1")
 	d.Request(api, "v2")
 	d.Reaches(api, record.RollingOut)
-	held := decode[record.CountHold](t, d.asOperator().holdfast(0, "scale api --env dev --min 6 --for 1h --json"))
+	held := decode[record.HeldCount](t, d.asOperator().holdfast(0, "scale api --env dev --min 6 --for 1h --json"))
 	rig.Equal(t, d.Status(api).Active.State, record.RollingOut)
 	rig.Equal(t, d.target(), "6 to 6, suspended: true")
 	rig.Equal(t, d.counts(api), []int32{6})
-	rig.Equal(t, decode[[]struct{ Scale record.CountHold }](t, d.holdfast(0, "status api --env dev --json"))[0].Scale, held)
+	rig.Equal(t, decode[[]struct{ Scale record.HeldCount }](t, d.holdfast(0, "status api --env dev --json"))[0].Scale, held)
 
 	d.Advance(55 * time.Minute)
 	rig.Equal(t, d.target(), "6 to 6, suspended: true")
@@ -93,7 +93,7 @@ func TestScaleOutlastsALostEventKeepsOtherHoldsAndStartsNoRollout(t *testing.T) 
 
 	d.LoseEvents(nil)
 	d.Advance(5 * time.Minute)
-	rig.Equal(t, d.Status(web).Scaled.Untold, false)
+	rig.Equal(t, d.Status(web).Scaled.Unstored, false)
 	rig.Equal(t, *d.Service(web.StackName()).Deployments[0].Id, deployment)
 }
 

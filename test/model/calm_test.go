@@ -25,10 +25,10 @@ func (g *game) calmDown() {
 		if quiet > 1 {
 			g.checkProcesses("while nothing is under way")
 		}
-		if g.deployer != nil || len(status.Holds) > 0 || g.countIsMoving(status) {
+		if g.deployer != nil || len(status.Pauses) > 0 || g.countIsMoving(status) {
 			quiet = 0
 		}
-		if len(status.Holds) > 0 && min(g.Now().Sub(g.renewed)-holdfast.Lease, g.Now().Sub(calm)-5*time.Minute) > 2*time.Minute {
+		if len(status.Pauses) > 0 && min(g.Now().Sub(g.renewed)-holdfast.Lease, g.Now().Sub(calm)-5*time.Minute) > 2*time.Minute {
 			g.breaks(holdsEnd, "the last one was written at %s", g.renewed.Format(time.TimeOnly))
 		}
 		if a := status.Active; a.State == record.Preparing && !g.requests[a.Version-1].cancelledAt.IsZero() && g.Now().Sub(calm) > 4*time.Minute {

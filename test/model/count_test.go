@@ -19,7 +19,7 @@ import (
 )
 
 type heldCount struct {
-	record.CountHold
+	record.HeldCount
 	at time.Time
 	// firm is set once the stack has come to rest knowing of it. From then on, nothing may move the count even for a moment.
 	firm bool
@@ -42,20 +42,20 @@ func (g *game) holdCount(m move) error {
 		count = 0
 	}
 	processes := g.processes()
-	hold := record.CountHold{Process: processes[m.N/2%len(processes)], Bounds: record.Bounds{Min: count, Max: count}, Reset: m.Kind == resetCount}
+	hold := record.HeldCount{Process: processes[m.N/2%len(processes)], Bounds: record.Bounds{Min: count, Max: count}, Reset: m.Kind == resetCount}
 	if m.N >= 5 && !hold.Reset {
 		hold.Until = g.Now().Add(4 * time.Minute).Truncate(time.Second)
 	}
 	if m.Kind != holdTogether {
 		return g.writeHolds(hold)
 	}
-	other := record.CountHold{Process: processes[(m.N/2+1)%len(processes)], Bounds: record.Bounds{Min: 13, Max: 13}, Reset: m.N%3 == 0}
+	other := record.HeldCount{Process: processes[(m.N/2+1)%len(processes)], Bounds: record.Bounds{Min: 13, Max: 13}, Reset: m.N%3 == 0}
 	return g.writeHolds(hold, other)
 }
 
 // writeHolds is holdfast scale, once for each hold. All read before any writes, and that read may be stale.
 // Once the main process is held, the game's autoscaler keeps still.
-func (g *game) writeHolds(holds ...record.CountHold) error {
+func (g *game) writeHolds(holds ...record.HeldCount) error {
 	outside := g.outside
 	g.outside = false
 	records, err := g.Store.Read(ctx, service)
@@ -79,7 +79,7 @@ func (g *game) writeHolds(holds ...record.CountHold) error {
 
 func (g *game) countIsMoving(status record.Status) bool {
 	for _, h := range g.held {
-		if status.Scaled.Seen.Before(h.at.Add(-time.Millisecond)) || status.Scaled.Untold || !status.Scaled.Next.IsZero() {
+		if status.Scaled.Seen.Before(h.at.Add(-time.Millisecond)) || status.Scaled.Unstored || !status.Scaled.Next.IsZero() {
 			return true
 		}
 	}
@@ -103,7 +103,7 @@ func (g *game) checkHeldCounts() {
 		if h.firm && count != h.Min {
 			g.breaks(countIsHeld, "that of %q is %d, and is held at %d", h.Process, count, h.Min)
 		}
-		told, _ := record.ToldBounds(h.Process, func(key string) string { return given[key] })
+		told, _ := record.StoredBounds(h.Process, func(key string) string { return given[key] })
 		settled := g.Now().Sub(h.at) > functionTimeout+staleFor // no pass that read an earlier hold is left
 		h.firm = h.firm || settled && stack.StackStatus == "UPDATE_COMPLETE" && told == h.Bounds && count == h.Min
 	}

@@ -56,7 +56,7 @@ func (g *game) stopCrashes(status record.Status, calmSince time.Time) {
 		if process == "" && g.Shape != worker && g.held[""] == nil {
 			g.scale(0)
 		} else {
-			g.note("hold %q at zero: %v", process, g.writeHolds(record.CountHold{Process: process}))
+			g.note("hold %q at zero: %v", process, g.writeHolds(record.HeldCount{Process: process}))
 		}
 	}
 }

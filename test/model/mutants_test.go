@@ -109,9 +109,9 @@ func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
 	})
 	t.Run("the lease", func(t *testing.T) {
 		wantBrokenOnlyBy(t, func(w machine.World) machine.Step {
-			w.Holds = slices.Clone(w.Holds)
-			for i := range w.Holds {
-				w.Holds[i].Written = w.Now
+			w.Pauses = slices.Clone(w.Pauses)
+			for i := range w.Pauses {
+				w.Pauses[i].Written = w.Now
 			}
 			return machine.Decide(w)
 		}, holdsEnd, sandbox.Readings{}, next(deployHolding, 1), soon(killDeploy, 0))

@@ -30,7 +30,7 @@ var codecs = map[string]codec{
 	"services":      codecOf[record.Roster](),
 	"freeze":        codecOf[record.Freeze](),
 	"proven":        codecOf[record.Proven](),
-	"hold":          codecOf[record.Hold](),
+	"hold":          codecOf[record.Pause](),
 	"scale":         codecOf[record.Scale](),
 	"runs":          codecOf[record.Runs](),
 	"jobs-1":        codecWith(func(l record.JobList) string { return record.EncodeJobs(l.Jobs)[0] }),

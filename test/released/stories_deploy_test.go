@@ -17,7 +17,7 @@ var deployStories = []story{
 		name: "behind-a-hold", app: withProcesses, meets: []string{"holds", "next"},
 		act: func(w *world) {
 			w.do(releaseV1)
-			w.killDeploy("", func() bool { return len(w.Status(api).Holds) > 0 })
+			w.killDeploy("", func() bool { return len(w.Status(api).Pauses) > 0 })
 			w.do(request + "v2")
 		},
 		then: func(w *world) {

@@ -62,7 +62,7 @@ func (s Stack) told(spec *record.Spec) map[string]record.Bounds {
 	}
 	told := map[string]record.Bounds{}
 	for _, process := range spec.ProcessNames() {
-		if b, ok := record.ToldBounds(process, s.Given); ok {
+		if b, ok := record.StoredBounds(process, s.Given); ok {
 			told[process] = b
 		}
 	}

@@ -39,7 +39,7 @@ func (s *Store) scaleAt(ctx context.Context, service record.Service, p Parameter
 // decodeScale passes over what cannot be a hold, as in a record that was written by hand.
 func decodeScale(value string) record.Scale {
 	scale, _ := record.Decode[record.Scale](value)
-	scale.Holds = slices.DeleteFunc(scale.Holds, func(h record.CountHold) bool {
+	scale.Counts = slices.DeleteFunc(scale.Counts, func(h record.HeldCount) bool {
 		return h.Min < 0 || h.Max < h.Min || h.Max > record.MostTasks
 	})
 	return scale

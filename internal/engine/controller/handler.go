@@ -58,7 +58,7 @@ func (c *Controller) handle(ctx context.Context, in invocation, payload []byte) 
 			}
 		}
 		return errors.Join(errs...)
-	case in.Source == "aws.events", in.Detail.Parameter == c.Environment.Freeze(), strings.HasPrefix(in.Detail.Parameter, c.Environment.Holds()):
+	case in.Source == "aws.events", in.Detail.Parameter == c.Environment.Freeze(), strings.HasPrefix(in.Detail.Parameter, c.Environment.Pauses()):
 		found, err := c.Sweep(ctx)
 		if err != nil {
 			return fmt.Errorf("sweep: %w", err)

@@ -71,7 +71,7 @@ func (c *Controller) watchJobs(ctx context.Context, name string) error {
 	told := false
 	for _, job := range jobs {
 		step := jobwatch.Decide(now, job, jobTasks(job, tasks, records.Spec.Container))
-		told = told || len(step.Tell) > 0
+		told = told || len(step.Report) > 0
 		if err := errors.Join(c.stopRuns(ctx, records.Spec.Cluster, step.Stop), c.recordRuns(ctx, job, step)); err != nil {
 			errs = append(errs, fmt.Errorf("service %s: job %s: %w", record.Label(name, job.Process), job.Name, err))
 		}
@@ -118,11 +118,11 @@ func (c *Controller) recordRuns(ctx context.Context, job record.JobState, step j
 	if err := set(step.Runs); err != nil {
 		return err
 	}
-	for _, run := range step.Tell {
+	for _, run := range step.Report {
 		if err := c.announceRun(ctx, job, run); err != nil {
 			return err
 		}
-		if err := set(jobwatch.Told(job.Runs, run)); err != nil {
+		if err := set(jobwatch.MarkReported(job.Runs, run)); err != nil {
 			return err
 		}
 	}
@@ -138,7 +138,7 @@ type JobRun struct {
 
 // announceRun tells the alerts topic. The event is best effort, since another try would repeat the alert.
 func (c *Controller) announceRun(ctx context.Context, job record.JobState, run record.Run) error {
-	run.Untold = false
+	run.Unreported = false
 	a := Announcement{App: c.Environment.App, Environment: c.Environment.Name, Service: job.Service.Name, Job: &JobRun{job.Process, job.Name, run}}
 	c.Log.Warn(run.Describe(job.Name), "service", record.Label(a.Service, job.Process))
 	if err := c.announcer.notify(ctx, c.AlertsARN, "job-"+string(run.Result), a); err != nil {

@@ -38,7 +38,7 @@ func (p *pass) observe(ctx context.Context) error {
 	if spreading(freezeSeen, freezeRead) || spreading(records.Status.Scaled.ID(), records.Scale.ID()) {
 		return store.ErrStale
 	}
-	if p.world.Holds, err = p.store.Holds(ctx, p.Environment); err != nil {
+	if p.world.Pauses, err = p.store.Pauses(ctx, p.Environment); err != nil {
 		return err
 	}
 	p.records = records

@@ -85,7 +85,7 @@ func (p *pass) run(ctx context.Context) error {
 
 // changes reports whether a status is worth a write. A service that nobody has asked anything of needs none.
 func (p *pass) changes(s record.Status) bool {
-	owesAnswer := (!s.FreezeSeen.IsZero() || len(s.Holds) > 0 || s.Attention != "") && (p.world.Listed || p.world.Spec != nil)
+	owesAnswer := (!s.FreezeSeen.IsZero() || len(s.Pauses) > 0 || s.Attention != "") && (p.world.Listed || p.world.Spec != nil)
 	untouched := s.Revision == 0 && !s.Exists() && s.Checked.Version == 0 && s.Good == record.NoImage && !owesAnswer
 	return !untouched && s.Encode() != p.stored
 }

@@ -47,13 +47,13 @@ func (p *pass) observeCapacities(ctx context.Context) {
 // the stack can say that such a process is gone, since the spec may be lost, or ahead of an update that rolls back.
 func (p *pass) observeHeldParameters() {
 	told := map[string]record.Bounds{}
-	maps.Copy(told, p.stack.Told)
-	for _, hold := range p.world.Scale.Holds {
-		if bounds, ok := record.ToldBounds(hold.Process, p.stack.Given); ok {
+	maps.Copy(told, p.stack.HeldCounts)
+	for _, hold := range p.world.Scale.Counts {
+		if bounds, ok := record.StoredBounds(hold.Process, p.stack.Given); ok {
 			told[hold.Process] = bounds
 		}
 	}
-	p.stack.Told = told
+	p.stack.HeldCounts = told
 }
 
 func (p *pass) serviceARN(process string) string {
@@ -83,7 +83,7 @@ func (p *pass) setCapacity(ctx context.Context, c machine.Capacity) (err error) 
 // heldParameters returns the values by which an update tells the stack which counts are held.
 func (p *pass) heldParameters() map[string]string {
 	values := map[string]string{}
-	for process := range p.stack.Told {
+	for process := range p.stack.HeldCounts {
 		least, most := record.BoundsParameters(process)
 		held := p.world.HeldAt(process)
 		values[least], values[most] = strconv.Itoa(held.Min), strconv.Itoa(held.Max)

@@ -58,7 +58,7 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	holds, err := c.store.Holds(ctx, c.Environment)
+	holds, err := c.store.Pauses(ctx, c.Environment)
 	if err != nil {
 		return Findings{}, err
 	}
@@ -67,7 +67,7 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	for _, l := range looks {
 		status, _ := store.ValidStatus(values[l.service.Parameter(record.StatusRecord)])
 		if l.due(values, freeze) || status.Scaled.Due(c.Now()) ||
-			!slices.Equal(status.Holds, machine.HoldsInForce(c.Now(), l.service.Name, status, holds)) {
+			!slices.Equal(status.Pauses, machine.PausesInForce(c.Now(), l.service.Name, status, holds)) {
 			due = append(due, l.service.Name)
 		} else if status.GoodProof != record.Seen {
 			unproven = append(unproven, l.service.Name)
@@ -81,11 +81,11 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 }
 
 // deleteOldHolds removes those that ended long enough ago for every pass to have seen that.
-func (c *Controller) deleteOldHolds(ctx context.Context, holds []record.Hold) {
+func (c *Controller) deleteOldHolds(ctx context.Context, holds []record.Pause) {
 	const kept = 10 * time.Minute
 	for _, hold := range holds {
 		if c.Now().Sub(hold.Written) > hold.Lease.Duration()+kept {
-			if err := c.store.DeleteHold(ctx, c.Environment, hold.ID); err != nil {
+			if err := c.store.DeletePause(ctx, c.Environment, hold.ID); err != nil {
 				c.Log.Warn("could not delete an old hold", "hold", hold.ID, "error", err)
 			}
 		}

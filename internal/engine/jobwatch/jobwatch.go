@@ -21,8 +21,8 @@ type Step struct {
 	Runs record.Runs
 	// Stop holds the tasks that have outlasted their timeouts.
 	Stop []Task
-	// Tell holds the runs that went wrong and have not been told of, oldest first. Runs may have no room for them all.
-	Tell []record.Run
+	// Report holds the runs that went wrong and have not been told of, oldest first. Runs may have no room for them all.
+	Report []record.Run
 }
 
 // Decide takes all of the job's tasks that ECS shows, in any order.
@@ -33,7 +33,7 @@ func Decide(now time.Time, job record.JobState, tasks []Task) Step {
 	for i, run := range runs.Last {
 		shown := slices.ContainsFunc(tasks, func(t Task) bool { return t.Run.Task == run.Task })
 		if run.Result == record.RunRunning && !shown && now.Sub(run.At) > visibleWithin {
-			run.Result, run.Reason, run.Untold = record.RunUnknown, "ECS forgot the task before the controller saw it end", true
+			run.Result, run.Reason, run.Unreported = record.RunUnknown, "ECS forgot the task before the controller saw it end", true
 			runs.Last[i] = run
 		}
 	}
@@ -51,8 +51,8 @@ func Decide(now time.Time, job record.JobState, tasks []Task) Step {
 
 	slices.SortStableFunc(runs.Last, func(a, b record.Run) int { return b.At.Compare(a.At) })
 	for _, run := range slices.Backward(runs.Last) {
-		if run.Untold {
-			step.Tell = append(step.Tell, run)
+		if run.Unreported {
+			step.Report = append(step.Report, run)
 		}
 	}
 	trim(runs)
@@ -62,7 +62,7 @@ func Decide(now time.Time, job record.JobState, tasks []Task) Step {
 
 // note adds a run or brings it up to date. An end that has been seen stands.
 func note(runs *record.Runs, run record.Run) {
-	run.Untold = run.Result.Bad()
+	run.Unreported = run.Result.Bad()
 	switch i := slices.IndexFunc(runs.Last, func(r record.Run) bool { return r.Task == run.Task }); {
 	case i >= 0 && runs.Last[i].EndedAt.IsZero():
 		runs.Last[i] = run
@@ -79,7 +79,7 @@ func noteMiss(job *record.JobState, before, now time.Time) {
 	if due.IsZero() || !before.After(late) {
 		return
 	}
-	run := record.Run{At: due, Result: record.RunOverdue, Reason: "Scheduler started no task", Untold: true}
+	run := record.Run{At: due, Result: record.RunOverdue, Reason: "Scheduler started no task", Unreported: true}
 	if now.Sub(late) > proofLasts {
 		run.Result, run.Reason = record.RunUnknown, "the controller was not watching, and ECS no longer knows whether a task ran"
 	}
@@ -103,11 +103,11 @@ func trim(runs *record.Runs) {
 	runs.Last = kept
 }
 
-// Told returns the runs with one of them marked as told of.
-func Told(runs record.Runs, told record.Run) record.Runs {
+// MarkReported returns the runs with one of them marked as told of.
+func MarkReported(runs record.Runs, told record.Run) record.Runs {
 	runs.Last = slices.Clone(runs.Last)
 	for i, run := range runs.Last {
-		runs.Last[i].Untold = run.Untold && (run.Task != told.Task || !run.At.Equal(told.At))
+		runs.Last[i].Unreported = run.Unreported && (run.Task != told.Task || !run.At.Equal(told.At))
 	}
 	return runs
 }
@@ -116,5 +116,5 @@ func Told(runs record.Runs, told record.Run) record.Runs {
 func Busy(now time.Time, job record.JobState) bool {
 	due, _ := job.Expected()
 	return !due.IsZero() && now.After(due) ||
-		slices.ContainsFunc(job.Runs.Last, func(r record.Run) bool { return r.Untold || r.Result == record.RunRunning })
+		slices.ContainsFunc(job.Runs.Last, func(r record.Run) bool { return r.Unreported || r.Result == record.RunRunning })
 }

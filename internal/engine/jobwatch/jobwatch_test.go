@@ -42,8 +42,8 @@ func (w *watcher) look(minute int, tasks ...jobwatch.Task) *watcher {
 	if size := len(step.Runs.Encode()); size > record.MaxBytes {
 		w.t.Fatalf("the record takes %d bytes", size)
 	}
-	for _, run := range step.Tell {
-		w.told, step.Runs = append(w.told, fmt.Sprint(run.At.Sub(midnight).Minutes(), " ", run.Result)), jobwatch.Told(step.Runs, run)
+	for _, run := range step.Report {
+		w.told, step.Runs = append(w.told, fmt.Sprint(run.At.Sub(midnight).Minutes(), " ", run.Result)), jobwatch.MarkReported(step.Runs, run)
 	}
 	w.job.Runs, _ = record.Decode[record.Runs](step.Runs.Encode())
 	return w

@@ -57,7 +57,7 @@ var admittedRules = []Rule{{
 func (w *World) foreignImageRuns() bool {
 	found, updates := w.Admitted.Image, w.Stack.Updates
 	tookDeploy := found != w.Status.Good || len(updates) > 0 && !updates[0].Started.Before(w.Admitted.Modified)
-	return found != record.NoImage && w.holds(found) && w.runs(found) && tookDeploy
+	return found != record.NoImage && w.stackHas(found) && w.runs(found) && tookDeploy
 }
 
 // adopt accepts an image that a deploy has made the running one, and puts it in the history.

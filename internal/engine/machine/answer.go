@@ -26,7 +26,7 @@ func (w *World) Answered(step Step, made string, err error) error {
 		w.capacitySet(step.Capacity, err)
 		return nil
 	case EndHolds:
-		w.Scale.Holds = step.Scale.Holds
+		w.Scale.Counts = step.Scale.Counts
 		return nil
 	}
 	refusal, refused := errors.AsType[decline.Refusal](err)

@@ -22,14 +22,14 @@ var awaitDeployRules = []Rule{{
 	then: func(t *turn) { t.giveUp(t.stoppedAs()) },
 }, {
 	Name: "deploy-gone-after-admission", To: to(Restoring),
-	when: func(w *World) bool { return !w.deployHolds(w.active().Release) && !w.Stack.Busy() },
+	when: func(w *World) bool { return !w.deployIsThere(w.active().Release) && !w.Stack.Busy() },
 	then: func(t *turn) { t.giveUp(record.Failed, deployGone) },
 }}
 
 // settingsRules notice when the stack's settings suit the good image again.
 var settingsRules = []Rule{{
 	Name: "settings-put-back", // or a newer image has become the good one
-	when: func(w *World) bool { return w.Status.SettingsAhead && w.holds(w.Status.Good) },
+	when: func(w *World) bool { return w.Status.SettingsAhead && w.stackHas(w.Status.Good) },
 	then: func(t *turn) { t.Status.SettingsAhead = false },
 }}
 

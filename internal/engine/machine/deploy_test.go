@@ -9,7 +9,7 @@ import (
 func byDeploy(w *World) {
 	for _, r := range []*record.Release{&w.Status.Next, &w.Status.Active.Release} {
 		if r.Exists() {
-			r.Intent, r.Hold = record.Deploy, "h"
+			r.Intent, r.PauseID = record.Deploy, "h"
 		}
 	}
 }

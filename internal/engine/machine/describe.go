@@ -10,7 +10,7 @@ import (
 // describe says, for people, what the requests wait for and whether anyone has to act.
 func (t *turn) describe() {
 	s := &t.Status
-	s.Attention, s.RepairPaused = t.attention(), t.repairFailed()
+	s.Attention, s.RepairFailed = t.attention(), t.repairFailed()
 	if s.Next.Exists() {
 		s.Next.Reason = t.obstacle()
 	}
@@ -35,7 +35,7 @@ func (w *World) attention() string {
 		return w.specAdvice() + ". Also, " + w.Stack.Remedy()
 	case w.Stack.Stuck():
 		return w.Stack.Remedy()
-	case w.Status.SettingsAhead && !w.deployHolds(w.active().Release):
+	case w.Status.SettingsAhead && !w.deployIsThere(w.active().Release):
 		return w.settingsAdvice()
 	case w.repairFailed() && w.Stack.Image == w.Status.Good && !w.Stack.Quick:
 		return fmt.Sprintf("the counts from holdfast scale could not be stored in the stack %s, so a deploy may change them for a moment; see the stack's events", w.Stack.Name)
@@ -65,8 +65,8 @@ func (w *World) obstacle() string {
 	if w.active().Exists() {
 		return fmt.Sprintf("waiting for release %d to end", w.active().Version)
 	}
-	if w.heldBack(w.Status.Next) {
-		return w.holdObstacle()
+	if w.pausedFor(w.Status.Next) {
+		return w.pauseObstacle()
 	}
 	return w.stackObstacle()
 }

@@ -37,7 +37,7 @@ type Machine []Chapter
 
 // Rules is the controller's whole behaviour.
 var Rules = Machine{
-	{Always, holdRules},
+	{Always, pauseRules},
 	{Always, stackRules},
 	{Bound, admittedRules},
 	{Bound, settingsRules},

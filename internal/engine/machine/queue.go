@@ -13,7 +13,7 @@ var lapsedRules = []Rule{{
 	then: func(t *turn) { t.finishNext(record.Rejected, t.freezeReason()) },
 }, {
 	Name: "deploy-gone-while-queued", To: to(Failed),
-	when: func(w *World) bool { return w.Status.Next.Intent == record.Deploy && !w.deployHolds(w.Status.Next) },
+	when: func(w *World) bool { return w.Status.Next.Intent == record.Deploy && !w.deployIsThere(w.Status.Next) },
 	then: func(t *turn) { t.finishNext(record.Failed, deployGone) },
 }, {
 	Name: "rollback-onto-new-settings", To: to(Rejected),
@@ -92,7 +92,7 @@ var commitRules = []Rule{{
 	},
 }, {
 	Name: "held",
-	when: func(w *World) bool { return w.heldBack(w.Status.Next) },
+	when: func(w *World) bool { return w.pausedFor(w.Status.Next) },
 }, {
 	Name: "failed-test-cannot-run-again", To: to(Rejected),
 	when: func(w *World) bool { return w.asksForTest() && w.Status.GoodTest == record.Failed && !w.canCheck() },
@@ -104,7 +104,7 @@ var commitRules = []Rule{{
 	Name: "already-running", To: to(Succeeded),
 	when: func(w *World) bool {
 		image, checksFirst := w.Status.Next.Image, w.asksForTest() && w.canCheck()
-		return image == w.Status.Good && w.holds(image) && w.judge(image, w.Now).Shortfall == "" && !checksFirst
+		return image == w.Status.Good && w.stackHas(image) && w.judge(image, w.Now).Shortfall == "" && !checksFirst
 	},
 	then: func(t *turn) {
 		t.Status.Next = t.makeGood(t.Status.Next)

@@ -15,7 +15,7 @@ var readyRules = []Rule{{
 	then: func(t *turn) { t.finishActive(t.stoppedAs()) },
 }, {
 	Name: "deploy-gone-before-admission", To: to(Failed),
-	when: func(w *World) bool { return w.byDeploy() && !w.deployHolds(w.active().Release) },
+	when: func(w *World) bool { return w.byDeploy() && !w.deployIsThere(w.active().Release) },
 	then: func(t *turn) { t.finishActive(record.Failed, deployGone) },
 }, {
 	Name: "stack-not-free",

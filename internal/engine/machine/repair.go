@@ -26,7 +26,7 @@ var repairRules = []Rule{{
 }, {
 	Name: "repair-held", // the deploy's own update reads the good image
 	when: func(w *World) bool {
-		return w.held() && !w.active().Exists() && (w.Status.Repair.Token == "" || w.repairFailed())
+		return w.paused() && !w.active().Exists() && (w.Status.Repair.Token == "" || w.repairFailed())
 	},
 }, {
 	Name: "repair-paused",

@@ -40,7 +40,7 @@ var restRules = []Rule{{
 }, {
 	Name: "unproven-image-untested",
 	when: func(w *World) bool {
-		undisturbed := w.Stack.Idle() && !w.held() && !w.Status.Next.Exists()
+		undisturbed := w.Stack.Idle() && !w.paused() && !w.Status.Next.Exists()
 		untried := w.owesTest() && w.Status.GoodTest == "" && !w.Status.Trial.Exists()
 		return untried && w.goodHealth().Shortfall == "" && w.canCheck() && undisturbed
 	},
@@ -62,7 +62,7 @@ var restRules = []Rule{{
 // strayImage reports whether the stack holds another image than the good one, and no repair has begun.
 // A change set does that if it was made while the parameter briefly held that image.
 func (w *World) strayImage() bool {
-	return w.needsRepair() && w.Stack.Image != w.Status.Good && w.Status.Repair.Token == "" && !w.held()
+	return w.needsRepair() && w.Stack.Image != w.Status.Good && w.Status.Repair.Token == "" && !w.paused()
 }
 
 func (w *World) goodHealth() health.Verdict { return w.judge(w.Status.Good, time.Time{}) }

@@ -65,7 +65,7 @@ var restoreRules = []Rule{{
 	Name: "deploy-still-there",
 	when: func(w *World) bool {
 		unbegun := !w.active().DeploySince.IsZero() && !w.ownUpdate().Seen()
-		return w.deployHolds(w.active().Release) && (w.Status.SettingsAhead || unbegun)
+		return w.deployIsThere(w.active().Release) && (w.Status.SettingsAhead || unbegun)
 	},
 }, {
 	Name: "good-image-not-back",

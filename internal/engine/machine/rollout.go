@@ -118,7 +118,7 @@ var rolloutRules = []Rule{{
 
 // rolledOut reports whether the stack holds the active release's image and ECS runs it. A cancel wins even then.
 func (w *World) rolledOut() bool {
-	return w.holds(w.active().Image) && w.health().Shortfall == "" && w.active().CancelledBy == 0
+	return w.stackHas(w.active().Image) && w.health().Shortfall == "" && w.active().CancelledBy == 0
 }
 
 // completed returns when the stack came to rest.

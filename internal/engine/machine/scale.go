@@ -45,8 +45,8 @@ var scaleRules = []Rule{{
 }}
 
 // orphanedHolds returns the holds that are in force for a process which has been removed since.
-func (w *World) orphanedHolds() []record.CountHold {
-	return slices.DeleteFunc(slices.Clone(w.Scale.Holds), func(hold record.CountHold) bool {
+func (w *World) orphanedHolds() []record.HeldCount {
+	return slices.DeleteFunc(slices.Clone(w.Scale.Counts), func(hold record.HeldCount) bool {
 		return !hold.InForce(w.Now) || !w.wasRemoved(hold.Process)
 	})
 }
@@ -56,7 +56,7 @@ func (w *World) wasRemoved(process string) bool {
 	if !w.Stack.Idle() {
 		return w.Stack.Absent()
 	}
-	told, exists := w.Stack.Told[process]
+	told, exists := w.Stack.HeldCounts[process]
 	unreleased := w.Stack.Image == record.NoImage && w.Status.Good == record.NoImage && !w.active().Exists()
 	// The controller may have missed the removal. A process that was added again has a new ECS service, and
 	// parameters that have lost the hold. One whose service was only replaced keeps its parameters.
@@ -72,7 +72,7 @@ func (w *World) wasRemoved(process string) bool {
 func (w *World) Heeded() []string {
 	return slices.DeleteFunc(w.Spec.ProcessNames(), func(process string) bool {
 		hold, ok := w.Scale.Of(process)
-		told, tellable := w.Stack.Told[process]
+		told, tellable := w.Stack.HeldCounts[process]
 		open := ok && (hold.InForce(w.Now) || w.Scale.End(hold).After(w.Status.Scaled.Restored))
 		stackHoldsIt := tellable && told != record.NoBounds
 		return !open && !stackHoldsIt
@@ -114,10 +114,10 @@ func (w *World) corrections() (wanted []Capacity) {
 func (w *World) scaled() record.Scaled {
 	was := w.Status.Scaled
 	s := record.Scaled{
-		Seen: w.Scale.Written, Revision: w.Scale.Revision, Untold: w.untold(),
+		Seen: w.Scale.Written, Revision: w.Scale.Revision, Unstored: w.untold(),
 		Stored: was.Stored, StoredRevision: was.StoredRevision, Restored: was.Restored,
 	}
-	if w.Stack.Idle() && !s.Untold && w.Status.Good != record.NoImage {
+	if w.Stack.Idle() && !s.Unstored && w.Status.Good != record.NoImage {
 		s.Stored, s.StoredRevision = w.Scale.Written, w.Scale.Revision
 	}
 	for _, c := range w.Capacities {
@@ -126,14 +126,14 @@ func (w *World) scaled() record.Scaled {
 		}
 	}
 	// An update that is under way may yet put a hold's bounds back, or roll back to parameters that lack them.
-	if s.Untold = s.Untold || w.Stack.Busy() && w.Status.Scaled.Untold; w.Stack.Idle() && !s.Untold && s.Problem == "" {
-		for _, hold := range w.Scale.Holds {
+	if s.Unstored = s.Unstored || w.Stack.Busy() && w.Status.Scaled.Unstored; w.Stack.Idle() && !s.Unstored && s.Problem == "" {
+		for _, hold := range w.Scale.Counts {
 			if end := w.Scale.End(hold); !hold.InForce(w.Now) && end.After(s.Restored) {
 				s.Restored = end
 			}
 		}
 	}
-	for _, hold := range w.Scale.Holds {
+	for _, hold := range w.Scale.Counts {
 		if end := w.Scale.End(hold); (hold.Reset || !hold.Until.IsZero()) && end.After(s.Restored) && (s.Next.IsZero() || end.Before(s.Next)) {
 			s.Next = end
 		}
@@ -143,7 +143,7 @@ func (w *World) scaled() record.Scaled {
 
 // untold reports whether the stack's parameters say anything but what is held.
 func (w *World) untold() bool {
-	for process, told := range w.Stack.Told {
+	for process, told := range w.Stack.HeldCounts {
 		if told != w.HeldAt(process) {
 			return w.Status.Good != record.NoImage
 		}

@@ -10,18 +10,18 @@ import (
 func countHeld(since time.Duration) change {
 	return func(w *World) {
 		one := record.Bounds{Min: 1, Max: 1}
-		w.Scale = record.Scale{Holds: []record.CountHold{{Bounds: one}}, Written: ago(since)}
-		w.Capacities, w.Stack.Told = []Capacity{{Bounds: one}}, map[string]record.Bounds{"": record.NoBounds}
-		w.Spec.Count, w.Status.Scaled = new(3), record.Scaled{Seen: ago(since), Untold: true}
+		w.Scale = record.Scale{Counts: []record.HeldCount{{Bounds: one}}, Written: ago(since)}
+		w.Capacities, w.Stack.HeldCounts = []Capacity{{Bounds: one}}, map[string]record.Bounds{"": record.NoBounds}
+		w.Spec.Count, w.Status.Scaled = new(3), record.Scaled{Seen: ago(since), Unstored: true}
 	}
 }
 
-func countReset(w *World)    { w.Scale.Holds[0].Reset = true }
+func countReset(w *World)    { w.Scale.Counts[0].Reset = true }
 func countMoved(w *World)    { w.Capacities[0].Bounds = record.Bounds{Min: 3, Max: 3} }
-func countTold(w *World)     { w.Stack.Told[""] = w.Scale.Holds[0].Bounds }
+func countTold(w *World)     { w.Stack.HeldCounts[""] = w.Scale.Counts[0].Bounds }
 func tasksStarting(w *World) { w.Service.Running = 0 }
 
-func processGone(w *World)  { w.Stack.Told = nil }
+func processGone(w *World)  { w.Stack.HeldCounts = nil }
 func countStored(w *World)  { w.Status.Scaled.Stored = w.Scale.Written }
 func serviceIsNew(w *World) { w.Service.Created = ago(time.Minute) }
 

@@ -27,8 +27,8 @@ type World struct {
 	// Frozen says who has frozen releases and why, or is "". FreezeChanged is when that last changed.
 	Frozen        string
 	FreezeChanged time.Time
-	// Holds are the environment's, whether or not they are in force for this service.
-	Holds []record.Hold
+	// Pauses are the environment's, whether or not they are in force for this service.
+	Pauses []record.Pause
 	// Scale holds the counts that people have set, and Capacities what ECS has for those processes.
 	Scale      record.Scale
 	Capacities []Capacity
@@ -90,8 +90,8 @@ func (w *World) rolledBack() (reason string) {
 	return reason
 }
 
-// holds reports whether the stack is at rest with an image.
-func (w *World) holds(image string) bool { return w.Stack.Idle() && w.Stack.Image == image }
+// stackHas reports whether the stack is at rest with an image.
+func (w *World) stackHas(image string) bool { return w.Stack.Idle() && w.Stack.Image == image }
 
 // judge says how ECS runs an image, counting the crashes since a time.
 func (w *World) judge(image string, since time.Time) health.Verdict {

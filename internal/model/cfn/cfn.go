@@ -18,8 +18,8 @@ type Stack struct {
 	Ignores string
 	// Quick is set while the stack's deployments have no steps and no alarms.
 	Quick bool
-	// Told holds, for each process whose count can be held, what the stack's parameters say of that.
-	Told map[string]record.Bounds
+	// HeldCounts holds, for each process whose count can be held, what the stack's parameters say of that.
+	HeldCounts map[string]record.Bounds
 	// Updates lists the recent updates, newest first.
 	Updates []Update
 }

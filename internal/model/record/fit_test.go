@@ -61,8 +61,8 @@ func TestNoRequestCanBlockAWrite(t *testing.T) {
 		// A request that waits has run nothing, and each request has one intent.
 		n := status.Next
 		status.Next = Release{ID: n.ID, State: n.State, Image: n.Image, Reason: n.Reason, Requested: n.Requested, RequestedBy: n.RequestedBy,
-			Intent: n.Intent, Leaves: n.Leaves, Note: n.Note, Hold: n.Hold}
-		status.Holds, status.Cancels, status.Active.Cancels, status.Ended.Cancels = status.Holds[:MostHolds], 0, 0, 0
+			Intent: n.Intent, Leaves: n.Leaves, Note: n.Note, PauseID: n.PauseID}
+		status.Pauses, status.Cancels, status.Active.Cancels, status.Ended.Cancels = status.Pauses[:MostPauses], 0, 0, 0
 		status.Crashes = status.Crashes[:MostCrashes]
 		// A trial has only an id and an image of its own, and runs while no release is active.
 		onTrial := status

@@ -32,7 +32,7 @@ type Request struct {
 	Note   string `json:"note,omitempty"`
 	// Cancels is the id of the release that a Cancel ends, and Hold that of a Deploy's hold.
 	Cancels int64  `json:"cancels,omitempty"`
-	Hold    string `json:"hold,omitempty"`
+	PauseID    string `json:"hold,omitempty"`
 }
 
 // ParseRequest reads a value of desired-image.
@@ -50,7 +50,7 @@ func ParseRequest(value string) (Request, error) {
 		err = fmt.Errorf("this controller does not know the intent %q; deploy a newer release stack", r.Intent)
 	case (r.Intent == Cancel) != (r.Cancels > 0):
 		err = errors.New(`a cancel, and only a cancel, names a release, as in {"intent": "cancel", "cancels": 42}`)
-	case (r.Intent == Deploy) != (r.Hold != "") || r.Hold != "" && !IsHoldID(r.Hold):
+	case (r.Intent == Deploy) != (r.PauseID != "") || r.PauseID != "" && !IsPauseID(r.PauseID):
 		err = errors.New("only holdfast deploy can ask for an image on behalf of a deploy")
 	default:
 		return r, nil
@@ -131,7 +131,7 @@ type Release struct {
 	Note        string    `json:"note,omitempty"`
 	EndedAt     time.Time `json:"endedAt,omitzero"`
 	Cancels     int64     `json:"cancels,omitempty"`
-	Hold        string    `json:"hold,omitempty"`
+	PauseID        string    `json:"hold,omitempty"`
 	// CancelledBy is the id of the cancel that ends or ended this release.
 	CancelledBy int64 `json:"cancelledBy,omitempty"`
 	// Unproven marks a release that succeeded while its image had not been seen to work.
@@ -150,7 +150,7 @@ type Release struct {
 
 // Pending returns the release that a request is until the controller has checked it.
 func (r Request) Pending(id ID) Release {
-	return Release{ID: id, State: Pending, Requested: r.Image, Intent: r.Intent, Leaves: r.Leaves, Note: r.Note, Cancels: r.Cancels, Hold: r.Hold}
+	return Release{ID: id, State: Pending, Requested: r.Image, Intent: r.Intent, Leaves: r.Leaves, Note: r.Note, Cancels: r.Cancels, PauseID: r.PauseID}
 }
 
 // Brought reports whether the release made its image the good one. A cancel's record only repeats that image.

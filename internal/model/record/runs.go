@@ -30,8 +30,8 @@ type Run struct {
 	Reason   string    `json:"reason,omitempty"`
 	// ByHand marks a run that the schedule did not start.
 	ByHand bool `json:"byHand,omitempty"`
-	// Untold is set until the alerts topic has been told of a run that went wrong.
-	Untold bool `json:"untold,omitempty"`
+	// Unreported is set until the alerts topic has been told of a run that went wrong.
+	Unreported bool `json:"untold,omitempty"`
 }
 
 // A Result says how a run went.

@@ -23,8 +23,8 @@ func BoundsParameters(process string) (least, most string) {
 	return "Holdfast" + ProcessKey(process) + "Min", "Holdfast" + ProcessKey(process) + "Max"
 }
 
-// ToldBounds reads those from a stack's parameters, and reports whether it has them.
-func ToldBounds(process string, given func(parameter string) string) (b Bounds, ok bool) {
+// StoredBounds reads those from a stack's parameters, and reports whether it has them.
+func StoredBounds(process string, given func(parameter string) string) (b Bounds, ok bool) {
 	least, most := BoundsParameters(process)
 	_, err := fmt.Sscan(given(least)+" "+given(most), &b.Min, &b.Max)
 	return b, err == nil
@@ -46,7 +46,7 @@ func (b Bounds) String() string {
 // expected to be, and which processes it changes. If it became another, only those changes count.
 type Scale struct {
 	Format   int         `json:"format"`
-	Holds    []CountHold `json:"holds"`
+	Counts    []HeldCount `json:"holds"`
 	Revision int64       `json:"revision,omitempty"`
 	Changed  []string    `json:"changed,omitempty"`
 	// Since holds, by process, the Revision in which its hold was set.
@@ -59,28 +59,28 @@ type Scale struct {
 func (s Scale) ID() ID { return ID{s.Revision, s.Written} }
 
 // With returns the next version, in which the given holds replace those of their processes.
-func (s Scale) With(holds ...CountHold) Scale {
+func (s Scale) With(holds ...HeldCount) Scale {
 	next := Scale{Revision: s.Revision + 1, Since: map[string]int64{}}
-	for _, hold := range s.Holds {
+	for _, hold := range s.Counts {
 		next.Since[hold.Process] = s.Since[hold.Process]
 	}
 	for _, hold := range holds {
 		next.Changed, next.Since[hold.Process] = append(next.Changed, hold.Process), next.Revision
 	}
-	next.Holds = append(slices.DeleteFunc(slices.Clone(s.Holds), next.changes), holds...)
+	next.Counts = append(slices.DeleteFunc(slices.Clone(s.Counts), next.changes), holds...)
 	return next
 }
 
 // Changes returns the holds that this version set, as against those that it copied.
-func (s Scale) Changes() []CountHold {
-	return slices.DeleteFunc(slices.Clone(s.Holds), func(h CountHold) bool { return !s.changes(h) })
+func (s Scale) Changes() []HeldCount {
+	return slices.DeleteFunc(slices.Clone(s.Counts), func(h HeldCount) bool { return !s.changes(h) })
 }
 
-func (s Scale) changes(h CountHold) bool { return slices.Contains(s.Changed, h.Process) }
+func (s Scale) changes(h HeldCount) bool { return slices.Contains(s.Changed, h.Process) }
 
-// A CountHold keeps a process's count within bounds. One that has ended stays in
+// A HeldCount keeps a process's count within bounds. One that has ended stays in
 // the record until the controller has restored what the template says.
-type CountHold struct {
+type HeldCount struct {
 	Process string `json:"process,omitempty"`
 	Bounds
 	By     string    `json:"by,omitempty"`
@@ -91,12 +91,12 @@ type CountHold struct {
 }
 
 // InForce reports whether the hold has neither been reset nor run out.
-func (h CountHold) InForce(now time.Time) bool {
+func (h HeldCount) InForce(now time.Time) bool {
 	return !h.Reset && (h.Until.IsZero() || now.Before(h.Until))
 }
 
 // Describe says at what the count is held, by whom, until when and why.
-func (h CountHold) Describe() string {
+func (h HeldCount) Describe() string {
 	text := fmt.Sprint("held at ", h.Bounds)
 	if h.By != "" {
 		text += " by " + h.By
@@ -111,15 +111,15 @@ func (h CountHold) Describe() string {
 }
 
 // Of returns a process's hold, whether or not it is in force.
-func (s Scale) Of(process string) (CountHold, bool) {
-	if i := slices.IndexFunc(s.Holds, func(h CountHold) bool { return h.Process == process }); i >= 0 {
-		return s.Holds[i], true
+func (s Scale) Of(process string) (HeldCount, bool) {
+	if i := slices.IndexFunc(s.Counts, func(h HeldCount) bool { return h.Process == process }); i >= 0 {
+		return s.Counts[i], true
 	}
-	return CountHold{}, false
+	return HeldCount{}, false
 }
 
 // End returns when a hold that is not in force ended, as far as the record tells.
-func (s Scale) End(h CountHold) time.Time {
+func (s Scale) End(h HeldCount) time.Time {
 	if h.Until.After(s.Written) && !h.Reset {
 		return h.Until
 	}
@@ -128,10 +128,10 @@ func (s Scale) End(h CountHold) time.Time {
 
 // Encode returns the parameter's value.
 func (s Scale) Encode() string {
-	s.Format, s.Holds = Format, slices.Clone(s.Holds)
+	s.Format, s.Counts = Format, slices.Clone(s.Counts)
 	var texts []*string
-	for i := range s.Holds {
-		texts = append(texts, &s.Holds[i].By, &s.Holds[i].Reason)
+	for i := range s.Counts {
+		texts = append(texts, &s.Counts[i].By, &s.Counts[i].Reason)
 	}
 	return fit(&s, texts)
 }
@@ -145,8 +145,8 @@ type Scaled struct {
 	// Stored and StoredRevision are those of the latest Scale whose holds it has seen in the stack's parameters.
 	Stored         time.Time `json:"stored,omitzero"`
 	StoredRevision int64     `json:"storedRevision,omitempty"`
-	// Untold is set until the stack's parameters agree with it.
-	Untold bool `json:"untold,omitempty"`
+	// Unstored is set until the stack's parameters agree with it.
+	Unstored bool `json:"untold,omitempty"`
 	// Restored is the time up to which the holds that ended have been undone.
 	Restored time.Time `json:"restored,omitzero"`
 	// Next is when the earliest hold ends that has not been undone.
@@ -158,5 +158,5 @@ func (s Scaled) ID() ID { return ID{s.Revision, s.Seen} }
 
 // Due reports whether the controller has to look again.
 func (s Scaled) Due(now time.Time) bool {
-	return s.Untold || s.Problem != "" || !s.Next.IsZero() && !now.Before(s.Next)
+	return s.Unstored || s.Problem != "" || !s.Next.IsZero() && !now.Before(s.Next)
 }

@@ -38,14 +38,14 @@ type Status struct {
 	Ended Release `json:"ended,omitzero"`
 	// Repair is the one attempt to bring a stack that holds another image back to Good.
 	Repair Attempt `json:"repair,omitzero"`
-	// RepairPaused is set after a failed repair, while the stack is left free for a person's deploy.
-	RepairPaused bool `json:"repairPaused,omitempty"`
+	// RepairFailed is set after a failed repair, while the stack is left free for a person's deploy.
+	RepairFailed bool `json:"repairPaused,omitempty"`
 
 	// SettingsAhead is set while the stack holds settings that a deploy brought with an image
 	// which then failed. They may not suit Good, so the controller does not repair the stack.
 	SettingsAhead bool `json:"settingsAhead,omitempty"`
-	// Holds are those that the controller heeds, in the order in which it saw them.
-	Holds []HoldSeen `json:"holds,omitempty"`
+	// Pauses are those that the controller heeds, in the order in which it saw them.
+	Pauses []PauseSeen `json:"holds,omitempty"`
 
 	// Scaled says how far the controller has come with the counts that are held.
 	Scaled Scaled `json:"scaled,omitzero"`

@@ -42,7 +42,7 @@ type Deploy struct {
 	Sleep    once.Sleep
 
 	Result
-	hold    record.Hold
+	hold    record.Pause
 	renewed time.Time // zero while there is no hold
 	blocker int       // the index in Held of the service that was last waited for
 	cargo   []*cargo

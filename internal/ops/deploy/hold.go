@@ -40,7 +40,7 @@ func (d *Deploy) holdReleases(ctx context.Context) (waited bool, err error) {
 	if err := wait(func(r store.Records) (string, error) { return d.otherDeploy(ctx, r) }); err != nil {
 		return waited, err
 	}
-	d.hold = record.Hold{ID: rand.Text()[:10], By: d.By, Services: d.Held, Lease: record.InSeconds(Lease)}
+	d.hold = record.Pause{ID: rand.Text()[:10], By: d.By, Services: d.Held, Lease: record.InSeconds(Lease)}
 	if err := d.await(ctx, func() (string, error) { return "", d.write(ctx) }); err != nil {
 		return waited, err
 	}
@@ -72,7 +72,7 @@ func (d *Deploy) otherDeploy(ctx context.Context, r store.Records) (string, erro
 	if err := release.NeedLevel(r, record.LevelDeploys, "holdfast deploy"); err != nil {
 		return "", err
 	}
-	held, err := d.Store.Held(ctx, r.Service, r.Status.Holds, d.Now())
+	held, err := d.Store.Paused(ctx, r.Service, r.Status.Pauses, d.Now())
 	if err != nil || !held {
 		return "", err
 	}
@@ -84,12 +84,12 @@ const theController = "the controller to pause releases"
 // unsettled says what still keeps a held service's stack from being deployed, or "".
 func (d *Deploy) unsettled(ctx context.Context, r store.Records, taken time.Time) (string, error) {
 	name, status := r.Service.Name, r.Status
-	if place := slices.IndexFunc(status.Holds, func(h record.HoldSeen) bool { return h.ID == d.hold.ID }); place != 0 {
-		ahead := status.Holds
+	if place := slices.IndexFunc(status.Pauses, func(h record.PauseSeen) bool { return h.ID == d.hold.ID }); place != 0 {
+		ahead := status.Pauses
 		if place > 0 {
 			ahead = ahead[:place]
 		}
-		switch held, err := d.Store.Held(ctx, r.Service, ahead, d.Now()); {
+		switch held, err := d.Store.Paused(ctx, r.Service, ahead, d.Now()); {
 		case err != nil:
 			return "", err
 		case held:
@@ -107,14 +107,14 @@ func (d *Deploy) unsettled(ctx context.Context, r store.Records, taken time.Time
 		return fmt.Sprintf("release %d of %s to end", status.Active.Version, name), nil
 	case status.Next.Intent == record.Rollback && r.Spec != nil:
 		return fmt.Sprintf("release %d of %s, a rollback, to end", status.Next.Version, name), nil
-	case stack.Busy() || status.Repair.Token != "" && !status.RepairPaused && r.Spec != nil:
+	case stack.Busy() || status.Repair.Token != "" && !status.RepairFailed && r.Spec != nil:
 		return "an update of the stack " + stack.Name + " to end", nil
 	}
 	return "", nil
 }
 
 func (d *Deploy) write(ctx context.Context) error {
-	err := d.Store.SetHold(ctx, d.Environment, d.hold)
+	err := d.Store.SetPause(ctx, d.Environment, d.hold)
 	if err == nil || once.InDoubt(err) && d.renewed.IsZero() {
 		d.renewed = d.Now()
 	}

@@ -83,7 +83,7 @@ func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service reco
 		return err
 	}
 	c := &cargo{
-		Shipment: release.New(r, record.Request{Image: d.Images[service.Name], Intent: record.Deploy, Hold: d.hold.ID}),
+		Shipment: release.New(r, record.Request{Image: d.Images[service.Name], Intent: record.Deploy, PauseID: d.hold.ID}),
 		stack:    stack, quick: deployed.Given(record.QuickParameter) != "",
 	}
 	if !r.Status.SettingsAhead { // or the deployed template is no way back, and must not take the place of one that is

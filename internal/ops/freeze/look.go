@@ -55,7 +55,7 @@ func underWay(status record.Status) string {
 		return fmt.Sprintf("release %d is %s", status.Active.Version, status.Active.State)
 	case status.Next.Exists():
 		return fmt.Sprintf("release %d is %s", status.Next.Version, status.Next.State)
-	case status.Repair.Token != "" && !status.RepairPaused:
+	case status.Repair.Token != "" && !status.RepairFailed:
 		return "the controller is updating the stack back to the last good image"
 	}
 	return ""

@@ -69,7 +69,7 @@ func (r reader) service(ctx context.Context, service record.Service) (s Service,
 	if s.Records, err = r.store.Read(ctx, service); err != nil {
 		return s, err
 	}
-	held, err := r.store.Held(ctx, service, s.Status.Holds, r.now())
+	held, err := r.store.Paused(ctx, service, s.Status.Pauses, r.now())
 	if err != nil {
 		return s, err
 	}

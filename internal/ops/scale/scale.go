@@ -47,7 +47,7 @@ func check(b record.Bounds) (record.Bounds, error) {
 
 // A Change is a new hold, or the reset of one.
 type Change struct {
-	record.CountHold
+	record.HeldCount
 	Store *store.Store
 	Now   func() time.Time
 	Sleep once.Sleep
@@ -68,7 +68,7 @@ var (
 func (c *Change) Write(ctx context.Context) error {
 	old, restored := c.Records.Scale, c.Records.Status.Scaled.Restored
 	next := old.With(c.CountHold)
-	next.Holds = slices.DeleteFunc(next.Holds, func(h record.CountHold) bool {
+	next.Counts = slices.DeleteFunc(next.Counts, func(h record.HeldCount) bool {
 		return h.Process != c.Process && !h.InForce(c.Now()) && !old.End(h).After(restored)
 	})
 	return c.put(ctx, next)

@@ -20,7 +20,7 @@ type Process struct {
 	URL      string     `json:"url,omitempty"`
 	Drift    bool       `json:"drift"`
 	// Scale is set while someone holds its count.
-	Scale *record.CountHold `json:"scale,omitempty"`
+	Scale *record.HeldCount `json:"scale,omitempty"`
 	// Crashing holds the latest failure, if tasks of the running image keep stopping.
 	Crashing string `json:"crashing,omitempty"`
 	// Unknown says what could not be read for want of a right.

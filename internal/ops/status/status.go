@@ -128,7 +128,7 @@ func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 		Attention: r.Status.Attention, Notice: r.Status.Notice, Freeze: freeze.Of(r), Removed: hasLeft(r),
 	}
 	s.Unproven = r.Status.GoodProof != record.Seen
-	if s.Held, err = v.Store.Held(ctx, r.Service, r.Status.Holds, v.Now()); err != nil {
+	if s.Held, err = v.Store.Paused(ctx, r.Service, r.Status.Pauses, v.Now()); err != nil {
 		return s, err
 	}
 	s.Stage, s.Progress = r.Status.Active.Stage, r.Status.Active.Progress

@@ -88,9 +88,9 @@ func (v *service) describeHold() []string {
 	if v.live == nil {
 		return nil
 	}
-	told, ok := record.ToldBounds(v.process, func(key string) string { return v.deployed.Given[key] })
+	told, ok := record.StoredBounds(v.process, func(key string) string { return v.deployed.Given[key] })
 	switch {
-	case v.live.Releases[v.was.ImageParameter].Scaled.Untold:
+	case v.live.Releases[v.was.ImageParameter].Scaled.Unstored:
 		return []string{"The count from holdfast scale has not reached the stack yet. Plan again once the tasks are steady"}
 	case ok && told != record.NoBounds:
 		return []string{"The count is held at " + told.String() + " by holdfast scale. The template's numbers apply once that ends"}

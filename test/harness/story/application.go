@@ -15,7 +15,7 @@ func (s *story) application() {
 		"    port: 8080\n    processes: {mail: {command: [jobs]}}\n    postRelease: {command: [smoke]}\n")
 	s.cdk("synth", "--quiet", "--context", "env=dev")
 	deploy := s.start("deploy --env dev --yes", "--assembly", s.assembly)
-	s.Until(func() bool { return len(s.Status(s.api).Holds) > 0 }, func() string { return "the deploy's hold" })
+	s.Until(func() bool { return len(s.Status(s.api).Pauses) > 0 }, func() string { return "the deploy's hold" })
 	request := s.request(s.api, "v6")
 	s.Until(func() bool { return s.Status(s.api).Next.Version == request }, func() string { return "the release to wait" })
 	rig.Contains(s, s.Status(s.api).Next.Reason, "waiting for a deploy")

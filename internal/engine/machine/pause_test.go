@@ -9,12 +9,12 @@ import (
 // hold is one of five minutes, last written some time ago.
 func hold(written time.Duration) change {
 	return func(w *World) {
-		w.Holds = []record.Hold{{ID: "h", Services: []string{"api"}, Lease: 300, Written: ago(written)}}
+		w.Pauses = []record.Pause{{ID: "h", Services: []string{"api"}, Lease: 300, Written: ago(written)}}
 	}
 }
 
 func acknowledged(since time.Duration) change {
-	return func(w *World) { w.Status.Holds = []record.HoldSeen{{ID: "h", At: ago(since)}} }
+	return func(w *World) { w.Status.Pauses = []record.PauseSeen{{ID: "h", At: ago(since)}} }
 }
 
 var held = all(hold(time.Minute), acknowledged(time.Hour))
