@@ -100,7 +100,7 @@ func (v *scaleVerb) run(ctx context.Context, labels []string) error {
 	} else if problem := change.Records.Status.Scaled.Problem; problem != "" {
 		return no("the count could not be set, and the controller tries again each minute: %s", problem).then(status)
 	}
-	return show(v.Process, v.json, scaleResult{change.Records.Service.Name, change.CountHold}, func(r scaleResult) {
+	return show(v.Process, v.json, scaleResult{change.Records.Service.Name, change.HeldCount}, func(r scaleResult) {
 		if r.Reset {
 			v.say("%s is back at its template's %s.", label, r.Bounds)
 			if change.Records.Spec.Of(r.Process).Count == nil {
@@ -144,7 +144,7 @@ func (v *scaleVerb) prepare(ctx context.Context, label string) (*scale.Change, e
 		return nil, err
 	}
 	hold.By = caller.ARN
-	return &scale.Change{CountHold: hold, Store: v.store, Now: v.Now, Sleep: v.Sleep, Records: r}, nil
+	return &scale.Change{HeldCount: hold, Store: v.store, Now: v.Now, Sleep: v.Sleep, Records: r}, nil
 }
 
 // parseLasting reads a duration, or a number of days.

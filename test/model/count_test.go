@@ -61,14 +61,14 @@ func (g *game) writeHolds(holds ...record.HeldCount) error {
 	records, err := g.Store.Read(ctx, service)
 	g.outside = outside
 	for _, hold := range holds {
-		change := holding.Change{CountHold: hold, Store: g.Store, Now: g.Now, Records: records}
+		change := holding.Change{HeldCount: hold, Store: g.Store, Now: g.Now, Records: records}
 		if err == nil {
 			err = change.Write(ctx)
 		}
 		if err != nil {
 			return err
 		}
-		g.held[hold.Process] = &heldCount{CountHold: hold, at: g.Now()}
+		g.held[hold.Process] = &heldCount{HeldCount: hold, at: g.Now()}
 		g.zeroed = g.zeroed || hold.Max == 0
 		if hold.Process == "" {
 			g.count = nil

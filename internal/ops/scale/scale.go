@@ -67,7 +67,7 @@ var (
 // Write stores the change beside the holds of the other processes.
 func (c *Change) Write(ctx context.Context) error {
 	old, restored := c.Records.Scale, c.Records.Status.Scaled.Restored
-	next := old.With(c.CountHold)
+	next := old.With(c.HeldCount)
 	next.Counts = slices.DeleteFunc(next.Counts, func(h record.HeldCount) bool {
 		return h.Process != c.Process && !h.InForce(c.Now()) && !old.End(h).After(restored)
 	})
