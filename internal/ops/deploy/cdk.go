@@ -108,7 +108,7 @@ func (d *Deploy) deployStacks(ctx context.Context, stacks []assembly.Stack) erro
 	for _, stack := range stacks {
 		paths = append(paths, stack.Path)
 	}
-	return d.runCDK(ctx, append(deployArgs(d.Folder, paths, d.CDK.DeployFlags), d.firstReleases()...), d.checkCargo)
+	return d.runCDK(ctx, deployArgs(d.Folder, paths, d.CDK.DeployFlags), d.checkCargo)
 }
 
 // runCDK runs the command to its end, unless a check finds that it must stop.

@@ -106,16 +106,6 @@ func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service reco
 	return nil
 }
 
-// firstReleases returns the arguments with which cdk does what the controller does at a service's first release.
-func (d *Deploy) firstReleases() (args []string) {
-	for _, c := range d.cargo {
-		if c.Records.Status.Good == record.NoImage && c.stack.Get("Parameters", record.ReleasedParameter) != nil {
-			args = append(args, "--parameters", c.stack.Name+":"+record.ReleasedParameter+"=true")
-		}
-	}
-	return args
-}
-
 // active returns the controller's progress with the release, or the zero Rollout if it is not the active one.
 func (c *cargo) active() record.Rollout {
 	if active := c.Records.Status.Active; active.Is(c.ID) {
