@@ -35,28 +35,6 @@ func (s *DecoupledService) waitForRelease() {
 	s.outputs[record.OutputServiceName].SetCondition(s.Released)
 }
 
-// backUpCondition adds a flag that deployed stacks have and the controller sets. A condition sees an SSM
-// parameter's value, so the added term is always true. If it ever saw the name, the flag would decide.
-func (s *DecoupledService) backUpCondition() {
-	flag := s.controllerFlag("ReleasedFlag", record.ReleasedParameter)
-	seesValue := awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(s.imageValue, s.props.ImageParameter))
-	s.Released.SetExpression(awscdk.Fn_ConditionAnd(
-		s.Released.Expression(),
-		awscdk.Fn_ConditionOr(seesValue, awscdk.Fn_ConditionEquals(flag.ValueAsString(), "true")),
-	))
-}
-
-// controllerFlag adds a template parameter that the controller sets to true or false.
-func (s *DecoupledService) controllerFlag(id, name string) awscdk.CfnParameter {
-	flag := awscdk.NewCfnParameter(s, &id, &awscdk.CfnParameterProps{
-		Description:   jsii.String("Set by the Holdfast controller. Leave it as it is."),
-		AllowedValues: jsii.Strings("true", "false"),
-		Default:       "false",
-	})
-	flag.OverrideLogicalId(&name)
-	return flag
-}
-
 type conditioner struct{ released awscdk.CfnCondition }
 
 func (c *conditioner) Visit(node base.IConstruct) {

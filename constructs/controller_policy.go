@@ -53,10 +53,10 @@ func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
 			c.parameterARN(anyService.Parameter(record.AdmittedImage)),
 			c.parameterARN(anyService.Parameter(record.StatusRecord)),
 			c.parameterARN(anyService.Parameter(record.ProvenRecord)),
-			c.parameterARN(anyService.Parameter(record.ScaleRecord)), // to end the hold of a process that is gone
+			c.parameterARN(anyService.Parameter(record.ScaleRecord)), // to end the held count of a process that is gone
 			c.parameterARN(anyService.Runs("", "*")),
 			c.parameterARN(anyService.Parameter(record.HistoryRecord))),
-		// CloudFormation may resolve a template's SSM parameters as the caller, and every CDK template has this one.
+		// A precaution. Every CDK template reads this parameter, though AWS says that the stack's role does the reading.
 		allow([]string{"ssm:GetParameters"}, c.parameterARN("/cdk-bootstrap/*/version")),
 		allow(stackActions, arn(c.stack, "cloudformation", "stack/"+anyService.StackName()+"/*")),
 		allow([]string{"ssm:DeleteParameters"}, c.parameterARN(c.environment.Pause("*"))),

@@ -33,7 +33,6 @@ func (c *Controller) Manage(s *DecoupledService) {
 	c.services[id.Name] = s
 	stackName := *s.stack.StackName()
 
-	s.backUpCondition()
 	s.Node().AddValidation(&dormantTracker{s})
 	s.managed = &management{controller: c, spec: awsssm.NewCfnParameter(s, jsii.String("Spec"), &awsssm.CfnParameterProps{
 		Name:        jsii.String(id.Parameter(record.SpecRecord)),

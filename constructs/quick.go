@@ -30,7 +30,12 @@ func (s *DecoupledService) allowQuickRollback() {
 // quickCondition adds the parameter when it is first needed, so that other stacks do without.
 func (s *DecoupledService) quickCondition() awscdk.CfnCondition {
 	if s.managed.quick == nil {
-		flag := s.controllerFlag("QuickFlag", record.QuickParameter)
+		flag := awscdk.NewCfnParameter(s, jsii.String("QuickFlag"), &awscdk.CfnParameterProps{
+			Description:   jsii.String("Set by the Holdfast controller. Leave it as it is."),
+			AllowedValues: jsii.Strings("true", "false"),
+			Default:       "false",
+		})
+		flag.OverrideLogicalId(jsii.String(record.QuickParameter))
 		s.managed.quick = awscdk.NewCfnCondition(s, jsii.String("Quick"), &awscdk.CfnConditionProps{
 			Expression: awscdk.Fn_ConditionEquals(flag.ValueAsString(), "true"),
 		})

@@ -172,7 +172,7 @@ func TestDeployRefusesFlagsWithWhichCDKWouldLeaveThePlan(t *testing.T) {
 		"--app other", "-a other", "--app=other", "-fa other", "--all", "dev/service-api", "--force dev/service-api", "--no-exclusively",
 		"--profile other", "--region eu-west-1", "--hotswap", "--hotswapFallback", "--watch", "--revert-drift", "--tags a=b", "-c a=b",
 		"--no-previous-parameters", "--no-execute", "--method prepare-change-set", "-m=execute-change-set", "--role-arn", "-r --all",
-		"--parameters HoldfastReleased=false", "--parameters=shop-dev-service-web:HoldfastReleased=false",
+		"--parameters HoldfastMin=0", "--parameters=shop-dev-service-web:HoldfastMin=0",
 	} {
 		rig.Contains(t, d.deploy(2, "--yes -- "+flags).Stderr, "after --")
 	}

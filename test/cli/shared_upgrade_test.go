@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -84,4 +87,18 @@ func TestPlanOfTheUpgradeTouchesNoTask(t *testing.T) {
 	w, config := beforeTags(t)
 	plan := w.holdfast(0, "plan --env dev --assembly "+synth.Config(t, config).Copy(t)).Stdout
 	rig.Contains(t, plan, "Tasks: untouched", "0 dangers, 0 resets, 0 unknown")
+}
+
+// The released template has a parameter that today's lacks, and its ECS services' condition reads that parameter.
+func TestPlanOfTheUpgradeNeedsNoAccountToSeeThatTheServicesStay(t *testing.T) {
+	w, config := beforeTags(t)
+	today := synth.Config(t, config)
+	base := today.Copy(t)
+	file := rig.Must(filepath.Glob(filepath.Join(base, "*", "*serviceapi*.template.json")))(t)[0]
+	rig.Check(t, os.Remove(file)) // it is a link to today's
+	rig.Check(t, os.WriteFile(file, []byte(rig.ReadFile(t, untaggedRelease+api.StackName()+".template")), 0o600))
+
+	plan := w.holdfast(0, "plan --base "+base+" --assembly "+today.Copy(t)).Stdout
+	rig.Contains(t, plan, "Changes in "+api.StackName()+": 0 dangers, 0 resets, 0 unknown")
+	rig.Equal(t, strings.Count(plan, "Tasks: untouched"), 2)
 }

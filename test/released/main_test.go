@@ -87,7 +87,8 @@ func (r pins) wantKept(t *testing.T, name string, today []string) []string {
 	today = slices.Compact(slices.Sorted(slices.Values(today)))
 	stored := lines(r.file(t, name, func() string { return strings.Join(today, "\n") + "\n" }))
 	for _, line := range stored {
-		if _, kept := slices.BinarySearch(today, line); kept || slices.Contains(today, announced[line]) {
+		_, kept := slices.BinarySearch(today, line)
+		if kept || slices.Contains(today, announced[line]) || isWithdrawn(line) {
 			continue
 		}
 		subject, _, _ := strings.Cut(line, " = ")
