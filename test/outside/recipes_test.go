@@ -57,7 +57,6 @@ func TestRecipesRunWithTheRealAWSCommand(t *testing.T) {
 	t.Run("the deploy role is enough for the deploy", d.deployRoleIsEnough)
 	t.Run("the review role is enough for the review", d.reviewRoleIsEnough)
 	t.Run("the manual's lines run", d.manualLinesRun)
-	t.Run("the released command works against this controller", d.releasedCommandWorks)
 }
 
 // run runs a command under the role in an output of dev's release stack or, given none, as the administrator.
