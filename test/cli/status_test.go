@@ -70,9 +70,8 @@ func TestStatusDuringARolloutShowsWhatStillServes(t *testing.T) {
 
 func TestStatusNeverShowsAFailedImageAsTheOneThatServes(t *testing.T) {
 	for name, readings := range map[string]sandbox.Readings{
-		"the breaker fails the stack":           {},
-		"ECS rolls back and the stack does not": {ECSRollbackCompletesStack: true},
-		"the controller cancels":                {BreakerIgnoresExits: true},
+		"the breaker fails the stack": {},
+		"the controller cancels":      {BreakerIgnoresExits: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := worldIn(t, sim.New(t, sim.Options{Readings: readings}), shop)

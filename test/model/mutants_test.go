@@ -126,7 +126,7 @@ func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
 		wantBrokenOnlyBy(t, func(w machine.World) machine.Step {
 			w.Processes = nil
 			return machine.Decide(w)
-		}, oneTrueEnding, sandbox.Readings{ECSRollbackCompletesStack: true}, next(releaseBadMail, 0))
+		}, oneTrueEnding, sandbox.Readings{BreakerIgnoresExits: true}, next(releaseBadMail, 0))
 	})
 }
 

@@ -147,7 +147,7 @@ func (s *service) stabilized(d *deployment) wait {
 		switch state := s.primary().state; {
 		case state == ecstypes.DeploymentRolloutStateInProgress:
 			return false, nil
-		case state == failed || d.state == failed && !s.cluster.readings.ECSRollbackCompletesStack:
+		case state == failed || d.state == failed:
 			return true, invalid(`Resource handler returned message: "Error occurred during operation '%s'." (HandlerErrorCode: GeneralServiceException)`,
 				stackFailures[cmp.Or(d.failure, s.primary().failure)])
 		}

@@ -48,11 +48,11 @@ func TestTemplatesRoleIsHeldToItsPolicies(t *testing.T) {
 	want(t, "denied and implied", last.Denied && last.Implied, true)
 }
 
-func TestCallerNeedsSSMForAnUpdateUnderOneReading(t *testing.T) {
-	for _, callerReads := range []bool{false, true} {
-		w := newService(t, sandbox.Readings{CallerReadsSSM: callerReads})
-		w.create("role", roleTemplate)
-		_, err := cfn.NewFromConfig(w.Config(limited)).UpdateStack(ctx, &cfn.UpdateStackInput{StackName: new("web"), UsePreviousTemplate: new(true), Parameters: parameters("Grace=1")})
-		want(t, "refused", err != nil, callerReads)
-	}
+func TestCallerNeedsNoSSMForAnUpdate(t *testing.T) {
+	w := newService(t, sandbox.Readings{})
+	w.create("role", roleTemplate)
+	_, err := cfn.NewFromConfig(w.Config(limited)).UpdateStack(ctx, &cfn.UpdateStackInput{
+		StackName: new("web"), UsePreviousTemplate: new(true), Parameters: parameters("Grace=1"),
+	})
+	want(t, "error", err, nil)
 }

@@ -37,7 +37,7 @@ type Options struct {
 	Log io.Writer
 }
 
-// Readings has a switch for each behaviour that no run on AWS has confirmed. The zero
+// Readings has a switch for each behaviour that AWS does not document. The zero
 // value is the likelier reading of each; code should be right under all of them.
 type Readings struct {
 	// ResolvedValueLagsUpdate keeps the old ResolvedValue until an update has completed.
@@ -46,17 +46,9 @@ type Readings struct {
 	ResolvedValueSurvivesRollback bool
 	// RollbackRereadsSSM resolves SSM-typed parameters anew for a rollback.
 	RollbackRereadsSSM bool
-	// ECSRollbackCompletesStack completes an update whose deployment ECS rolled back by itself.
-	ECSRollbackCompletesStack bool
-	// CallerReadsSSM resolves SSM-typed parameters with the caller's ssm:GetParameters.
-	CallerReadsSSM bool
-	// AllowedPatternNotInherited lets an overwrite that omits AllowedPattern drop it.
-	AllowedPatternNotInherited bool
 	// BreakerIgnoresExits keeps containers that start and then exit out of the circuit
 	// breaker's count. Their rollout hangs, or completes if nothing checks their health.
 	BreakerIgnoresExits bool
-	// ConditionSeesName gives a condition an SSM-typed parameter's name, not its value.
-	ConditionSeesName bool
 	// DormantEditIsUpdate stores a template that changes no live resource or output,
 	// such as an edit to a resource whose condition is false. Otherwise that is "no
 	// updates", and the stack keeps its earlier template.

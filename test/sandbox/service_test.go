@@ -78,7 +78,6 @@ func TestCrashingImageUnderEachReading(t *testing.T) {
 	}{
 		"the breaker rolls the stack back": {sandbox.Readings{}, "yes", "UPDATE_ROLLBACK_COMPLETE", "app:v1", "app:v1"},
 		"the resolved value may stay":      {sandbox.Readings{ResolvedValueSurvivesRollback: true}, "yes", "UPDATE_ROLLBACK_COMPLETE", "app:crash", "app:v1"},
-		"the stack may complete anyway":    {sandbox.Readings{ECSRollbackCompletesStack: true}, "yes", "UPDATE_COMPLETE", "app:crash", "app:v1"},
 		"a rollback may read SSM again":    {sandbox.Readings{RollbackRereadsSSM: true}, "yes", "UPDATE_ROLLBACK_FAILED", "app:crash", "app:v1"},
 		"the rollout may hang":             {sandbox.Readings{BreakerIgnoresExits: true, ResolvedValueLagsUpdate: true}, "yes", "UPDATE_IN_PROGRESS", "app:v1", "app:crash"},
 		"a worker may look stable":         {sandbox.Readings{BreakerIgnoresExits: true}, "no", "UPDATE_COMPLETE", "app:crash", "app:crash"},

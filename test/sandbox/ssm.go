@@ -82,9 +82,7 @@ func (r *region) writeParameter(in ssm.PutParameterInput, user string) (int64, e
 		}
 		latest := p.latest()
 		in.Type, in.Tier, in.Description = cmp.Or(in.Type, latest.Type), cmp.Or(in.Tier, latest.Tier), cmp.Or(in.Description, latest.Description)
-		if !r.readings.AllowedPatternNotInherited {
-			in.AllowedPattern = cmp.Or(in.AllowedPattern, latest.AllowedPattern)
-		}
+		in.AllowedPattern = cmp.Or(in.AllowedPattern, latest.AllowedPattern)
 		operation = "Update"
 	}
 	if in.Type == ssmtypes.ParameterTypeSecureString { // the key is not inherited

@@ -35,12 +35,10 @@ func TestBadValuesAreRefused(t *testing.T) {
 	wantError(t, errorOf(w.ssm.PutParameter(ctx, &ssm.PutParameterInput{Name: new("/p"), Value: new("b")})), "ParameterAlreadyExists")
 }
 
-func TestAllowedPatternBindsLaterWritesUnderOneReading(t *testing.T) {
-	for _, dropped := range []bool{false, true} {
-		w := newWorld(t, sandbox.Options{Readings: sandbox.Readings{AllowedPatternNotInherited: dropped}})
-		must(w.ssm.PutParameter(ctx, &ssm.PutParameterInput{Name: new("/p"), Value: new("1"), Type: "String", AllowedPattern: new(`\d+`)}))
-		want(t, "accepted", w.write("/p", "none") == nil, dropped)
-	}
+func TestAllowedPatternBindsLaterWrites(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	must(w.ssm.PutParameter(ctx, &ssm.PutParameterInput{Name: new("/p"), Value: new("1"), Type: "String", AllowedPattern: new(`\d+`)}))
+	want(t, "accepted", w.write("/p", "none") == nil, false)
 }
 
 func TestFourthWriteInASecondIsThrottled(t *testing.T) {

@@ -39,18 +39,13 @@ func (st *stack) plan(v *version) (*plan, error) {
 
 func (p *plan) newScope() template.Scope {
 	st, v := p.stack, p.version
-	names := map[string]string{
+	values := map[string]string{
 		"AWS::AccountId": st.account, "AWS::Region": st.regionName, "AWS::Partition": "aws", "AWS::URLSuffix": "amazonaws.com",
 		"AWS::StackName": st.name, "AWS::StackId": st.id, "AWS::NotificationARNs": strings.Join(v.notify, ","),
 	}
-	maps.Copy(names, v.parameters)
-	values := maps.Clone(names)
+	maps.Copy(values, v.parameters)
 	maps.Copy(values, v.resolved)
-	scope := template.Scope{Template: v.template, Values: values, ConditionValues: values, Import: p.importValue, StackOutput: p.stackOutput}
-	if st.readings.ConditionSeesName {
-		scope.ConditionValues = names
-	}
-	return scope
+	return template.Scope{Template: v.template, Values: values, Import: p.importValue, StackOutput: p.stackOutput}
 }
 
 func (p *plan) importValue(name string) (string, error) {

@@ -64,13 +64,6 @@ func (r *request) newVersion(in submission, previous *version) (*version, error)
 	if err := v.setParameters(in.parameters, previous); err != nil {
 		return nil, err
 	}
-	for _, key := range sortedKeys(v.parameters) {
-		if r.readings.CallerReadsSSM && v.template.Parameters[key].FromSSM() {
-			if err := r.authorizeAlso("ssm:GetParameters", nil, r.parameterARN(v.parameters[key])); err != nil {
-				return nil, err
-			}
-		}
-	}
 	return v, r.resolveParameters(v)
 }
 

@@ -17,10 +17,9 @@ import (
 
 func TestBadImageFailsWhicheverWayAWSBehaves(t *testing.T) {
 	for name, readings := range map[string]sandbox.Readings{
-		"the breaker fails the stack":           {},
-		"ResolvedValue keeps the bad image":     {ResolvedValueSurvivesRollback: true},
-		"ECS rolls back and the stack does not": {ECSRollbackCompletesStack: true},
-		"the breaker misses exits":              {BreakerIgnoresExits: true},
+		"the breaker fails the stack":       {},
+		"ResolvedValue keeps the bad image": {ResolvedValueSurvivesRollback: true},
+		"the breaker misses exits":          {BreakerIgnoresExits: true},
 	} {
 		for service, count := range map[record.Service]int{api: 2, worker: 1} {
 			t.Run(name+"/"+service.Name, func(t *testing.T) {

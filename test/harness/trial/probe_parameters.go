@@ -29,7 +29,7 @@ func ProbeParameters(ctx context.Context, t *Trial, n story.Narrator) {
 	p.Wait(10 * time.Second) // IAM is slow to show a new role
 	p.Put(p.parameter("source"), "first")
 	stack := p.create("copy", copyTemplate, new(p.Output(roles, "StackRole")))
-	p.found(p.Output(stack, "Seen") == "value", "a condition sees an SSM-typed parameter's value", "ConditionSeesName")
+	p.found(p.Output(stack, "Seen") == "value", "a condition sees an SSM-typed parameter's value", "")
 	p.spentToken(stack)
 	p.dormantEdit(stack)
 	p.whoReads(stack, p.Output(roles, "CallerRole"))
@@ -48,7 +48,7 @@ func (p prober) allowedPattern() {
 	}
 	digits := new(`^\d+$`)
 	rig.Equal(p, refused("1", digits), false)
-	p.found(refused("word", nil), "an overwrite inherits AllowedPattern", "AllowedPatternNotInherited")
+	p.found(refused("word", nil), "an overwrite inherits AllowedPattern", "")
 	rig.Equal(p, refused("2", digits), false)
 	p.found(!refused("word", new(`^\w+$`)), "a writer can replace AllowedPattern", "")
 }
@@ -88,5 +88,5 @@ func (p prober) whoReads(stack, role string) {
 		rig.Check(p, err)
 		p.wantEnd(stack, "UPDATE_COMPLETE")
 	}
-	p.found(err == nil, "the stack's role reads SSM, not the caller", "CallerReadsSSM")
+	p.found(err == nil, "the stack's role reads SSM, not the caller", "")
 }

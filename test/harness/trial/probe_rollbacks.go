@@ -52,7 +52,7 @@ func ProbeRollbacks(ctx context.Context, t *Trial, n story.Narrator) {
 	name, _, _ := strings.Cut(first, "@")
 	p.startRollout(stack, name+":missing")
 	p.Put(p.parameter("image"), first) // in case the rollback reads it
-	p.found(p.Settle(stack) != "UPDATE_COMPLETE", "a deployment that ECS rolls back fails the stack", "ECSRollbackCompletesStack")
+	p.found(p.Settle(stack) != "UPDATE_COMPLETE", "a deployment that ECS rolls back fails the stack", "")
 
 	crash := p.Push(repository, "crash")
 	p.startRollout(stack, crash)

@@ -15,8 +15,6 @@ type Scope struct {
 	Template *Template
 	// Values holds the parameters, pseudo parameters included.
 	Values map[string]string
-	// ConditionValues is what conditions see in place of Values.
-	ConditionValues map[string]string
 	// Attribute answers Fn::GetAtt, and Ref when the attribute is empty.
 	Attribute func(logicalID, attribute string) (any, error)
 	// Import answers Fn::ImportValue.
@@ -98,7 +96,6 @@ func (s Scope) Holds(condition string) (bool, error) {
 	if s.conditionDepth > len(s.Template.Conditions)+1 {
 		return false, fmt.Errorf("circular dependency in condition %s", condition)
 	}
-	s.Values = s.ConditionValues
 	return s.truth(expression)
 }
 
