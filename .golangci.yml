@@ -46,6 +46,7 @@ linters:
           list-mode: lax
           files: ["**/internal/engine/**", "!**/engine/controller/**", "!$test"]
           allow:
+            - github.com/holdfast/holdfast/internal/engine/heldcount
             - github.com/holdfast/holdfast/internal/model
           deny: [*ours, *cdk, *sdk, *smithy, *os, *http]
         controller:

@@ -52,5 +52,5 @@ func (r Records) FreezeChanged() time.Time {
 }
 
 // FreezeAcknowledged reports whether the controller has seen the latest freeze or
-// unfreeze. From then on it commits to no release without heeding it.
+// unfreeze. From then on it commits to no release without obeying it.
 func (r Records) FreezeAcknowledged() bool { return !r.FreezeChanged().After(r.Status.FreezeSeen) }

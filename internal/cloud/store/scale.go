@@ -11,7 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// scaleAt returns the holds as of one version. If its writer had missed an earlier version, its
+// scaleAt returns the held counts as of one version. If its writer had missed an earlier version, its
 // changes are laid over the version before it, as far back as the oldest that SSM has kept.
 func (s *Store) scaleAt(ctx context.Context, service record.Service, p Parameter, oldest int64) (record.Scale, error) {
 	if p.Version == 0 {
@@ -36,7 +36,7 @@ func (s *Store) scaleAt(ctx context.Context, service record.Service, p Parameter
 	return scale, nil
 }
 
-// decodeScale passes over what cannot be a hold, as in a record that was written by hand.
+// decodeScale passes over what cannot be a held count, as in a record that was written by hand.
 func decodeScale(value string) record.Scale {
 	scale, _ := record.Decode[record.Scale](value)
 	scale.Counts = slices.DeleteFunc(scale.Counts, func(h record.HeldCount) bool {

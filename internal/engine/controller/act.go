@@ -22,14 +22,14 @@ func (p *pass) act(ctx context.Context, step machine.Step) (err error) {
 	case machine.RegisterTask:
 		made, err = p.registerTask(ctx)
 	case machine.RunTask:
-		made, err = p.tasks.Start(ctx, p.oneOff(), status.Tasked().TaskDefinition, step.Token)
+		made, err = p.tasks.Start(ctx, p.oneOff(), status.TaskOwner().TaskDefinition, step.Token)
 	case machine.StopTask:
-		err = p.tasks.Stop(ctx, p.taskCluster(), p.world.Task.ID, status.Tasked().Reason)
+		err = p.tasks.Stop(ctx, p.taskCluster(), p.world.Task.ID, status.TaskOwner().Reason)
 	case machine.UpdateStack:
 		if status.Good == record.NoImage { // this update creates the service, and must not find "none"
 			p.letAdmittedSpread()
 		}
-		err = p.updateStack(ctx, step.Token, step.Quick)
+		err = p.updateStack(ctx, step.Token, step.Parameters)
 	case machine.CancelUpdate:
 		// AWS does not say whether a rollback reads the parameter again. If it does, it must find the restored value.
 		p.letAdmittedSpread()
@@ -39,10 +39,7 @@ func (p *pass) act(ctx context.Context, step machine.Step) (err error) {
 		err = p.stopShifts(ctx, step.Shifts)
 	case machine.SetCapacity:
 		err = p.setCapacity(ctx, step.Capacity)
-		if err != nil {
-			err = decline.NotYet(awsclient.Message(err))
-		}
-	case machine.EndHolds:
+	case machine.WriteScale:
 		_, err = p.store.SetScale(ctx, p.service, step.Scale)
 	case machine.RecordProof:
 		return p.recordProof(ctx)
@@ -55,13 +52,15 @@ func (p *pass) act(ctx context.Context, step machine.Step) (err error) {
 	return p.world.Answered(step, made, err)
 }
 
+// letAdmittedSpread waits until CloudFormation cannot miss the last write to admitted-image.
 func (p *pass) letAdmittedSpread() {
-	p.Sleep(max(p.world.Admitted.Modified.Add(spreadTime).Sub(p.Now()), 0))
+	visible := p.world.Admitted.Modified.Add(record.SpreadTime)
+	p.Sleep(max(visible.Sub(p.Now()), 0))
 }
 
 // oneOff returns the task that the active release, or the trial, is to run now.
 func (p *pass) oneOff() runner.Task {
-	spec, active := p.world.Spec, *p.world.Status.Tasked()
+	spec, active := p.world.Spec, *p.world.Status.TaskOwner()
 	task := runner.Task{Cluster: spec.Cluster, Container: spec.Container, Image: active.Image, StartedBy: p.service.StartedBy()}
 	if machine.PhaseOf(active) == machine.Migrating {
 		task.OneOff, task.Family = *spec.PreRelease, p.service.PreReleaseFamily()
@@ -80,7 +79,8 @@ func (p *pass) stopShifts(ctx context.Context, shifts []health.Shift) error {
 		})
 		if awsclient.Code(err) != "" { // whatever the reason, cancelling the stack's update is the other way back
 			return decline.Refusal(awsclient.Message(err))
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -99,8 +99,9 @@ func (p *pass) registerTask(ctx context.Context) (string, error) {
 
 // taskCluster returns the cluster of the task that has started, or "" if nothing says.
 func (p *pass) taskCluster() string {
-	if cluster := p.world.Status.Tasked().TaskCluster; cluster != "" || p.world.Spec == nil {
-		return cluster
+	cluster := p.world.Status.TaskOwner().TaskCluster
+	if cluster == "" && p.world.Spec != nil { // a stored task may name none
+		return p.world.Spec.Cluster
 	}
-	return p.world.Spec.Cluster
+	return cluster
 }

@@ -1,5 +1,5 @@
 // Package controller carries out releases: it reads a service's world, asks package
-// release for the next step, and makes the calls to AWS.
+// machine for the next step, and makes the calls to AWS.
 //
 // It is level-triggered. Events and the sweep only say which service to look at, by
 // way of a FIFO queue that lets one pass run at a time for each. A pass returns

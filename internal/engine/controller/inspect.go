@@ -16,28 +16,31 @@ import (
 
 // inspect judges a request.
 func (p *pass) inspect(ctx context.Context, request record.Release) machine.Verdict {
-	var verdict machine.Verdict
-	pinned, err := p.admissible(ctx, request)
-	if reason, ok := errors.AsType[decline.Refusal](err); ok {
-		verdict.Rejection = string(reason)
-	} else if err != nil {
-		p.log.Warn("cannot check the request yet", "release", request.Version, "error", err)
-		verdict.Outage = "the image cannot be checked yet, and will be tried again: " + record.Clip(awsclient.Message(err), 300)
-	} else {
-		verdict.Image = pinned
+	var accepted machine.Verdict
+	var err error
+	switch {
+	case request.Reason != "": // its form is wrong
+		err = decline.Refusal(request.Reason)
+	case request.Intent == record.Cancel:
+		accepted.Cancelled = true
+		err = p.hasCancelled(ctx, request)
+	default:
+		accepted.Image, err = p.admissible(ctx, request)
 	}
-	return verdict
+	if reason, ok := errors.AsType[decline.Refusal](err); ok {
+		return machine.Verdict{Rejection: string(reason)}
+	}
+	if err != nil {
+		p.log.Warn("cannot check the request yet", "release", request.Version, "error", err)
+		cause := record.Clip(awsclient.Message(err), 300)
+		return machine.Verdict{Outage: "the image cannot be checked yet, and will be tried again: " + cause}
+	}
+	return accepted
 }
 
 // admissible returns the request's image, pinned by digest.
 func (p *pass) admissible(ctx context.Context, request record.Release) (string, error) {
 	spec := p.world.Spec
-	if request.Reason != "" {
-		return "", decline.Refusal(request.Reason)
-	}
-	if request.Intent == record.Cancel {
-		return p.world.Status.Good, p.hasCancelled(ctx, request)
-	}
 	repositories := []record.Repository{spec.Repository}
 	if request.Intent == record.Rollback {
 		if request.Requested == p.world.Status.Good && request.Requested != record.NoImage {

@@ -63,28 +63,30 @@ func (c *Controller) watchJobs(ctx context.Context, name string) error {
 		return err
 	}
 	now := c.Now()
-	tasks, err := c.jobTasks(ctx, records.Spec.Cluster, jobs)
+	tasks, err := c.readJobTasks(ctx, records.Spec.Cluster, jobs)
 	if err != nil {
 		return fmt.Errorf("service %s: reading its jobs' tasks: %w", name, err)
 	}
 	var errs []error
-	told := false
+	reported := false
 	for _, job := range jobs {
 		step := jobwatch.Decide(now, job, jobTasks(job, tasks, records.Spec.Container))
-		told = told || len(step.Report) > 0
-		if err := errors.Join(c.stopRuns(ctx, records.Spec.Cluster, step.Stop), c.recordRuns(ctx, job, step)); err != nil {
+		reported = reported || len(step.Report) > 0
+		stopErr := c.stopRuns(ctx, records.Spec.Cluster, step.Stop)
+		recordErr := c.recordRuns(ctx, job, step)
+		if err := errors.Join(stopErr, recordErr); err != nil {
 			errs = append(errs, fmt.Errorf("service %s: job %s: %w", record.Label(name, job.Process), job.Name, err))
 		}
 	}
-	if told {
-		c.Sleep(spreadTime) // or the next look could read an earlier record, and tell again
+	if reported {
+		c.Sleep(record.SpreadTime) // or the next look could read an earlier record, and report again
 	}
 	return errors.Join(errs...)
 }
 
-// jobTasks returns the tasks of the jobs' families, since ECS lists none by group.
+// readJobTasks returns the tasks of the jobs' families, since ECS lists none by group.
 // Another app's may be among them. Only its group, which names the app, makes a task a job's.
-func (c *Controller) jobTasks(ctx context.Context, cluster string, jobs []record.JobState) ([]types.Task, error) {
+func (c *Controller) readJobTasks(ctx context.Context, cluster string, jobs []record.JobState) ([]types.Task, error) {
 	families, running := []string{jobs[0].Service.RunFamily()}, []string{} // a run by hand has a family of its own
 	for _, job := range jobs {
 		families = append(families, job.Family)
@@ -106,7 +108,7 @@ func (c *Controller) stopRuns(ctx context.Context, cluster string, tasks []jobwa
 	return errors.Join(errs...)
 }
 
-// recordRuns stores the runs before it tells of any, so that a record that cannot be written causes no stream of alerts.
+// recordRuns stores the runs before it reports any, so that a record that cannot be written causes no stream of alerts.
 func (c *Controller) recordRuns(ctx context.Context, job record.JobState, step jobwatch.Step) error {
 	set := func(runs record.Runs) error {
 		if runs.Encode() == job.Runs.Encode() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/engine/machine"
 	"github.com/holdfast/holdfast/internal/model/image"
@@ -30,15 +31,11 @@ func (p *pass) observe(ctx context.Context) error {
 	if freeze := records.Freeze(); freeze.Frozen {
 		p.world.Frozen = freeze.Describe(freeze.At)
 	}
-	// A record that an earlier pass saw, and this one does not, has yet to spread. After a minute, it has been deleted.
-	spreading := func(seen, read record.ID) bool {
-		return seen.After(read) && p.Now().Sub(seen.RequestedAt) < time.Minute
-	}
-	freezeSeen, freezeRead := record.ID{RequestedAt: records.Status.FreezeSeen}, record.ID{RequestedAt: records.FreezeChanged()}
-	if spreading(freezeSeen, freezeRead) || spreading(records.Status.Scaled.ID(), records.Scale.ID()) {
+	if p.missesWrite(records) {
 		return store.ErrStale
 	}
-	if p.world.Pauses, err = p.store.Pauses(ctx, p.Environment); err != nil {
+	p.world.Pauses, err = p.store.Pauses(ctx, p.Environment)
+	if err != nil {
 		return err
 	}
 	p.records = records
@@ -62,12 +59,23 @@ func (p *pass) observe(ctx context.Context) error {
 	return p.observeStack(ctx)
 }
 
+// missesWrite reports whether this read does not show a freeze or a held count that an earlier pass has seen.
+func (p *pass) missesWrite(records store.Records) bool {
+	misses := func(seen, read record.ID) bool {
+		return seen.After(read) && p.Now().Sub(seen.RequestedAt) < record.GoneAfter
+	}
+	freezeSeen := record.ID{RequestedAt: records.Status.FreezeSeen}
+	freezeRead := record.ID{RequestedAt: records.FreezeChanged()}
+	return misses(freezeSeen, freezeRead) || misses(records.Status.Scaled.ID(), records.Scale.ID())
+}
+
 // releaseFor starts the record of a request. Reason holds what is wrong with its form, if anything.
 func releaseFor(p store.Parameter) record.Release {
 	const mostText = 300
 	request, err := record.ParseRequest(p.Value)
 	r := request.Pending(p.ID())
-	r.RequestedBy, r.Requested, r.Note = p.Writer, record.Clip(r.Requested, mostText), record.Clip(r.Note, mostText)
+	r.RequestedBy = p.Writer
+	r.Requested, r.Note = record.Clip(r.Requested, mostText), record.Clip(r.Note, mostText)
 	if _, err := image.Parse(r.Leaves); err != nil { // it names nothing for a later rollback to skip
 		r.Leaves = ""
 	}
@@ -77,76 +85,118 @@ func releaseFor(p store.Parameter) record.Release {
 	return r
 }
 
+// observeStack reads the stack, and then what runs in ECS.
 func (p *pass) observeStack(ctx context.Context) error {
-	w, status := &p.world, p.world.Status
-	var err error
-	if p.stack, err = p.live.Locate(ctx, p.service, p.stackName(p.service), status.StackID, p.records.Spec); err != nil {
+	w := &p.world
+	if err := p.locateStack(ctx); err != nil {
 		return err
 	}
 	if w.Spec != nil && !p.stack.Absent() && w.Spec.Stack != p.stack.Name {
-		w.Spec, w.SpecFault = nil, "names another stack, "+w.Spec.Stack
+		w.SpecFault = "names another stack, " + w.Spec.Stack
+		w.Spec = nil
+	}
+	p.observeStoredCounts()
+	w.Stack = p.stack.Stack
+
+	if err := p.observeTask(ctx); err != nil {
+		return err
+	}
+	if !p.needsProcesses() {
+		return nil
+	}
+	if err := p.observeProcesses(ctx); err != nil {
+		return err
+	}
+	p.observeCapacities(ctx)
+	return nil
+}
+
+// locateStack reads the service's stack, with the updates that can matter.
+func (p *pass) locateStack(ctx context.Context) (err error) {
+	status := p.world.Status
+	p.stack, err = p.live.Locate(ctx, p.service, p.stackName(p.service), status.StackID, p.records.Spec)
+	if err != nil {
+		return err
 	}
 	since := earliest(status.Active.Since, status.Repair.Since)
-	if p.stack.Status == "UPDATE_ROLLBACK_IN_PROGRESS" { // whoever's it is, it may hang
+	if p.stack.Status == "UPDATE_ROLLBACK_IN_PROGRESS" { // whoever started it, it may hang
 		since = earliest(since, p.stack.Updated)
 	}
 	if !since.IsZero() && !p.stack.Absent() {
-		if p.stack.Updates, err = p.live.Updates(ctx, p.stack.ID, since); err != nil {
-			return err
-		}
-	}
-	// Only record.ReleasedParameter can keep a service that has no image, and another update clears it.
-	if p.stack.Image == record.NoImage && p.stack.Outputs[record.OutputServiceARN] != "" && p.stack.ID == status.StackID {
-		p.stack.Image = "a service with no image"
-	}
-	p.observeHeldParameters()
-	w.Stack = p.stack.Stack
-
-	inOrder := p.stack.Image == w.Admitted.Image && w.Admitted.Image == status.Admitted()
-	if active := status.Tasked(); active.Task() != "" && p.taskCluster() != "" {
-		if w.Task, err = p.tasks.Read(ctx, p.taskCluster(), active.Task(), record.MainContainer); err != nil {
-			return err
-		}
-	}
-	if w.Spec == nil || p.stack.Absent() || p.stack.Ignores != "" {
-		return nil
-	}
-	if inOrder && !status.Busy() && len(w.Unchecked) == 0 && status.GoodProof == record.Seen && len(w.Heeded()) == 0 {
-		return nil
-	}
-	if err = p.observeProcesses(ctx); err == nil {
-		p.observeCapacities(ctx)
+		p.stack.Updates, err = p.live.Updates(ctx, p.stack.ID, since)
 	}
 	return err
+}
+
+// observeTask reads the one-off task, if one has started.
+func (p *pass) observeTask(ctx context.Context) (err error) {
+	task, cluster := p.world.Status.TaskOwner().Task(), p.taskCluster()
+	if task != "" && cluster != "" {
+		p.world.Task, err = p.tasks.Read(ctx, cluster, task, record.MainContainer)
+	}
+	return err
+}
+
+// needsProcesses reports whether the decision can depend on ECS. For a proven image with nothing asked, it cannot.
+func (p *pass) needsProcesses() bool {
+	w := &p.world
+	if w.Spec == nil || p.stack.Absent() || p.stack.Ignores != "" {
+		return false
+	}
+	inOrder := p.stack.Image == w.Admitted.Image && w.Admitted.Image == w.Status.Admitted()
+	hasWork := w.Status.Busy() || len(w.Unchecked) > 0 || len(w.WatchedCounts()) > 0
+	return !inOrder || hasWork || w.Status.GoodProof != record.Seen
 }
 
 func (p *pass) observeProcesses(ctx context.Context) error {
 	w := &p.world
 	w.Processes, w.Shifts = nil, nil
 	for _, process := range w.Spec.ProcessNames() {
-		stack, spec, releasing := p.stack.Of(process), w.Spec.Of(process), w.Status.Active.Exists()
-		service, err := p.live.Service(ctx, stack, spec)
-		if asleep := service.ARN != "" && service.Desired == 0; err == nil && (!asleep || releasing) {
-			err = p.live.ReadTasks(ctx, &service, stack, spec)
-		}
+		service, err := p.readProcess(ctx, process)
 		if err != nil {
 			return err
 		}
-		if service.Process = process; process == "" {
+		if process == "" {
 			w.Service = service.Service
 		} else {
 			w.Processes = append(w.Processes, service.Service)
 		}
-		if spec.Shifts && releasing && p.stack.Status == "UPDATE_IN_PROGRESS" && service.ARN != "" {
-			// A release can do without this: it shows less, and goes back by way of CloudFormation.
-			if shift, err := p.live.Shift(ctx, spec.Cluster, service); err != nil {
-				p.log.Warn("cannot read how the traffic shifts", "error", err)
-			} else if shift.ARN != "" {
-				w.Shifts = append(w.Shifts, shift)
-			}
-		}
+		p.observeShift(ctx, service)
 	}
 	return nil
+}
+
+// readProcess reads an ECS service with its tasks. Those of one that is asleep matter only in a release.
+func (p *pass) readProcess(ctx context.Context, process string) (live.Service, error) {
+	stack, spec := p.stack.Of(process), p.world.Spec.Of(process)
+	service, err := p.live.Service(ctx, stack, spec)
+	if err != nil {
+		return service, err
+	}
+	asleep := service.ARN != "" && service.Desired == 0
+	if !asleep || p.world.Status.Active.Exists() {
+		err = p.live.ReadTasks(ctx, &service, stack, spec)
+	}
+	service.Process = process
+	return service, err
+}
+
+// observeShift only logs a failure. A release then shows less, and goes back by way of CloudFormation.
+func (p *pass) observeShift(ctx context.Context, service live.Service) {
+	w := &p.world
+	spec := w.Spec.Of(service.Process)
+	rollsOut := w.Status.Active.Exists() && p.stack.Status == "UPDATE_IN_PROGRESS"
+	if !spec.Shifts || !rollsOut || service.ARN == "" {
+		return
+	}
+	shift, err := p.live.Shift(ctx, spec.Cluster, service)
+	if err != nil {
+		p.log.Warn("cannot read how the traffic shifts", "error", err)
+		return
+	}
+	if shift.ARN != "" {
+		w.Shifts = append(w.Shifts, shift)
+	}
 }
 
 // earliest ignores zero times.

@@ -20,8 +20,6 @@ const (
 	mostSteps = 16
 	// staleTries is how often a pass starts again on finding that it had read an outdated status.
 	staleTries = 4
-	// spreadTime is how long a write to Parameter Store is given to reach all readers.
-	spreadTime = 4 * time.Second
 )
 
 // A pass is one turn at one service.
@@ -61,7 +59,8 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
-	for idle := 0; p.Now().Sub(started) < passBudget; {
+	steps := 0 // since the last request was checked
+	for p.Now().Sub(started) < passBudget {
 		p.world.Now = p.Now().UTC().Truncate(time.Millisecond)
 		step := p.Decide(p.world)
 		if step.Action == machine.Inspect {
@@ -71,9 +70,11 @@ func (p *pass) run(ctx context.Context) error {
 		if !step.Acts() && !p.changes(step.Status) {
 			return nil
 		}
-		if idle++; step.Status.Checked.After(p.world.Status.Checked) {
-			idle = 0
-		} else if idle > mostSteps {
+		steps++
+		if step.Status.Checked.After(p.world.Status.Checked) {
+			steps = 0
+		}
+		if steps > mostSteps {
 			return fmt.Errorf("stopped after %d steps without reaching a stable state; the last rules were %q", mostSteps, step.Rules)
 		}
 		if err := p.take(ctx, step); err != nil {
@@ -85,9 +86,13 @@ func (p *pass) run(ctx context.Context) error {
 
 // changes reports whether a status is worth a write. A service that nobody has asked anything of needs none.
 func (p *pass) changes(s record.Status) bool {
-	owesAnswer := (!s.FreezeSeen.IsZero() || len(s.Pauses) > 0 || s.Attention != "") && (p.world.Listed || p.world.Spec != nil)
-	untouched := s.Revision == 0 && !s.Exists() && s.Checked.Version == 0 && s.Good == record.NoImage && !owesAnswer
-	return !untouched && s.Encode() != p.stored
+	exists := p.world.Listed || p.world.Spec != nil
+	owesAnswer := exists && (!s.FreezeSeen.IsZero() || len(s.Pauses) > 0 || s.Attention != "")
+	untouched := s.Revision == 0 && !s.Exists() && s.Checked.Version == 0 && s.Good == record.NoImage
+	if untouched && !owesAnswer {
+		return false
+	}
+	return s.Encode() != p.stored
 }
 
 func (p *pass) take(ctx context.Context, step machine.Step) error {

@@ -15,13 +15,14 @@ func (p *pass) past(ctx context.Context) ([]record.Release, error) {
 }
 
 // recordEnding brings the record of proven images up to date with a release that has ended.
-// It is filled in from the history, which also covers what an earlier controller released.
+// It is filled in from the history, which also covers a record that was lost or never written.
 func (p *pass) recordEnding(ctx context.Context, ended record.Release) error {
 	proven, status := p.world.Proven, p.world.Status
 	if ended.Intent != record.Adoption && ended.After(proven.Through) {
 		proven.Through = ended.ID
 	}
-	if lacksGood := status.Good != record.NoImage && !proven.Has(status.Good); lacksGood || ended.Proves() {
+	lacksGood := status.Good != record.NoImage && !proven.Has(status.Good)
+	if lacksGood || ended.Proves() {
 		past, err := p.past(ctx)
 		if err != nil {
 			return err

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -12,16 +11,14 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/cfn"
 	"github.com/holdfast/holdfast/internal/model/decline"
-	"github.com/holdfast/holdfast/internal/model/record"
+
+	"time"
 )
 
-// updateStack has CloudFormation read the image parameter again, and change nothing else.
+// updateStack has CloudFormation read the image parameter again and take the given values, and change nothing else.
 // The role, the tags and the notifications are kept by being left out.
-func (p *pass) updateStack(ctx context.Context, token string, quick bool) error {
+func (p *pass) updateStack(ctx context.Context, token string, values map[string]string) error {
 	stack := p.stack
-	values := p.heldParameters()
-	values[record.ReleasedParameter] = strconv.FormatBool(p.world.Status.Admitted() != record.NoImage)
-	values[record.QuickParameter] = strconv.FormatBool(quick)
 	in := &cloudformation.UpdateStackInput{
 		StackName:           &stack.ID,
 		UsePreviousTemplate: aws.Bool(true),
@@ -53,7 +50,8 @@ func (p *pass) updateStack(ctx context.Context, token string, quick bool) error 
 
 // findUpdate tells a token that has started an update from one that an earlier call, whose answer was lost, spent on none.
 func (p *pass) findUpdate(ctx context.Context, token string) error {
-	p.Sleep(spreadTime)
+	const eventLag = 4 * time.Second // for the stack's events to show an update that has just started
+	p.Sleep(eventLag)
 	updates, err := p.ownUpdates(ctx)
 	if err != nil || slices.ContainsFunc(updates, func(u cfn.Update) bool { return u.Token == token }) {
 		return err

@@ -58,16 +58,16 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	holds, err := c.store.Pauses(ctx, c.Environment)
+	pauses, err := c.store.Pauses(ctx, c.Environment)
 	if err != nil {
 		return Findings{}, err
 	}
-	c.deleteOldHolds(ctx, holds)
+	c.deleteOldPauses(ctx, pauses)
 	var due, unproven []string
 	for _, l := range looks {
 		status, _ := store.ValidStatus(values[l.service.Parameter(record.StatusRecord)])
-		if l.due(values, freeze) || status.Scaled.Due(c.Now()) ||
-			!slices.Equal(status.Pauses, machine.PausesInForce(c.Now(), l.service.Name, status, holds)) {
+		inForce := machine.PausesInForce(c.Now(), l.service.Name, status, pauses)
+		if l.due(values, freeze) || status.Scaled.Due(c.Now()) || !slices.Equal(status.Pauses, inForce) {
 			due = append(due, l.service.Name)
 		} else if status.GoodProof != record.Seen {
 			unproven = append(unproven, l.service.Name)
@@ -80,13 +80,13 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	return Findings{append(due, unproven...), watched(looks, values)}, nil
 }
 
-// deleteOldHolds removes those that ended long enough ago for every pass to have seen that.
-func (c *Controller) deleteOldHolds(ctx context.Context, holds []record.Pause) {
+// deleteOldPauses removes those that ended long enough ago for every pass to have seen that.
+func (c *Controller) deleteOldPauses(ctx context.Context, pauses []record.Pause) {
 	const kept = 10 * time.Minute
-	for _, hold := range holds {
-		if c.Now().Sub(hold.Written) > hold.Lease.Duration()+kept {
-			if err := c.store.DeletePause(ctx, c.Environment, hold.ID); err != nil {
-				c.Log.Warn("could not delete an old hold", "hold", hold.ID, "error", err)
+	for _, pause := range pauses {
+		if c.Now().Sub(pause.Written) > pause.Lease.Duration()+kept {
+			if err := c.store.DeletePause(ctx, c.Environment, pause.ID); err != nil {
+				c.Log.Warn("could not delete an old hold", "hold", pause.ID, "error", err)
 			}
 		}
 	}

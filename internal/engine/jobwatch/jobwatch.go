@@ -21,7 +21,7 @@ type Step struct {
 	Runs record.Runs
 	// Stop holds the tasks that have outlasted their timeouts.
 	Stop []Task
-	// Report holds the runs that went wrong and have not been told of, oldest first. Runs may have no room for them all.
+	// Report holds the runs that went wrong and have not been reported, oldest first. Runs may have no room for them all.
 	Report []record.Run
 }
 
@@ -103,11 +103,11 @@ func trim(runs *record.Runs) {
 	runs.Last = kept
 }
 
-// MarkReported returns the runs with one of them marked as told of.
-func MarkReported(runs record.Runs, told record.Run) record.Runs {
+// MarkReported returns the runs with one of them marked as reported.
+func MarkReported(runs record.Runs, reported record.Run) record.Runs {
 	runs.Last = slices.Clone(runs.Last)
 	for i, run := range runs.Last {
-		runs.Last[i].Unreported = run.Unreported && (run.Task != told.Task || !run.At.Equal(told.At))
+		runs.Last[i].Unreported = run.Unreported && (run.Task != reported.Task || !run.At.Equal(reported.At))
 	}
 	return runs
 }

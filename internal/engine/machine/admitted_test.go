@@ -12,7 +12,7 @@ func written(image string) change {
 
 func neverDeployed(w *World) { w.Stack, w.Status.StackID, w.Status.Good = cfn.Stack{}, "", "none" }
 
-var deployedByHand = all(written("other"), stackHolds("other"), runs("other"))
+var deployedByHand = all(written("other"), stackHas("other"), runs("other"))
 
 var admittedCases = []ruleCase{
 	{"admitted-image-in-order", nil, effect{}},

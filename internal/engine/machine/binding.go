@@ -5,61 +5,68 @@ import "github.com/holdfast/holdfast/internal/model/record"
 // stackRules keep the good image tied to the stack in which it ran.
 var stackRules = []Rule{{
 	Name: "stack-deleted-during-release", To: to(Failed),
-	when: func(w *World) bool { return (w.stackGone() || w.stackNew()) && w.active().Exists() },
+	when: func(s *situation) bool { return (s.stackGone() || s.stackNew()) && s.active().Exists() },
 	then: func(t *turn) {
-		t.finishActive(record.Failed, "the stack "+t.Stack.Name+" was deleted during the release")
+		t.moveActive(Failed, "the stack "+t.Stack.Name+" was deleted during the release")
 	},
 }, {
 	Name: "stack-deleted",
-	when: (*World).stackGone,
+	when: (*situation).stackGone,
 	then: func(t *turn) {
 		t.forgetGood()
-		if t.Status.StackID = ""; t.Admitted.Image != "" {
+		t.Status.StackID = ""
+		if t.Admitted.Image != "" {
 			t.writeAdmitted()
 		}
 	},
 }, {
-	Name: "new-stack-holds-no-image",
-	when: func(w *World) bool { return w.stackNew() && (w.Stack.Image == "" || w.Stack.Image == record.NoImage) },
+	Name: "new-stack-has-no-image",
+	when: func(s *situation) bool {
+		return s.stackNew() && (s.Stack.Image == "" || s.Stack.Image == record.NoImage)
+	},
 	then: func(t *turn) {
 		t.forgetGood()
-		t.bind()
+		t.rememberStack()
 	},
 }, {
-	Name: "new-stack-holds-good-image",
-	when: func(w *World) bool { return w.stackNew() && w.Stack.Image == w.Status.Good },
-	then: (*turn).bind,
+	Name: "new-stack-has-good-image",
+	when: func(s *situation) bool { return s.stackNew() && s.Stack.Image == s.Status.Good },
+	then: (*turn).rememberStack,
 }, {
-	Name: "new-stack-holds-other-image", To: to(Succeeded),
-	when: (*World).stackNew,
+	Name: "new-stack-has-other-image", To: to(Succeeded),
+	when: (*situation).stackNew,
 	then: func(t *turn) {
 		t.adopt(t.Stack.Image)
-		t.bind()
+		t.rememberStack()
 	},
 }}
 
-// stackGone reports whether the stack that held the good image is known to be gone. While that
+// stackGone reports whether the stack that had the good image is known to be gone. While that
 // stack exists, it is the one in the world, whatever the spec names.
-func (w *World) stackGone() bool {
-	held := w.Status.StackID
-	if w.Stack.Absent() {
-		return held != "" || w.Status.Good != record.NoImage
+func (s *situation) stackGone() bool {
+	knownID := s.Status.StackID
+	if s.Stack.Absent() {
+		return knownID != "" || s.hasGoodImage()
 	}
-	return w.Stack.Ignores != "" && held != "" && held != w.Stack.ID
+	return s.Stack.Ignores != "" && knownID != "" && knownID != s.Stack.ID
 }
 
 // stackNew reports whether the service has a stack, at rest, that the status does not know yet.
-func (w *World) stackNew() bool {
-	return !w.Stack.Absent() && !w.Stack.Busy() && w.Stack.Ignores == "" && w.Stack.ID != w.Status.StackID
+func (s *situation) stackNew() bool {
+	return !s.Stack.Absent() && !s.Stack.Busy() && s.Stack.Ignores == "" && s.Stack.ID != s.Status.StackID
 }
 
 func (t *turn) forgetGood() {
-	t.Status.Good, t.Status.Repair, t.Status.SettingsAhead = record.NoImage, record.Attempt{}, false
+	t.Status.Good = record.NoImage
+	t.Status.SettingsAhead = false
+	t.forgetRepair()
 	t.setProof(record.Seen, 0)
 }
 
-func (t *turn) bind() {
-	t.Status.StackID, t.Status.Repair = t.Stack.ID, record.Attempt{}
+// rememberStack makes the stack that exists the one to which the status refers.
+func (t *turn) rememberStack() {
+	t.Status.StackID = t.Stack.ID
+	t.forgetRepair()
 	if t.Admitted.Image != t.Status.Good {
 		t.writeAdmitted()
 	}

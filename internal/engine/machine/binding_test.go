@@ -10,7 +10,7 @@ var stackCases = []ruleCase{
 	{"stack-deleted-during-release", []change{rolling, stackIs("")}, effect{To: Failed, Says: "was deleted during"}},
 	{"stack-deleted", []change{stackIs("DELETE_COMPLETE")}, effect{Admit: record.NoImage, Good: record.NoImage}},
 	{"stack-deleted", []change{recreated, func(w *World) { w.Stack.Ignores = "ours" }}, effect{Admit: record.NoImage, Good: record.NoImage}},
-	{"new-stack-holds-no-image", []change{recreated, stackHolds(record.NoImage)}, effect{Admit: record.NoImage, Good: record.NoImage}},
-	{"new-stack-holds-good-image", []change{recreated}, effect{Says: `"stackId":"another"`}},
-	{"new-stack-holds-other-image", []change{recreated, stackHolds("other")}, effect{To: Succeeded, Admit: "other", Good: "other", Says: `"unproven":true`}},
+	{"new-stack-has-no-image", []change{recreated, stackHas(record.NoImage)}, effect{Admit: record.NoImage, Good: record.NoImage}},
+	{"new-stack-has-good-image", []change{recreated}, effect{Says: `"stackId":"another"`}},
+	{"new-stack-has-other-image", []change{recreated, stackHas("other")}, effect{To: Succeeded, Admit: "other", Good: "other", Says: `"unproven":true`}},
 }

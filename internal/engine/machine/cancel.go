@@ -10,33 +10,34 @@ import (
 // queue: it may be waiting behind that very release. Each phase's own rules then end a committed one.
 var cancelRules = []Rule{{
 	Name: "cancel-of-committed",
-	when: func(w *World) bool {
-		a := w.active()
-		ending := a.Stage == record.Finishing || a.State == record.Restoring && a.Outcome != tryAgain
-		return a.CancelledBy == 0 && !ending && w.cancelOf(a.Release) != 0
+	when: func(s *situation) bool {
+		a := s.active()
+		ending := a.Phase == Finishing || a.Phase == RestoringToFail || a.Phase == RestoringToSupersede
+		return a.CancelledBy == 0 && !ending && s.cancelOf(*a) != 0
 	},
-	then: func(t *turn) { t.active().CancelledBy = t.cancelOf(t.active().Release) },
+	then: func(t *turn) { t.active().CancelledBy = t.cancelOf(*t.active()) },
 }, {
 	Name: "cancel-of-queued", To: to(Failed),
-	when: func(w *World) bool { return w.cancelOf(w.Status.Next) != 0 },
-	then: func(t *turn) {
-		t.Status.Next.CancelledBy = t.cancelOf(t.Status.Next)
-		t.finishNext(record.Failed, cancelled(t.Status.Next)+" before it had started")
-	},
+	when: func(s *situation) bool { return s.cancelOf(s.Status.Next) != 0 },
+	then: func(t *turn) { t.cancelUnstarted(t.Status.Next) },
 }, {
 	Name: "cancel-of-unchecked", To: to(Failed),
-	when: func(w *World) bool { return len(w.unchecked()) > 0 && w.cancelOf(w.oldest()) != 0 },
-	then: func(t *turn) {
-		r := t.oldest()
-		r.CancelledBy, t.Status.Checked = t.cancelOf(r), r.ID
-		t.finishRequest(r, record.Failed, cancelled(r)+" before it had started")
-	},
+	when: func(s *situation) bool { return len(s.Unchecked) > 0 && s.cancelOf(s.oldest()) != 0 },
+	then: func(t *turn) { t.cancelUnstarted(t.oldest()) },
 }}
 
+func (t *turn) cancelUnstarted(r request) {
+	r.CancelledBy = t.cancelOf(r)
+	t.move(r, Failed, cancelled(r)+" before it had started")
+}
+
 // cancelOf returns the id of an unchecked request that cancels a release, or 0.
-func (w *World) cancelOf(r record.Release) int64 {
-	for _, c := range w.unchecked() {
-		if c.Intent == record.Cancel && c.Cancels == r.Version && c.After(r.ID) && r.Exists() && r.Intent != record.Cancel {
+func (s *situation) cancelOf(r request) int64 {
+	if !r.Exists() || r.Intent == record.Cancel {
+		return 0
+	}
+	for _, c := range s.Unchecked {
+		if c.Intent == record.Cancel && c.Cancels == r.Version && c.After(r.ID) {
 			return c.Version
 		}
 	}
@@ -44,22 +45,30 @@ func (w *World) cancelOf(r record.Release) int64 {
 }
 
 // cancelTaken reports whether a cancel has been applied: to the active release, or to one that has ended.
-func (w *World) cancelTaken(c record.Release) bool {
-	return c.Intent == record.Cancel && (w.active().CancelledBy == c.Version || w.verdict(c).Image != "")
+func (s *situation) cancelTaken(c request) bool {
+	return c.Intent == record.Cancel && (s.active().CancelledBy == c.Version || s.verdict(c).Cancelled)
 }
 
-func cancelled(r record.Release) string { return fmt.Sprintf("cancelled by request %d", r.CancelledBy) }
+func cancelled(r request) string { return fmt.Sprintf("cancelled by request %d", r.CancelledBy) }
 
-// stopped reports whether the active release must give way: to a cancel, or to a rollback.
-func (w *World) stopped() bool {
-	next := w.Status.Next
-	return w.active().CancelledBy != 0 || next.Intent == record.Rollback && next.Image != w.active().Image
+// mustGiveWay reports whether the active release must give way: to a cancel, or to a rollback.
+func (s *situation) mustGiveWay() bool {
+	next := s.Status.Next
+	return s.active().CancelledBy != 0 || next.Intent == record.Rollback && next.Image != s.active().Image
 }
 
-// stoppedAs returns how a release that must give way ends, and why.
-func (w *World) stoppedAs() (record.State, string) {
-	if w.active().CancelledBy != 0 {
-		return record.Failed, cancelled(w.active().Release)
+// giveWay ends the active release for a cancel or a rollback. If its image is admitted, the good one is restored first.
+func (t *turn) giveWay() {
+	a := t.active()
+	ending, restoring := Failed, RestoringToFail
+	reason := cancelled(*a)
+	if a.CancelledBy == 0 {
+		ending, restoring = Superseded, RestoringToSupersede
+		reason = fmt.Sprintf("cancelled by release %d, a rollback", t.Status.Next.Version)
 	}
-	return record.Superseded, fmt.Sprintf("cancelled by release %d, a rollback", w.Status.Next.Version)
+	if a.Phase.admitted() {
+		t.giveUp(restoring, reason)
+	} else {
+		t.moveActive(ending, reason)
+	}
 }

@@ -10,7 +10,7 @@ import (
 func checks(w *World) { w.Spec.PostRelease = &record.OneOff{Timeout: 60} }
 
 func checkStarted(task health.Task) change {
-	return func(w *World) { w.active().PostReleaseTask, w.Task = "t1", task }
+	return func(w *World) { w.Status.Active.PostReleaseTask, w.Task = "t1", task }
 }
 
 var checking = all(rolledOut, checks, stage(record.Checking))
@@ -20,7 +20,8 @@ var checkCases = []ruleCase{
 	{"rolled-out", []change{rolledOut, checks, checkStarted(exited)}, effect{To: Succeeded, Good: "new"}},
 	{"rolled-out", []change{rolledOut, checks, asleep}, effect{To: Succeeded, Good: "new", Says: `"postReleaseSkipped":true`}},
 	{"rolled-out", []change{rolledOut, checks, rollingBack}, effect{To: Succeeded, Good: "new"}},
-	{"stopped-during-check", []change{checking, checkStarted(hanging), rollbackNext}, givenUp("a rollback")},
+	{"stopped-during-check", []change{checking, checkStarted(hanging), rollbackNext}, givenWay("a rollback")},
+	{"stopped-during-check", []change{checking, checkStarted(hanging), marked}, givenUp("cancelled by request 20")},
 	{"check-still-running", []change{restoring(record.Superseded), checkStarted(hanging)}, effect{Action: StopTask}},
 	{"check-waits-for-deploy", []change{checking, stackIs("UPDATE_IN_PROGRESS")}, effect{}},
 	{"check-lacks-spec", []change{checking, noSpec}, givenUp("spec parameter is missing")},
@@ -31,7 +32,7 @@ var checkCases = []ruleCase{
 	{"check-never-started", []change{checking, registered, since(time.Hour)}, givenUp("did not start within")},
 	{"check-lost", []change{checking, checkStarted(health.Task{}), since(time.Hour)}, givenUp("no longer knows")},
 	{"check-overdue", []change{checking, checkStarted(hanging)}, effect{Action: StopTask, Says: "timeout of 1m"}},
-	{"check-stopped", []change{checking, checkStarted(exited), func(w *World) { w.active().Outcome = record.Failed }}, givenUp("")},
+	{"check-stopped", []change{checking, checkStarted(exited), func(w *World) { w.Status.Active.Outcome = record.Failed }}, givenUp("")},
 	{"check-failed", []change{checking, checkStarted(health.Task{ID: "t1", Stopped: true, Failure: "exit 1"})}, givenUp(`"failedTask":"t1"`)},
 	{"check-finished", []change{checking, checkStarted(exited)}, effect{To: RollingOut}},
 }

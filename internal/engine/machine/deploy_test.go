@@ -14,9 +14,9 @@ func byDeploy(w *World) {
 	}
 }
 
-func admittedForDeploy(w *World)  { w.active().DeploySince = ago(time.Minute) }
+func admittedForDeploy(w *World)  { w.Status.Active.DeploySince = ago(time.Minute) }
 func settingsAhead(w *World)      { w.Status.SettingsAhead, w.Stack.Image = true, "new" }
-func stage(s record.Stage) change { return func(w *World) { w.active().Stage = s } }
+func stage(s record.Stage) change { return func(w *World) { w.Status.Active.Stage = s } }
 
 var (
 	awaiting      = all(rolling, byDeploy, admittedForDeploy, stage(record.AwaitingDeploy))
@@ -25,20 +25,21 @@ var (
 
 var deployCases = []ruleCase{
 	{"deploy-gone-while-queued", []change{queued("", "new"), byDeploy}, effect{To: Failed, Says: "stopped responding"}},
-	{"needs-migration", []change{queued("", "new"), byDeploy, held, migrates}, effect{To: Migrating}},
+	{"needs-migration", []change{queued("", "new"), byDeploy, paused, migrates}, effect{To: Migrating}},
 	{"deploy-gone-before-admission", []change{ready, byDeploy}, effect{To: Failed, Says: "stopped responding"}},
-	{"stack-free-for-deploy", []change{ready, byDeploy, held}, effect{To: AwaitingDeploy, Admit: "new"}},
+	{"stack-free-for-deploy", []change{ready, byDeploy, paused}, effect{To: AwaitingDeploy, Admit: "new"}},
 	{"deploy-began", []change{awaiting, deployUpdates}, effect{To: RollingOut}},
-	{"stopped-while-awaiting-deploy", []change{awaiting, held, rollbackNext}, givenUp("a rollback")},
+	{"stopped-while-awaiting-deploy", []change{awaiting, paused, rollbackNext}, givenWay("a rollback")},
+	{"stopped-while-awaiting-deploy", []change{awaiting, paused, marked}, givenUp("cancelled by request 20")},
 	{"deploy-gone-after-admission", []change{awaiting, updated("earlier", "UPDATE_COMPLETE", time.Hour)}, givenUp("stopped responding")},
 	{"tasks-keep-stopping", []change{awaiting, stage(""), deployUpdates, crashes("new")}, givenUp("keep stopping")},
 	{"own-update-running", []change{restoring(record.Failed), byDeploy, admittedForDeploy, deployUpdates}, effect{Action: CancelUpdate}},
-	{"deploy-left-new-settings", []change{restoring(record.Failed), byDeploy, stackHolds("new")}, effect{Says: `"settingsAhead":true`}},
-	{"deploy-still-there", []change{restoring(record.Failed), byDeploy, held, settingsAhead}, effect{}},
-	{"deploy-still-there", []change{restoring(record.Failed), byDeploy, held, admittedForDeploy}, effect{}},
-	{"restored", []change{restoring(tryAgain), byDeploy, settingsAhead}, effect{To: Failed}},
+	{"deploy-left-new-settings", []change{restoring(record.Failed), byDeploy, stackHas("new")}, effect{Says: `"settingsAhead":true`}},
+	{"deploy-still-there", []change{restoring(record.Failed), byDeploy, paused, settingsAhead}, effect{}},
+	{"deploy-still-there", []change{restoring(record.Failed), byDeploy, paused, admittedForDeploy}, effect{}},
+	{"restored", []change{restoring(record.Waiting), byDeploy, settingsAhead}, effect{To: Failed}},
 	{"nothing-to-repair-now", []change{settingsAhead}, effect{}},
 	{"rollback-onto-new-settings", []change{settingsAhead, rollbackNext}, effect{To: Rejected, Says: "npx cdk deploy --app cdk.out/earlier-stack"}},
 	{"rollback-onto-new-settings", []change{settingsAhead, queued("", "good")}, effect{To: Rejected}},
-	{"settings-put-back", []change{settingsAhead, stackHolds("good")}, effect{Says: `"good":"good","stackId"`}},
+	{"settings-put-back", []change{settingsAhead, stackHas("good")}, effect{Says: `"good":"good","stackId"`}},
 }

@@ -9,78 +9,86 @@ import (
 
 // describe says, for people, what the requests wait for and whether anyone has to act.
 func (t *turn) describe() {
-	s := &t.Status
-	s.Attention, s.RepairFailed = t.attention(), t.repairFailed()
-	if s.Next.Exists() {
-		s.Next.Reason = t.obstacle()
+	status := &t.Status
+	status.Attention = t.attention()
+	status.RepairFailed = t.repairFailed()
+	if status.Next.Exists() {
+		status.Next.Reason = t.queueObstacle()
 	}
-	if PhaseOf(s.Active) == Ready {
-		if s.Active.Reason = t.stackObstacle(); t.tellsFirst() {
-			s.Active.Reason = "waiting for the count from holdfast scale to be stored in the stack"
-		}
+	if status.Active.Phase == Ready {
+		status.Active.Reason = t.rolloutObstacle()
 	}
-	t.setLatest(s.Active.Release)
-	t.setLatest(s.Next)
-	if waiting := t.unchecked(); len(waiting) > 0 {
-		latest := waiting[len(waiting)-1]
-		latest.State, latest.Reason = record.Pending, cmp.Or(t.outage(), t.stackObstacle())
+	t.setLatest(status.Active)
+	t.setLatest(status.Next)
+	if len(t.Unchecked) > 0 {
+		latest := t.Unchecked[len(t.Unchecked)-1]
+		latest.Reason = cmp.Or(t.outage(), t.stackObstacle())
 		t.setLatest(latest)
 	}
 }
 
 // attention says what a person has to do, or "".
-func (w *World) attention() string {
-	switch updates := w.Stack.Updates; {
-	case w.Spec == nil && w.Stack.Status == "UPDATE_ROLLBACK_FAILED" && w.Stack.Ignores == "": // the remedy may need the spec
-		return w.specAdvice() + ". Also, " + w.Stack.Remedy()
-	case w.Stack.Stuck():
-		return w.Stack.Remedy()
-	case w.Status.SettingsAhead && !w.deployIsThere(w.active().Release):
-		return w.settingsAdvice()
-	case w.repairFailed() && w.Stack.Image == w.Status.Good && !w.Stack.Quick:
-		return fmt.Sprintf("the counts from holdfast scale could not be stored in the stack %s, so a deploy may change them for a moment; see the stack's events", w.Stack.Name)
-	case w.repairFailed() && w.Stack.Image == w.Status.Good:
-		return fmt.Sprintf("the stack %s could not turn its traffic steps and rollback alarms back on after a rollback; see its events, "+
-			"then deploy it with --parameters %s=false, or release an image", w.Stack.Name, record.QuickParameter)
-	case w.repairFailed():
-		return fmt.Sprintf("the stack %s holds %s and could not be brought back to %s; see its events, then deploy it or release another image",
-			w.Stack.Name, w.Stack.Image, w.Status.Good)
-	case len(updates) > 0 && updates[0].Status == "UPDATE_ROLLBACK_IN_PROGRESS" && w.late(updates[0].Changed):
-		return fmt.Sprintf("the stack %s has been rolling back for over %s, and a rollback cannot be cancelled; to see what it waits for, run: "+
-			"aws cloudformation describe-stack-events --stack-name %[1]s", w.Stack.Name, w.deadline())
-	case w.Spec == nil && w.Stack.Idle():
-		return w.specAdvice()
-	case w.Status.GoodTest == record.Failed:
-		return w.trialAdvice()
+func (s *situation) attention() string {
+	ownRollbackFailed := s.Stack.Status == "UPDATE_ROLLBACK_FAILED" && s.Stack.Ignores == ""
+	switch {
+	case s.Spec == nil && ownRollbackFailed: // the remedy may need the spec
+		return s.specAdvice() + ". Also, " + s.Stack.Remedy()
+	case s.Stack.Stuck():
+		return s.Stack.Remedy()
+	case s.Status.SettingsAhead && !s.deployIsThere(*s.active()):
+		return s.settingsAdvice()
+	case s.repairAdvice() != "":
+		return s.repairAdvice()
+	case s.rollbackHangs():
+		return fmt.Sprintf("the stack %s has been rolling back for over %s, and a rollback cannot be cancelled; "+
+			"to see what it waits for, run: aws cloudformation describe-stack-events --stack-name %[1]s", s.Stack.Name, s.deadline())
+	case s.Spec == nil && s.Stack.Idle():
+		return s.specAdvice()
+	case s.Status.GoodTest == record.Failed:
+		return s.trialAdvice()
 	}
 	return ""
 }
 
-func (w *World) specAdvice() string {
-	return "the service's spec parameter " + cmp.Or(w.SpecFault, "is missing") +
-		"; write that SSM parameter again, with the value in the template of " + w.Stack.Name
+func (s *situation) rollbackHangs() bool {
+	updates := s.Stack.Updates
+	return len(updates) > 0 && updates[0].Status == "UPDATE_ROLLBACK_IN_PROGRESS" && s.pastDeadline(updates[0].Changed)
 }
 
-func (w *World) obstacle() string {
-	if w.active().Exists() {
-		return fmt.Sprintf("waiting for release %d to end", w.active().Version)
-	}
-	if w.pausedFor(w.Status.Next) {
-		return w.pauseObstacle()
-	}
-	return w.stackObstacle()
+func (s *situation) specAdvice() string {
+	return "the service's spec parameter " + cmp.Or(s.SpecFault, "is missing") +
+		"; write that SSM parameter again, with the value in the template of " + s.Stack.Name
 }
 
-func (w *World) stackObstacle() string {
+// queueObstacle says what the queued request waits for.
+func (s *situation) queueObstacle() string {
+	if s.active().Exists() {
+		return fmt.Sprintf("waiting for release %d to end", s.active().Version)
+	}
+	if s.pausedFor(s.Status.Next) {
+		return s.pauseObstacle()
+	}
+	return s.stackObstacle()
+}
+
+// rolloutObstacle says what a release that is Ready waits for.
+func (s *situation) rolloutObstacle() string {
+	if s.countsGoFirst() {
+		return "waiting for the count from holdfast scale to be stored in the stack"
+	}
+	return s.stackObstacle()
+}
+
+func (s *situation) stackObstacle() string {
 	switch {
-	case w.Stack.Absent():
-		return "waiting for the stack " + w.Stack.Name + " to be deployed"
-	case w.Stack.Stuck():
-		return w.Stack.Remedy()
-	case w.Stack.Busy():
-		return "waiting for another operation on the stack " + w.Stack.Name
-	case w.Spec == nil:
-		return w.specAdvice()
+	case s.Stack.Absent():
+		return "waiting for the stack " + s.Stack.Name + " to be deployed"
+	case s.Stack.Stuck():
+		return s.Stack.Remedy()
+	case s.Stack.Busy():
+		return "waiting for another operation on the stack " + s.Stack.Name
+	case s.Spec == nil:
+		return s.specAdvice()
 	}
 	return ""
 }

@@ -12,3 +12,11 @@ func TestLostSpecIsNotHiddenBehindAFailedRollback(t *testing.T) {
 		t.Errorf("got %q", attention)
 	}
 }
+
+// Someone has deployed the good image by hand. Without a spec, no rule clears the failed repair away.
+func TestFailedRepairIsNotBlamedOnceNothingDiffers(t *testing.T) {
+	attention := Decide(given(repairFailed, stackHas("good"), noSpec)).Status.Attention
+	if !strings.Contains(attention, "spec parameter is missing") {
+		t.Errorf("got %q", attention)
+	}
+}

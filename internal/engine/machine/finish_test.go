@@ -7,7 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-func rollingBack(w *World) { w.active().Intent = record.Rollback }
+func rollingBack(w *World) { w.Status.Active.Intent = record.Rollback }
 func quick(w *World)       { w.Stack.Quick = true }
 
 func shifts(s health.Shift) change { return func(w *World) { w.Shifts = []health.Shift{s} } }

@@ -1,34 +1,32 @@
 // Package machine decides the controller's next step for one service.
 //
 // It is a state machine. A request moves through phases ([Phase]), and each [Rule] names one
-// situation and says what to do about it. [Rules] lists them all, in chapters, the
-// most urgent first; each chapter has a file. To add a step to a release, add a phase,
-// a chapter of rules for it, and a case for each rule in the tests.
+// situation and says what to do about it. [Rules] lists them all, in chapters, the most urgent
+// first. CONTRIBUTING.md says how to add one.
 //
 // [Decide] is a pure function of a [World], which is all that one pass has read. It
 // makes no call and keeps no state, so a pass that dies at any point is simply run again.
 package machine
 
-import (
-	"cmp"
-	"slices"
-
-	"github.com/holdfast/holdfast/internal/model/record"
-)
+import "slices"
 
 // A Rule is a named situation, and what to do in it.
 type Rule struct {
 	Name string
-	// To lists the phases to which the rule may move a request.
-	To   []Phase
-	when func(*World) bool
-	// then is nil if the thing to do is to wait, which passes over the rest of the chapter.
-	then func(*turn)
+	// To lists the phases to which the rule may move a request. Any other move panics.
+	To []Phase
+	// Waits is set if the thing to do is nothing, for now. The rest of the chapter is then passed over.
+	Waits bool
+
+	when func(*situation) bool
+	then func(*turn) // nil if the rule waits
 }
 
-// A Chapter is the rules for one phase. The first whose situation holds is the one that applies.
+// A Chapter is a list of rules, of which the first whose situation holds is the one that applies.
+// It counts either while a request is In one of some phases, or while a guard holds.
 type Chapter struct {
-	In    Phase
+	In    []Phase
+	while func(*situation) bool
 	Rules []Rule
 }
 
@@ -37,28 +35,28 @@ type Machine []Chapter
 
 // Rules is the controller's whole behaviour.
 var Rules = Machine{
-	{Always, pauseRules},
-	{Always, stackRules},
-	{Bound, admittedRules},
-	{Bound, settingsRules},
-	{Bound, scaleRules},
-	{Bound, cancelRules},
-	{Migrating, migrationRules},
-	{Ready, readyRules},
-	{AwaitingDeploy, awaitDeployRules},
-	{RollingOut, rolloutRules},
-	{RollingOut, progressRules},
-	{Checking, postReleaseRules},
-	{Finishing, finishRules},
-	{Restoring, restoreRules},
-	{Repairing, repairRules},
-	{Queued, lapsedRules},
-	{Pending, checkRules},
-	{Bound, lapsedTrialRules},
-	{Queued, commitRules},
-	{OnTrial, trialRules},
-	{AtRest, restRules},
-	{AtRest, repairRules},
+	{while: always, Rules: pauseRules},
+	{while: always, Rules: stackRules},
+	{while: stackIsKnown, Rules: admittedRules},
+	{while: stackIsKnown, Rules: settingsRules},
+	{while: stackIsKnown, Rules: countRules},
+	{while: stackIsKnown, Rules: cancelRules},
+	{In: in(Migrating), Rules: migrationRules},
+	{In: in(Ready), Rules: readyRules},
+	{In: in(AwaitingDeploy), Rules: awaitDeployRules},
+	{In: in(RollingOut), Rules: rolloutRules},
+	{In: in(RollingOut), Rules: progressRules},
+	{In: in(Checking), Rules: checkRules},
+	{In: in(Finishing), Rules: finishRules},
+	{In: restoringPhases, Rules: restoreRules},
+	{while: releaseAwaitsRepair, Rules: repairRules},
+	{In: in(Queued), Rules: lapsedRules},
+	{In: in(Pending), Rules: pendingRules},
+	{while: stackIsKnown, Rules: lapsedTrialRules},
+	{In: in(Queued), Rules: commitRules},
+	{while: onTrial, Rules: trialRules},
+	{while: atRest, Rules: restRules},
+	{while: atRest, Rules: repairRules},
 }
 
 // Decide returns the next step.
@@ -68,63 +66,68 @@ func Decide(w World) Step { return Rules.Decide(w) }
 // the status are taken together, to save writes.
 func (m Machine) Decide(w World) Step {
 	const mostRules = 50 // so that no mistake in them can spin
-	t := &turn{World: w}
-	t.Status.Good = cmp.Or(t.Status.Good, record.NoImage)
-	if t.FreezeChanged.After(t.Status.FreezeSeen) {
-		t.Status.FreezeSeen = t.FreezeChanged
-	}
+	t := &turn{situation: situationOf(w)}
+	t.noteFreeze()
 	t.noteCrashes()
 	for !t.step.Admit && t.step.Action == Wait && len(t.step.Rules) < mostRules {
-		rule, ok := m.choose(&t.World)
+		rule, ok := m.choose(&t.situation)
 		if !ok {
 			break
 		}
-		t.step.Rules = append(t.step.Rules, rule.Name)
-		rule.then(t)
+		t.apply(rule)
 	}
 	if t.step.Action == Inspect {
 		t.step.Status = w.Status
 		return t.step
 	}
 	t.describe()
-	t.step.Status = t.Status
+	t.step.Status = t.Status.stored()
 	return t.step
 }
 
 // choose returns the most urgent rule that has something to do.
-func (m Machine) choose(w *World) (Rule, bool) {
+func (m Machine) choose(s *situation) (Rule, bool) {
 	for _, chapter := range m {
-		rule, ok := chapter.choose(w)
-		// The status holds one ending until it has been announced, so a second has to wait.
-		blocked := w.Status.Ended.Exists() && slices.ContainsFunc(rule.To, Phase.Final)
-		if ok && rule.then != nil && !blocked {
+		rule, ok := chapter.choose(s)
+		// The status has room for one ending until it has been announced, so a second has to wait.
+		blocked := s.Status.Ended.Exists() && slices.ContainsFunc(rule.To, Phase.Final)
+		if ok && !rule.Waits && !blocked {
 			return rule, true
 		}
 	}
 	return Rule{}, false
 }
 
-func (c Chapter) choose(w *World) (Rule, bool) {
-	if w.in(c.In) {
-		for _, rule := range c.Rules {
-			if rule.when(w) {
-				return rule, true
-			}
+func (c Chapter) choose(s *situation) (Rule, bool) {
+	if !c.counts(s) {
+		return Rule{}, false
+	}
+	for _, rule := range c.Rules {
+		if rule.when(s) {
+			return rule, true
 		}
 	}
 	return Rule{}, false
 }
 
+func (c Chapter) counts(s *situation) bool {
+	if c.while != nil {
+		return c.while(s)
+	}
+	return slices.ContainsFunc(c.In, s.canActIn)
+}
+
 // Without returns the machine less some rules, for tests of what each is needed for.
-func (m Machine) Without(names ...string) (less Machine) {
-	for _, c := range m {
-		rules := slices.DeleteFunc(slices.Clone(c.Rules), func(r Rule) bool { return slices.Contains(names, r.Name) })
-		less = append(less, Chapter{c.In, rules})
+func (m Machine) Without(names ...string) Machine {
+	less := slices.Clone(m)
+	for i, chapter := range less {
+		less[i].Rules = slices.DeleteFunc(slices.Clone(chapter.Rules), func(r Rule) bool { return slices.Contains(names, r.Name) })
 	}
 	return less
 }
 
+func in(phases ...Phase) []Phase { return phases }
 func to(phases ...Phase) []Phase { return phases }
 
 // otherwise is the situation of a chapter's last rule.
-func otherwise(*World) bool { return true }
+func otherwise(*situation) bool { return true }

@@ -1,81 +1,109 @@
 package machine
 
 import (
-	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// A Phase is where a request, or the service as a whole, stands. It is worked out from
-// the status, whose own field has fewer values because released programs read it.
+// A Phase is where a request stands. The empty one means that there is no request.
 type Phase string
 
-// The phases of a request.
+// The phases before a request is committed.
 const (
-	Pending    Phase = "pending"     // written, and not checked yet
-	Queued     Phase = "queued"      // admissible; a newer request can still take its place
-	Migrating  Phase = "migrating"   // committed, and its pre-release task runs
-	Ready      Phase = "ready"       // committed, and waiting for the stack
-	RollingOut Phase = "rolling-out" // admitted-image holds its image
-	Restoring  Phase = "restoring"   // given up; the good image is being put back
-
-	AwaitingDeploy = Phase(record.AwaitingDeploy)
-	Checking       = Phase(record.Checking)
-	Finishing      = Phase(record.Finishing)
-
-	Succeeded  = Phase(record.Succeeded)
-	Rejected   = Phase(record.Rejected)
-	Failed     = Phase(record.Failed)
-	Superseded = Phase(record.Superseded)
+	Pending Phase = "pending" // written, and not checked yet
+	Queued  Phase = "queued"  // admissible; a newer request can still take its place
 )
 
-// The phases of the service, in which a request may be in any of its own.
+// The phases of the committed request, which is the active release.
 const (
-	Always    Phase = "always"
-	Bound     Phase = "bound"     // the status refers to the stack that exists, or there is none
-	Repairing Phase = "repairing" // Restoring, Finishing or telling the stack of a held count, unless a repair has failed
-	AtRest    Phase = "at rest"   // no request is committed
-	OnTrial   Phase = "on trial"  // AtRest, while the good image's post-release task runs
+	Migrating      Phase = "migrating"       // its pre-release task runs
+	Ready          Phase = "ready"           // it waits for the stack to be free
+	AwaitingDeploy Phase = "awaiting-deploy" // its image is admitted, for the deploy that asked for it
+	RollingOut     Phase = "rolling-out"     // its image is admitted, and the stack and ECS are taking it
+	Checking       Phase = "checking"        // its post-release task runs
+	Finishing      Phase = "finishing"       // a quick rollback is done, and the stack gets its steps and alarms back
+
+	// In these three it has been given up, and the good image is being put back. The name says what comes then.
+	RestoringToFail      Phase = "restoring-to-fail"
+	RestoringToSupersede Phase = "restoring-to-supersede"
+	RestoringToRetry     Phase = "restoring-to-retry"
 )
+
+// The phases in which a request ends.
+const (
+	Succeeded  Phase = "succeeded"
+	Rejected   Phase = "rejected"
+	Failed     Phase = "failed"
+	Superseded Phase = "superseded"
+)
+
+var restoringPhases = []Phase{RestoringToFail, RestoringToSupersede, RestoringToRetry}
+
+// Restoring reports whether the good image is being put back in this phase.
+func (p Phase) Restoring() bool { return slices.Contains(restoringPhases, p) }
 
 // Final reports whether a request in this phase has ended.
-func (p Phase) Final() bool { return record.State(p).Final() }
+func (p Phase) Final() bool { return storedAs[p].state.Final() }
 
-// PhaseOf returns the phase of a committed request, or AtRest if there is none.
-func PhaseOf(r record.Rollout) Phase {
-	switch r.State {
-	case record.Preparing:
-		return Migrating
-	case record.Waiting:
-		return Ready
-	case record.RollingOut:
-		return cmp.Or(Phase(r.Stage), RollingOut)
-	case record.Restoring:
-		return Restoring
+// admitted reports whether admitted-image ought to have the request's image in this phase.
+func (p Phase) admitted() bool { return storedAs[p].state == record.RollingOut }
+
+// move is the only way in which a request changes its phase. Reason says why, or what it waits for now.
+//
+// The phase also decides where the request is kept: among the unchecked ones, as Next, as Active or as Ended.
+func (t *turn) move(r request, to Phase, reason string) {
+	if !slices.Contains(t.rule.To, to) {
+		panic(fmt.Sprintf("the rule %s moves a request to %s, but declares only %v", t.rule.Name, to, t.rule.To))
 	}
-	return AtRest
+	t.takeOut(r)
+	r.Phase, r.Reason, r.TaskStopping = to, reason, false
+	switch {
+	case to.Final():
+		t.putEnded(r)
+	case to == Queued:
+		t.putQueued(r)
+	default:
+		t.Status.Active = r
+	}
 }
 
-// in reports whether the rules of a phase apply.
-func (w *World) in(phase Phase) bool {
-	bound := w.Stack.Absent() || w.Stack.ID == w.Status.StackID
-	if phase == Always || !bound { // what a new stack holds is known once it is idle
-		return phase == Always
-	}
-	switch phase {
-	case Bound:
-		return true
-	case Pending:
-		return w.Spec != nil && len(w.unchecked()) > 0
+func (t *turn) moveActive(to Phase, reason string) { t.move(t.Status.Active, to, reason) }
+
+func (t *turn) takeOut(r request) {
+	switch r.Phase {
+	case "": // an adoption, which nobody asked for
+	case Pending: // they are checked in order
+		t.Status.Checked, t.Unchecked = r.ID, t.Unchecked[1:]
 	case Queued:
-		return w.Spec != nil && w.Status.Next.Exists()
-	case Repairing:
-		telling := (w.in(Migrating) || w.in(Ready)) && (w.tellsFirst() || w.repairUpdate().Cancellable())
-		return (w.in(Restoring) || w.in(Finishing) || telling) && !w.repairFailed()
-	case OnTrial:
-		return w.in(AtRest) && w.Status.Trial.Exists()
-	case AtRest:
-		return w.Spec != nil && !w.active().Exists() && !w.called
+		t.Status.Next = request{}
+	default:
+		t.Status.Active = request{}
 	}
-	return PhaseOf(*w.active()) == phase && !w.called
+}
+
+// putQueued supersedes the request that was waiting, since the queue has one place.
+func (t *turn) putQueued(r request) {
+	if older := t.Status.Next; older.Exists() {
+		older.Phase = Superseded
+		older.Reason = fmt.Sprintf("release %d was requested before this one had started, and replaced it", r.Version)
+		t.putEnded(older)
+	}
+	t.Status.Next = r
+}
+
+func (t *turn) putEnded(r request) {
+	r.EndedAt = t.Now
+	t.Status.Ended = r.stored().Release
+	if r.Intent != record.Adoption {
+		t.setLatest(r)
+	}
+}
+
+// setLatest keeps the top level of the status on the latest request.
+func (t *turn) setLatest(r request) {
+	if r.Exists() && !t.Status.After(r.ID) {
+		t.Status.Release = r.stored().Release
+	}
 }

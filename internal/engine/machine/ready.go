@@ -2,8 +2,6 @@ package machine
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -11,59 +9,49 @@ import (
 // readyRules admit the active release's image and update the stack, once that is free.
 var readyRules = []Rule{{
 	Name: "stopped-before-rollout", To: to(Superseded, Failed),
-	when: (*World).stopped,
-	then: func(t *turn) { t.finishActive(t.stoppedAs()) },
+	when: (*situation).mustGiveWay,
+	then: (*turn).giveWay,
 }, {
 	Name: "deploy-gone-before-admission", To: to(Failed),
-	when: func(w *World) bool { return w.byDeploy() && !w.deployIsThere(w.active().Release) },
-	then: func(t *turn) { t.finishActive(record.Failed, deployGone) },
+	when: func(s *situation) bool { return s.byDeploy() && !s.deployIsThere(*s.active()) },
+	then: func(t *turn) { t.moveActive(Failed, deployGone) },
 }, {
-	Name: "stack-not-free",
-	when: func(w *World) bool { return !w.Stack.Idle() },
+	Name: "stack-not-free", Waits: true,
+	when: func(s *situation) bool { return !s.Stack.Idle() },
 }, {
 	Name: "spec-lost-before-rollout", To: to(Failed),
-	when: func(w *World) bool { return w.Spec == nil },
-	then: func(t *turn) { t.finishActive(record.Failed, t.specAdvice()) },
+	when: func(s *situation) bool { return s.Spec == nil },
+	then: func(t *turn) { t.moveActive(Failed, t.specAdvice()) },
 }, {
-	Name: "count-untold",
-	when: (*World).tellsFirst,
+	Name: "counts-go-first", Waits: true,
+	when: (*situation).countsGoFirst,
 }, {
 	Name: "stack-free-for-deploy", To: to(AwaitingDeploy),
-	when: (*World).byDeploy,
+	when: (*situation).byDeploy,
 	then: func(t *turn) {
-		t.admitActive()
-		a := t.active()
-		a.Stage, a.DeploySince, a.Reason = record.AwaitingDeploy, t.Now, "waiting for the deploy to update the stack"
+		t.admitActive(AwaitingDeploy, "waiting for the deploy to update the stack")
+		t.active().DeploySince = t.Now
 	},
 }, {
 	Name: "stack-free", To: to(RollingOut),
 	when: otherwise,
 	then: func(t *turn) {
-		if t.admitActive(); t.Stack.Image != t.active().Image {
-			t.active().Reset = cmp.Or(t.countReset(), t.active().Reset)
+		t.admitActive(RollingOut, "")
+		if t.Stack.Image != t.active().Image {
+			t.active().Reset = cmp.Or(t.counts().Resets(), t.active().Reset)
 			t.rollOut()
 		}
 	},
 }}
 
-func (t *turn) admitActive() {
+// admitActive starts a rollout afresh, with nothing left of the migration or of an earlier try.
+func (t *turn) admitActive(to Phase, reason string) {
+	t.moveActive(to, reason)
 	a := t.active()
-	*a = record.Rollout{Release: a.Release, Attempt: t.newAttempt(), RetriedAlone: a.RetriedAlone}
-	a.State, a.Reason, t.Status.Repair = record.RollingOut, "", record.Attempt{}
+	a.Rollout = record.Rollout{Release: a.Release, Attempt: t.newAttempt(), RetriedAlone: a.RetriedAlone}
+	t.forgetRepair()
 	t.writeAdmitted()
 }
 
 // rollOut updates the stack for the active release. In an incident, nobody should have to wait for a canary's steps.
 func (t *turn) rollOut() { t.updateStack(&t.active().Attempt, t.active().Intent == record.Rollback) }
-
-// countReset says which counts an update of the stack would put back, or "".
-func (w *World) countReset() string {
-	var resets []string
-	for _, s := range w.processes() {
-		if count := w.Spec.Of(s.Process).Count; count != nil && s.Image != "" && s.Desired != *count && w.HeldAt(s.Process) == record.NoBounds {
-			resets = append(resets, fmt.Sprintf("%s went from %d, which was set outside CloudFormation, back to the template's %d",
-				strings.TrimSuffix("the count of "+s.Process, " of "), s.Desired, *count))
-		}
-	}
-	return strings.Join(resets, "; ")
-}

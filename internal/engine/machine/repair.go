@@ -8,62 +8,68 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// repairPause leaves the stack free for people between attempts to repair it.
-const repairPause = 15 * time.Minute
+// repairBackoff leaves the stack free for people between attempts to repair it.
+const repairBackoff = 15 * time.Minute
 
-// repairRules update the stack until it holds the good image, with its steps and alarms on, and knows which counts are held.
+// repairRules update the stack until its parameters are what they should be. stackParameters says what that is.
 var repairRules = []Rule{{
 	Name: "repair-overdue",
-	when: func(w *World) bool { return w.repairUpdate().Cancellable() && w.late(w.repairUpdate().Started) },
+	when: func(s *situation) bool {
+		return s.repairUpdate().Cancellable() && s.pastDeadline(s.repairUpdate().Started)
+	},
 	then: func(t *turn) { t.cancelUpdate(t.repairUpdate()) },
 }, {
 	Name: "repaired",
-	when: func(w *World) bool { return w.Stack.Idle() && !w.needsRepair() && w.Status.Repair.Token != "" },
-	then: func(t *turn) { t.Status.Repair = record.Attempt{} },
+	when: func(s *situation) bool { return s.Stack.Idle() && !s.needsRepair() && s.Status.Repair.Token != "" },
+	then: (*turn).forgetRepair,
 }, {
-	Name: "nothing-to-repair-now",
-	when: func(w *World) bool { return !w.needsRepair() },
+	Name: "nothing-to-repair-now", Waits: true,
+	when: func(s *situation) bool { return !s.needsRepair() },
 }, {
-	Name: "repair-held", // the deploy's own update reads the good image
-	when: func(w *World) bool {
-		return w.paused() && !w.active().Exists() && (w.Status.Repair.Token == "" || w.repairFailed())
+	Name: "repair-left-to-deploy", Waits: true, // the deploy's own update reads the good image
+	when: func(s *situation) bool {
+		return s.paused() && !s.active().Exists() && (s.Status.Repair.Token == "" || s.repairFailed())
 	},
 }, {
-	Name: "repair-paused",
-	when: func(w *World) bool {
-		return w.repairFailed() && w.Now.Sub(cmp.Or(w.repairUpdate().Changed, w.Status.Repair.Since)) < repairPause
+	Name: "repair-backing-off", Waits: true,
+	when: func(s *situation) bool {
+		failedAt := cmp.Or(s.repairUpdate().Changed, s.Status.Repair.Since)
+		return s.repairFailed() && s.Now.Sub(failedAt) < repairBackoff
 	},
 }, {
 	Name: "repair-needed",
-	when: func(w *World) bool { return w.Status.Repair.Token == "" || w.repairUpdate().Seen() || w.repairFailed() },
+	when: func(s *situation) bool {
+		return s.Status.Repair.Token == "" || s.repairUpdate().Seen() || s.repairFailed()
+	},
 	then: (*turn).startRepair,
 }, {
 	Name: "repair-not-started",
 	when: otherwise,
-	then: (*turn).repair,
+	then: (*turn).sendRepair,
 }}
 
 func (t *turn) startRepair() {
 	t.Status.Repair = t.newAttempt()
-	t.repair()
+	t.sendRepair()
 }
 
-// repair goes back to the good image quickly. A second update then turns the steps and alarms on again.
-func (t *turn) repair() {
-	t.updateStack(&t.Status.Repair, t.Stack.Image != t.Status.Good && t.Status.Good != record.NoImage)
+// sendRepair goes back to the good image quickly. A second repair then turns the steps and alarms on again.
+func (t *turn) sendRepair() {
+	quick := t.Stack.Image != t.Status.Good && t.hasGoodImage()
+	t.updateStack(&t.Status.Repair, quick)
 }
 
-func (w *World) needsRepair() bool {
-	return w.Stack.Idle() && !w.Status.SettingsAhead && (w.Stack.Image != w.Status.Good || w.Stack.Quick || w.canTell())
+func (t *turn) forgetRepair() { t.Status.Repair = record.Attempt{} }
+
+// repairPending reports whether the stack's parameters may differ from what they should be, and may yet be mended.
+func (s *situation) repairPending() bool {
+	return s.Stack.Busy() || s.needsRepair() && !s.repairFailed()
 }
 
-// repairPending reports whether the stack may yet come to hold the good image, and does not now.
-func (w *World) repairPending() bool { return w.Stack.Busy() || w.needsRepair() && !w.repairFailed() }
+func (s *situation) repairUpdate() cfn.Update { return s.Stack.UpdateWith(s.Status.Repair.Token) }
 
-func (w *World) repairUpdate() cfn.Update { return w.Stack.UpdateWith(w.Status.Repair.Token) }
-
-func (w *World) repairFailed() bool {
+func (s *situation) repairFailed() bool {
 	const mostSends = 10
-	r := w.Status.Repair
-	return r.Token != "" && w.Stack.Idle() && (w.repairUpdate().Failed() || r.Sent >= mostSends)
+	r := s.Status.Repair
+	return r.Token != "" && s.Stack.Idle() && (s.repairUpdate().Failed() || r.Sent >= mostSends)
 }

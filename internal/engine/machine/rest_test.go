@@ -12,7 +12,7 @@ func unreleased(w *World) { w.Status.Good, w.Admitted.Image = record.NoImage, re
 
 var restCases = []ruleCase{
 	{"deploy-created-service", []change{unreleased}, effect{To: Succeeded, Admit: "good", Good: "good"}},
-	{"deploy-left-other-image", []change{stackHolds("other"), runs("other")}, effect{Action: UpdateStack, Quick: true, Says: "going back to good"}},
+	{"deploy-left-other-image", []change{stackHas("other"), runs("other")}, effect{Action: UpdateStack, Quick: true, Says: "going back to good"}},
 	{"deploy-left-other-image", []change{unreleased, crashes("good")}, effect{Action: UpdateStack, Says: "going back to none"}},
 	{"good-image-proven", []change{crashes("good")}, effect{}},
 	{"proof-recorded", []change{unproven, func(w *World) { w.Proven.Releases = []record.Release{{Image: "good"}} }}, effect{Says: `"good":"good","stackId"`}},

@@ -4,18 +4,15 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// tryAgain is the outcome of a release that gets another rollout once the good image is back.
-const tryAgain = record.Waiting
-
 // giveUp puts the good image back in the parameter at once. The stack is usually
 // still locked, so no deploy can pick the candidate up in between.
-func (t *turn) giveUp(outcome record.State, reason string) {
+func (t *turn) giveUp(to Phase, reason string) {
 	a := t.active()
-	if crash := t.health().Crash; crash.ID != "" && outcome == record.Failed && a.FailedTask == "" {
+	if crash := t.health().Crash; crash.ID != "" && to == RestoringToFail && a.FailedTask == "" {
 		a.FailedTask, a.FailedContainer, a.FailedProcess = crash.ID, crash.Container, crash.Process
 	}
-	a.State, a.Outcome, a.Reason = record.Restoring, outcome, reason
-	a.Stage, a.Progress = "", record.Progress{}
+	a.Progress = record.Progress{}
+	t.moveActive(to, reason)
 	t.writeAdmitted()
 }
 
@@ -24,67 +21,74 @@ func (t *turn) giveUp(outcome record.State, reason string) {
 func (t *turn) giveUpOrRetry(reason string) {
 	if a := t.active(); !t.ownUpdate().Seen() && !a.RetriedAlone && a.Image != t.Status.Good {
 		a.RetriedAlone = true
-		t.giveUp(tryAgain, reason)
+		t.giveUp(RestoringToRetry, reason)
 		return
 	}
-	t.giveUp(record.Failed, reason)
+	t.giveUp(RestoringToFail, reason)
 }
 
 // restoreRules end a release that was given up, once the stack is back on the good
 // image. While they wait for that, repairRules bring it about.
 var restoreRules = []Rule{{
 	Name: "check-still-running",
-	when: func(w *World) bool {
-		return w.active().Task() != "" && w.Task.ID == w.active().Task() && !w.Task.Stopping
+	when: func(s *situation) bool {
+		task := s.active().PostReleaseTask
+		return task != "" && s.Task.ID == task && !s.Task.Stopping
 	},
-	then: func(t *turn) { t.call(StopTask, "") },
+	then: func(t *turn) { t.call(StopTask) },
 }, {
 	// The old tasks are still there. CloudFormation's own rollback would replace them, step by step.
 	Name: "traffic-still-shifting",
-	when: func(w *World) bool {
-		return w.ownUpdate().Cancellable() && len(w.shifting()) > 0 && w.Status.Good != record.NoImage && w.refusal == ""
+	when: func(s *situation) bool {
+		return s.ownUpdate().Cancellable() && len(s.shifting()) > 0 && s.hasGoodImage() && s.refusal == ""
 	},
-	then: func(t *turn) { t.step.Action, t.step.Shifts = StopShifts, t.shifting() },
+	then: func(t *turn) {
+		t.step.Shifts = t.shifting()
+		t.call(StopShifts)
+	},
 }, {
-	Name: "traffic-moving-back", // after which the update fails by itself
-	when: func(w *World) bool {
-		return w.ownUpdate().Cancellable() && len(w.Shifts) > len(w.shifting()) && !w.late(w.Status.MovedAt)
+	Name: "traffic-moving-back", Waits: true, // after which the update fails by itself
+	when: func(s *situation) bool {
+		return s.ownUpdate().Cancellable() && len(s.Shifts) > len(s.shifting()) && !s.pastDeadline(s.Status.MovedAt)
 	},
 }, {
 	Name: "own-update-running",
-	when: func(w *World) bool { return w.ownUpdate().Cancellable() },
+	when: func(s *situation) bool { return s.ownUpdate().Cancellable() },
 	then: func(t *turn) { t.cancelUpdate(t.ownUpdate()) },
 }, {
 	Name: "deploy-left-new-settings",
-	when: func(w *World) bool {
-		return w.byDeploy() && w.needsRepair() && w.Stack.Image != w.Status.Good && w.Status.Good != record.NoImage
+	when: func(s *situation) bool {
+		return s.byDeploy() && s.needsRepair() && s.Stack.Image != s.Status.Good && s.hasGoodImage()
 	},
 	then: func(t *turn) { t.Status.SettingsAhead = true },
 }, {
 	// It is putting the earlier template back, or has yet to hear that it must not update the stack.
-	Name: "deploy-still-there",
-	when: func(w *World) bool {
-		unbegun := !w.active().DeploySince.IsZero() && !w.ownUpdate().Seen()
-		return w.deployIsThere(w.active().Release) && (w.Status.SettingsAhead || unbegun)
+	Name: "deploy-still-there", Waits: true,
+	when: func(s *situation) bool {
+		neverBegan := !s.active().DeploySince.IsZero() && !s.ownUpdate().Seen()
+		return s.deployIsThere(*s.active()) && (s.Status.SettingsAhead || neverBegan)
 	},
 }, {
-	Name: "good-image-not-back",
-	when: (*World).repairPending,
+	Name: "good-image-not-back", Waits: true,
+	when: (*situation).repairPending,
 }, {
 	Name: "restored-for-another-try", To: to(Ready),
-	when: func(w *World) bool {
+	when: func(s *situation) bool {
 		// At a count of zero, another try would pass whatever the image does.
-		return w.active().Outcome == tryAgain && !w.repairFailed() && !w.byDeploy() && !w.health().Silenced
+		return s.active().Phase == RestoringToRetry && !s.repairFailed() && !s.byDeploy() && !s.health().Silenced
 	},
-	then: func(t *turn) { t.active().State, t.Status.Repair = record.Waiting, record.Attempt{} },
+	then: func(t *turn) {
+		t.moveActive(Ready, "")
+		t.forgetRepair()
+	},
 }, {
 	Name: "restored", To: to(Failed, Superseded), // as far as it can be
 	when: otherwise,
 	then: func(t *turn) {
-		a := t.active()
-		if a.Outcome == tryAgain {
-			a.Outcome = record.Failed
+		ending := Failed
+		if t.active().Phase == RestoringToSupersede {
+			ending = Superseded
 		}
-		t.finishActive(a.Outcome, a.Reason)
+		t.moveActive(ending, t.active().Reason)
 	},
 }}

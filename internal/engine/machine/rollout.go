@@ -19,67 +19,68 @@ const (
 
 // rolloutRules watch the stack and ECS until the image runs, or has to be given up.
 var rolloutRules = []Rule{{
-	Name: "stack-rolled-back", To: to(Restoring),
-	when: func(w *World) bool { return w.ownUpdate().Failed() },
-	then: func(t *turn) { t.giveUp(record.Failed, t.explain("the stack rolled back", t.ownUpdate().Failure)) },
+	Name: "stack-rolled-back", To: to(RestoringToFail),
+	when: func(s *situation) bool { return s.ownUpdate().Failed() },
+	then: func(t *turn) { t.giveUp(RestoringToFail, t.explain("the stack rolled back", t.ownUpdate().Failure)) },
 }, {
-	Name: "spec-lost-during-rollout", To: to(Restoring), // so nothing says what healthy means
-	when: func(w *World) bool { return w.Spec == nil },
-	then: func(t *turn) { t.giveUp(record.Failed, t.specAdvice()) },
+	Name: "spec-lost-during-rollout", To: to(RestoringToFail), // so nothing says what healthy means
+	when: func(s *situation) bool { return s.Spec == nil },
+	then: func(t *turn) { t.giveUp(RestoringToFail, t.specAdvice()) },
 }, {
 	Name: "needs-check", To: to(Checking),
-	when: func(w *World) bool { return w.rolledOut() && w.owesCheck() && w.canCheck() },
+	when: func(s *situation) bool { return s.rolledOut() && s.owesCheck() && s.canCheck() },
 	then: (*turn).startCheck,
 }, {
 	Name: "rolled-out-quickly", To: to(Finishing),
-	when: func(w *World) bool { return w.rolledOut() && w.Stack.Quick },
+	when: func(s *situation) bool { return s.rolledOut() && s.Stack.Quick },
 	then: func(t *turn) {
-		a := t.active()
-		a.Release, a.Stage, a.Progress = t.makeGood(a.Release), record.Finishing, record.Progress{}
-		a.Reason = "the image runs; a second stack update is turning the traffic steps and rollback alarms back on"
+		t.makeGood(t.active())
+		t.active().Progress = record.Progress{}
+		t.moveActive(Finishing, "the image runs; a second stack update is turning the traffic steps and rollback alarms back on")
 	},
 }, {
 	Name: "rolled-out", To: to(Succeeded),
-	when: (*World).rolledOut,
+	when: (*situation).rolledOut,
 	then: (*turn).succeed,
 }, {
-	Name: "stopped-during-rollout", To: to(Restoring),
-	when: (*World).stopped,
-	then: func(t *turn) { t.giveUp(t.stoppedAs()) },
+	Name: "stopped-during-rollout", To: to(RestoringToFail, RestoringToSupersede),
+	when: (*situation).mustGiveWay,
+	then: (*turn).giveWay,
 }, {
-	Name: "tasks-keep-stopping", To: to(Restoring),
-	when: func(w *World) bool { return w.ownUpdate().Cancellable() && w.health().Hopeless },
+	Name: "tasks-keep-stopping", To: to(RestoringToFail),
+	when: func(s *situation) bool { return s.ownUpdate().Cancellable() && s.health().Hopeless },
 	then: func(t *turn) {
 		reason := "its tasks keep stopping"
 		if t.health().Silenced {
 			reason = health.SilencedReason
 		}
-		t.giveUp(record.Failed, t.explain(reason))
+		t.giveUp(RestoringToFail, t.explain(reason))
 	},
 }, {
-	Name: "deadline-passed", To: to(Restoring),
-	when: func(w *World) bool { return w.ownUpdate().Cancellable() && w.late(w.ownUpdate().Started) },
+	Name: "deadline-passed", To: to(RestoringToFail),
+	when: func(s *situation) bool { return s.ownUpdate().Cancellable() && s.pastDeadline(s.ownUpdate().Started) },
 	then: func(t *turn) {
-		t.giveUp(record.Failed, t.explain(fmt.Sprintf("the rollout was cancelled at its deadline of %s", t.deadline())))
+		t.giveUp(RestoringToFail, t.explain(fmt.Sprintf("the rollout was cancelled at its deadline of %s", t.deadline())))
 	},
 }, {
-	Name: "stack-stuck", To: to(Restoring),
-	when: func(w *World) bool { return w.Stack.Stuck() },
+	Name: "stack-stuck", To: to(RestoringToFail, RestoringToRetry),
+	when: func(s *situation) bool { return s.Stack.Stuck() },
 	then: func(t *turn) { t.giveUpOrRetry(t.Stack.Remedy()) },
 }, {
-	// That update may have carried the image. Whose fault its failure is, a try alone will show.
-	Name: "other-update-rolls-back", To: to(Restoring),
-	when: func(w *World) bool {
-		return !w.ownUpdate().Seen() && w.active().PostReleaseTask == "" && strings.Contains(w.Stack.Status, "ROLLBACK") && w.Stack.Busy()
+	// That update may have carried the image, and failed for another reason. An update of its own will show.
+	Name: "other-update-rolls-back", To: to(RestoringToRetry),
+	when: func(s *situation) bool {
+		rollsBack := s.Stack.Busy() && strings.Contains(s.Stack.Status, "ROLLBACK")
+		return rollsBack && !s.ownUpdate().Seen() && s.active().PostReleaseTask == ""
 	},
-	then: func(t *turn) { t.giveUp(tryAgain, "another update of the stack is rolling back") },
+	then: func(t *turn) { t.giveUp(RestoringToRetry, "another update of the stack is rolling back") },
 }, {
-	Name: "stack-updating",
-	when: func(w *World) bool { return w.Stack.Busy() },
+	Name: "stack-updating", Waits: true,
+	when: func(s *situation) bool { return s.Stack.Busy() },
 }, {
-	Name: "ecs-falls-short", To: to(Restoring),
-	when: func(w *World) bool {
-		return w.Stack.Image == w.active().Image && (w.runsOtherImage() || w.settlingLate() || w.health().Hopeless)
+	Name: "ecs-falls-short", To: to(RestoringToFail, RestoringToRetry),
+	when: func(s *situation) bool {
+		return s.Stack.Image == s.active().Image && (s.runsOtherImage() || s.settlingLate() || s.health().Hopeless)
 	},
 	then: func(t *turn) {
 		shortfall := t.health().Shortfall
@@ -91,23 +92,25 @@ var rolloutRules = []Rule{{
 		t.giveUpOrRetry(reason)
 	},
 }, {
-	Name: "ecs-settling",
-	when: func(w *World) bool { return w.Stack.Image == w.active().Image },
+	Name: "ecs-settling", Waits: true,
+	when: func(s *situation) bool { return s.Stack.Image == s.active().Image },
 }, {
-	Name: "update-refused", To: to(Restoring),
-	when: func(w *World) bool { return w.refusal != "" },
-	then: func(t *turn) { t.giveUp(record.Failed, "CloudFormation refused the update: "+t.refusal) },
+	Name: "update-refused", To: to(RestoringToFail),
+	when: func(s *situation) bool { return s.refusal != "" },
+	then: func(t *turn) { t.giveUp(RestoringToFail, "CloudFormation refused the update: "+t.refusal) },
 }, {
-	Name: "update-never-taken", To: to(Restoring),
-	when: func(w *World) bool { return w.late(w.active().Since) && w.active().Sent >= leastSends },
+	Name: "update-never-taken", To: to(RestoringToFail),
+	when: func(s *situation) bool { return s.pastDeadline(s.active().Since) && s.active().Sent >= leastSends },
 	then: func(t *turn) {
-		t.giveUp(record.Failed, "no stack update with this image had started by the deadline; the controller's log has CloudFormation's answers")
+		t.giveUp(RestoringToFail, "no stack update with this image had started by the deadline; "+
+			"the controller's log has CloudFormation's answers")
 	},
 }, {
-	Name: "update-read-old-image", // it resolved the parameter before the write had spread
-	when: func(w *World) bool { return w.ownUpdate().Seen() },
+	Name: "update-read-old-image", // it resolved the parameter before a read showed the write
+	when: func(s *situation) bool { return s.ownUpdate().Seen() },
 	then: func(t *turn) {
-		t.active().Token, t.active().DeploySince = t.newAttempt().Token, time.Time{}
+		t.active().Token = t.newAttempt().Token
+		t.active().DeploySince = time.Time{}
 		t.rollOut()
 	},
 }, {
@@ -116,45 +119,46 @@ var rolloutRules = []Rule{{
 	then: (*turn).rollOut,
 }}
 
-// rolledOut reports whether the stack holds the active release's image and ECS runs it. A cancel wins even then.
-func (w *World) rolledOut() bool {
-	return w.stackHas(w.active().Image) && w.health().Shortfall == "" && w.active().CancelledBy == 0
+// rolledOut reports whether the stack has the active release's image and ECS runs it. A cancel wins even then.
+func (s *situation) rolledOut() bool {
+	return s.stackHas(s.active().Image) && s.health().Shortfall == "" && s.active().CancelledBy == 0
 }
 
 // completed returns when the stack came to rest.
-func (w *World) completed() time.Time {
-	if len(w.Stack.Updates) > 0 {
-		return w.Stack.Updates[0].Changed
+func (s *situation) completed() time.Time {
+	if len(s.Stack.Updates) > 0 {
+		return s.Stack.Updates[0].Changed
 	}
-	return w.active().Since
+	return s.active().Since
 }
 
-// runsOtherImage reports whether ECS runs another image than the complete stack holds, and not just for its lag.
-func (w *World) runsOtherImage() bool {
-	return !w.runs(w.active().Image) && (w.rolledBack() != "" || w.Now.Sub(w.completed()) > health.ECSLag)
+// runsOtherImage reports whether ECS runs another image than the complete stack has, and not just for its lag.
+func (s *situation) runsOtherImage() bool {
+	return !s.runs(s.active().Image) && (s.rolledBack() != "" || s.Now.Sub(s.completed()) > health.ECSLag)
 }
 
-func (w *World) settlingLate() bool {
-	if a := w.active(); a.Image == w.Status.Good {
-		return w.Now.Sub(a.Since) > recovery+w.steadyAfter()
+func (s *situation) settlingLate() bool {
+	if a := s.active(); a.Image == s.Status.Good {
+		return s.Now.Sub(a.Since) > recovery+s.steadyAfter()
 	}
-	return w.late(cmp.Or(w.ownUpdate().Started, w.completed()))
+	return s.pastDeadline(cmp.Or(s.ownUpdate().Started, s.completed()))
 }
 
 // steadyAfter is how long the slowest process takes to show that a task is healthy.
-func (w *World) steadyAfter() (longest time.Duration) {
-	for _, process := range w.Spec.ProcessNames() {
-		longest = max(longest, w.Spec.Of(process).SteadyAfter())
+func (s *situation) steadyAfter() (longest time.Duration) {
+	for _, process := range s.Spec.ProcessNames() {
+		longest = max(longest, s.Spec.Of(process).SteadyAfter())
 	}
 	return longest
 }
 
 func (t *turn) succeed() {
 	a := t.active()
-	a.Release = t.makeGood(a.Release)
-	reason := t.whyUntried(a.Release)
-	if a.PostReleaseSkipped = t.owesCheck(); a.PostReleaseSkipped {
+	t.makeGood(a)
+	reason := t.whyUntried(*a)
+	a.PostReleaseSkipped = t.owesCheck()
+	if a.PostReleaseSkipped {
 		reason += "; the post-release task was skipped in this release"
 	}
-	t.finishActive(record.Succeeded, reason)
+	t.moveActive(Succeeded, reason)
 }

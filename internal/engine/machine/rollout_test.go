@@ -7,19 +7,24 @@ import (
 )
 
 var (
-	ready        = committed(record.Waiting)
+	ready        = activeIn(record.Waiting)
 	updating     = all(rolling, updated("own", "UPDATE_IN_PROGRESS", time.Minute))
 	rollbackNext = queued(record.Rollback, "good")
 )
 
-func givenUp(says string) effect { return effect{To: Restoring, Admit: "good", Says: says} }
+// givenUp, givenWay and retried are the three ways in which a release goes back to the good image.
+func givenUp(says string) effect  { return effect{To: RestoringToFail, Admit: "good", Says: says} }
+func givenWay(says string) effect { return effect{To: RestoringToSupersede, Admit: "good", Says: says} }
+func retried(says string) effect  { return effect{To: RestoringToRetry, Admit: "good", Says: says} }
+
+func retriedAlone(w *World) { w.Status.Active.RetriedAlone = true }
 
 var rolloutCases = []ruleCase{
 	{"stopped-before-rollout", []change{ready, rollbackNext}, effect{To: Superseded}},
 	{"stack-not-free", []change{ready, stackIs("UPDATE_IN_PROGRESS")}, effect{}},
 	{"spec-lost-before-rollout", []change{ready, noSpec}, effect{To: Failed, Says: "spec parameter is missing"}},
 	{"stack-free", []change{ready}, effect{To: RollingOut, Action: UpdateStack, Admit: "new"}},
-	{"stack-free", []change{ready, stackHolds("new")}, effect{To: RollingOut, Admit: "new"}},
+	{"stack-free", []change{ready, stackHas("new")}, effect{To: RollingOut, Admit: "new"}},
 	{"stack-free", []change{ready, func(w *World) { w.Spec.Count, w.Service.Desired = new(1), 5 }},
 		effect{To: RollingOut, Action: UpdateStack, Admit: "new", Says: "from 5"}},
 
@@ -27,17 +32,19 @@ var rolloutCases = []ruleCase{
 	{"spec-lost-during-rollout", []change{updating, noSpec}, givenUp("spec parameter is missing")},
 	{"rolled-out", []change{rolledOut}, effect{To: Succeeded, Good: "new"}},
 	{"rolled-out", []change{rolledOut, asleep}, effect{To: Succeeded, Good: "new", Says: `"goodProof":"unproven"`}},
-	{"stopped-during-rollout", []change{updating, rollbackNext}, givenUp(`"outcome":"superseded"`)},
+	{"stopped-during-rollout", []change{updating, rollbackNext}, givenWay(`"outcome":"superseded"`)},
 	{"tasks-keep-stopping", []change{updating, crashes("new")}, givenUp(`"failedTask":"t1"`)},
 	{"deadline-passed", []change{rolling, updated("own", "UPDATE_IN_PROGRESS", time.Hour)}, givenUp("deadline of 10m")},
-	{"stack-stuck", []change{rolling, updated("theirs", "UPDATE_FAILED", time.Minute)}, givenUp(`"outcome":"waiting","alone":true`)},
-	{"other-update-rolls-back", []change{rolling, updated("theirs", "UPDATE_ROLLBACK_IN_PROGRESS", time.Minute)}, givenUp(`"outcome":"waiting"`)},
+	{"stack-stuck", []change{rolling, updated("theirs", "UPDATE_FAILED", time.Minute)}, retried(`"outcome":"waiting","alone":true`)},
+	{"stack-stuck", []change{rolling, retriedAlone, updated("theirs", "UPDATE_FAILED", time.Minute)}, givenUp("rollback-stack")},
+	{"other-update-rolls-back", []change{rolling, updated("theirs", "UPDATE_ROLLBACK_IN_PROGRESS", time.Minute)}, retried(`"outcome":"waiting"`)},
 	{"stack-updating", []change{rolling, updated("theirs", "UPDATE_IN_PROGRESS", time.Hour), crashes("new")}, effect{}},
 	{"ecs-falls-short", []change{rolledOut, crashes("new")}, givenUp(`"outcome":"failed"`)},
 	{"ecs-falls-short", []change{rolledOut, runs("good"), func(w *World) { w.Service.RolledBack = "breaker" }}, givenUp("ECS runs good; breaker")},
+	{"ecs-falls-short", []change{rolling, stackHas("new"), crashes("new")}, retried(`"alone":true`)},
 	{"ecs-settling", []change{rolledOut, runs("good")}, effect{}},
 	{"update-refused", []change{rolling, refused}, givenUp("refused the update: not allowed")},
-	{"update-never-taken", []change{rolling, since(time.Hour), func(w *World) { w.active().Sent = 3 }}, givenUp("no stack update with this image had started")},
+	{"update-never-taken", []change{rolling, since(time.Hour), func(w *World) { w.Status.Active.Sent = 3 }}, givenUp("no stack update with this image had started")},
 	{"update-read-old-image", []change{rolling, updated("own", "UPDATE_COMPLETE", time.Minute)}, effect{Action: UpdateStack, Says: `"token":"holdfast-`}},
 	{"update-not-started", []change{rolling, since(time.Hour)}, effect{Action: UpdateStack, Says: `"token":"own"`}},
 }

@@ -15,85 +15,122 @@ type taskStep struct {
 	noun string // what people call the task
 	// spec returns the task, or nil if the service has none; id returns where its id is kept.
 	spec func(*record.Spec) *record.OneOff
-	id   func(*record.Release) *string
-	// pass moves the release on to passed, and fail to failed. Those are empty for a task that is no release's.
+	id   func(*request) *string
+	// pass moves the release on to passed, and fail to failed. Those are empty for a task that is no release'step.
 	passed, failed []Phase
 	pass           func(*turn)
 	fail           func(t *turn, reason string)
 }
 
-// taskOf returns the step whose task a release runs in its present phase.
-func taskOf(r record.Rollout) taskStep {
-	if PhaseOf(r) == Checking {
+// taskOf returns the step whose task runs in a phase.
+func taskOf(phase Phase) taskStep {
+	if phase == Checking {
 		return check
 	}
 	return migration
 }
 
-func (s taskStep) rules() []Rule {
-	at := func(stage oneoff.Stage) func(*World) bool {
-		return func(w *World) bool { return s.run(w).Stage(w.Now, w.Task) == stage }
+// taskOwner returns what a one-off task is run for: the active release, or else the trial.
+func (s *situation) taskOwner() *request {
+	if s.active().Exists() {
+		return s.active()
 	}
-	unstarted := func(w *World) bool { return s.run(w).ID == "" }
-	failure := func(name string, when func(*World) bool, reason func(*World) string) Rule {
-		return Rule{s.name + name, s.failed, when, func(t *turn) { s.fail(t, reason(&t.World)) }}
+	return &s.Status.Trial
+}
+
+func (step taskStep) rules() []Rule {
+	at := func(stage oneoff.Stage) func(*situation) bool {
+		return func(s *situation) bool { return step.run(s).Stage(s.Now, s.Task) == stage }
 	}
-	return []Rule{
-		{
-			Name: s.name + "-waits-for-deploy", // which may yet roll back the task definition to be copied
-			when: func(w *World) bool { return w.Stack.Busy() && at(oneoff.Unregistered)(w) },
+	unstarted := func(s *situation) bool { return step.run(s).ID == "" }
+	return []Rule{{
+		Name: step.name + "-waits-for-deploy", Waits: true, // which may yet roll back the task definition to be copied
+		when: func(s *situation) bool { return s.Stack.Busy() && at(oneoff.Unregistered)(s) },
+	}, {
+		Name: step.name + "-lacks-spec", To: step.failed,
+		when: func(s *situation) bool { return unstarted(s) && s.Spec == nil },
+		then: func(t *turn) { step.fail(t, t.specAdvice()) },
+	}, {
+		Name: step.name + "-removed", To: step.passed, // by a deploy
+		when: func(s *situation) bool { return unstarted(s) && step.spec(s.Spec) == nil },
+		then: step.pass,
+	}, {
+		Name: step.name + "-refused", To: step.failed,
+		when: func(s *situation) bool { return unstarted(s) && s.refusal != "" },
+		then: func(t *turn) { step.fail(t, step.noun+" could not start: "+t.refusal) },
+	}, {
+		Name: step.name + "-unregistered",
+		when: at(oneoff.Unregistered),
+		then: func(t *turn) { t.call(RegisterTask) },
+	}, {
+		Name: step.name + "-unstarted",
+		when: at(oneoff.Unstarted),
+		then: func(t *turn) {
+			t.step.Token = fmt.Sprintf("%s-%d", t.taskOwner().Token, t.taskOwner().Sent)
+			t.call(RunTask)
 		},
-		failure("-lacks-spec", func(w *World) bool { return unstarted(w) && w.Spec == nil }, (*World).specAdvice),
-		{
-			Name: s.name + "-removed", To: s.passed, // by a deploy
-			when: func(w *World) bool { return unstarted(w) && s.spec(w.Spec) == nil },
-			then: s.pass,
+	}, {
+		Name: step.name + "-never-started", To: step.failed,
+		when: at(oneoff.NeverStarted),
+		then: func(t *turn) {
+			step.fail(t, fmt.Sprintf("%s did not start within %s. %s", step.noun, oneoff.StartWindow, t.taskOwner().Reason))
 		},
-		failure("-refused", func(w *World) bool { return unstarted(w) && w.refusal != "" }, func(w *World) string {
-			return s.noun + " could not start: " + w.refusal
-		}),
-		{Name: s.name + "-unregistered", when: at(oneoff.Unregistered), then: func(t *turn) { t.call(RegisterTask, "") }},
-		{Name: s.name + "-unstarted", when: at(oneoff.Unstarted), then: func(t *turn) {
-			a := t.Status.Tasked()
-			t.call(RunTask, fmt.Sprintf("%s-%d", a.Token, a.Sent))
-		}},
-		failure("-never-started", at(oneoff.NeverStarted), func(w *World) string {
-			return fmt.Sprintf("%s did not start within %s. %s", s.noun, oneoff.StartWindow, w.Status.Tasked().Reason)
-		}),
-		failure("-lost", at(oneoff.Lost), func(*World) string {
-			return "ECS no longer knows " + s.noun + ", so its result is unknown; read its log, then release again"
-		}),
-		{Name: s.name + "-overdue", when: at(oneoff.Overdue), then: func(t *turn) {
-			t.stopTask(fmt.Sprintf("%s was stopped at its timeout of %s", s.noun, s.run(&t.World).Timeout))
-		}},
-		failure("-stopped", at(oneoff.Stopped), func(w *World) string { return w.Status.Tasked().Reason }),
-		{Name: s.name + "-failed", To: s.failed, when: at(oneoff.Failed), then: func(t *turn) {
-			a := t.Status.Tasked()
-			a.FailedTask, a.FailedContainer = t.Task.ID, t.Task.Container
-			s.fail(t, s.noun+" failed: "+t.Task.Failure)
-		}},
-		{Name: s.name + "-finished", To: s.passed, when: at(oneoff.Finished), then: s.pass},
-	}
+	}, {
+		Name: step.name + "-lost", To: step.failed,
+		when: at(oneoff.Lost),
+		then: func(t *turn) {
+			step.fail(t, "ECS no longer knows "+step.noun+", so its result is unknown; read its log, then release again")
+		},
+	}, {
+		Name: step.name + "-overdue",
+		when: at(oneoff.Overdue),
+		then: func(t *turn) {
+			t.stopTask(fmt.Sprintf("%s was stopped at its timeout of %s", step.noun, step.run(&t.situation).Timeout))
+		},
+	}, {
+		Name: step.name + "-stopped", To: step.failed,
+		when: at(oneoff.Stopped),
+		then: func(t *turn) { step.fail(t, t.taskOwner().Reason) },
+	}, {
+		Name: step.name + "-failed", To: step.failed,
+		when: at(oneoff.Failed),
+		then: func(t *turn) {
+			t.blameTask()
+			step.fail(t, step.noun+" failed: "+t.Task.Failure)
+		},
+	}, {
+		Name: step.name + "-finished", To: step.passed,
+		when: at(oneoff.Finished),
+		then: step.pass,
+	}}
+}
+
+// blameTask names the one-off task as the one that failed, which leads people to its log.
+func (t *turn) blameTask() {
+	owner := t.taskOwner()
+	owner.FailedTask, owner.FailedContainer = t.Task.ID, t.Task.Container
 }
 
 // stopTask stops the task, which fails the release. The first reason given is the one that stays.
 func (t *turn) stopTask(reason string) {
-	if a := t.Status.Tasked(); a.Outcome == "" {
-		a.Outcome, a.Reason, a.FailedTask, a.FailedContainer = record.Failed, reason, t.Task.ID, t.Task.Container
+	if owner := t.taskOwner(); !owner.TaskStopping {
+		owner.TaskStopping = true
+		owner.Reason = reason
+		t.blameTask()
 	}
-	t.call(StopTask, "")
+	t.call(StopTask)
 }
 
 // run returns how far the task has come.
-func (s taskStep) run(w *World) oneoff.Run {
-	a := w.Status.Tasked()
-	// A status that an earlier release stored may have no timeout with the task.
+func (step taskStep) run(s *situation) oneoff.Run {
+	a := s.taskOwner()
+	// A stored task may have no timeout of its own.
 	timeout := 15 * time.Minute
-	if w.Spec != nil && s.spec(w.Spec) != nil {
-		timeout = s.spec(w.Spec).Timeout.Duration()
+	if s.Spec != nil && step.spec(s.Spec) != nil {
+		timeout = step.spec(s.Spec).Timeout.Duration()
 	}
 	return oneoff.Run{
-		Definition: a.TaskDefinition, ID: *s.id(&a.Release), Since: a.Since,
-		Timeout: cmp.Or(a.TaskTimeout.Duration(), timeout), Stopping: a.Outcome != "",
+		Definition: a.TaskDefinition, ID: *step.id(a), Since: a.Since,
+		Timeout: cmp.Or(a.TaskTimeout.Duration(), timeout), Stopping: a.TaskStopping,
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 var trial = taskStep{
 	name: "trial", noun: check.noun, spec: check.spec, id: check.id,
-	pass: func(t *turn) { t.Status.GoodTest, t.Status.Trial = record.Succeeded, record.Rollout{} },
+	pass: (*turn).passTrial,
 	fail: (*turn).failTrial,
 }
 
@@ -22,48 +22,54 @@ var trialRules = slices.DeleteFunc(trial.rules(), func(r Rule) bool { return r.N
 // lapsedTrialRules clear away a trial that is in a request's way, or that no longer says anything.
 var lapsedTrialRules = []Rule{{
 	Name: "lapsed-trial-still-running",
-	when: func(w *World) bool {
-		return w.trialLapsed() && w.Task.ID != "" && w.Task.ID == w.Status.Trial.Task() && !w.Task.Stopping && w.refusal == ""
+	when: func(s *situation) bool {
+		running := s.Task.ID != "" && s.Task.ID == s.Status.Trial.PostReleaseTask && !s.Task.Stopping
+		return s.trialLapsed() && running && s.refusal == ""
 	},
 	then: func(t *turn) {
 		t.Status.Trial.Reason = "the service has moved on, so this test is no longer needed"
-		t.call(StopTask, "")
+		t.call(StopTask)
 	},
 }, {
 	Name: "trial-lapsed",
-	when: (*World).trialLapsed,
-	then: func(t *turn) { t.Status.Trial = record.Rollout{} },
+	when: (*situation).trialLapsed,
+	then: func(t *turn) { t.Status.Trial = request{} },
 }}
 
 // owesTest reports whether the good image has to pass a post-release task before its proof.
-func (w *World) owesTest() bool {
-	return w.Status.GoodProof != record.Seen && w.Spec.PostRelease != nil && w.Status.GoodTest != record.Succeeded
+func (s *situation) owesTest() bool {
+	return s.Status.GoodProof != record.Seen && s.Spec.PostRelease != nil && s.Status.GoodTest != record.Succeeded
 }
 
-func (w *World) trialLapsed() bool {
-	s := w.Status
-	return s.Trial.Exists() && (s.Next.Exists() || w.Spec == nil || s.Trial.Image != s.Good || s.GoodProof == record.Seen)
+func (s *situation) trialLapsed() bool {
+	status := &s.Status
+	needless := status.Trial.Image != status.Good || status.GoodProof == record.Seen
+	return status.Trial.Exists() && (needless || status.Next.Exists() || s.Spec == nil)
 }
 
 func (t *turn) startTrial() {
-	s := &t.Status
-	good := record.Release{ID: record.ID{Version: s.GoodRelease}, State: record.RollingOut, Image: s.Good}
-	s.Trial = record.Rollout{Release: good, Attempt: t.newAttempt(), Stage: record.Checking}
+	good := record.Release{ID: record.ID{Version: t.Status.GoodRelease}, Image: t.Status.Good}
+	t.Status.Trial = request{Rollout: record.Rollout{Release: good, Attempt: t.newAttempt()}, Phase: Checking}
+}
+
+func (t *turn) passTrial() {
+	t.Status.GoodTest = record.Succeeded
+	t.Status.Trial = request{}
 }
 
 func (t *turn) failTrial(reason string) {
-	s := &t.Status
-	if task := s.Trial.PostReleaseTask; task != "" {
+	status := &t.Status
+	if task := status.Trial.PostReleaseTask; task != "" {
 		reason += " (task " + task + ")"
 	}
-	s.Trial = record.Rollout{}
+	status.Trial = request{}
 	if t.canCheck() { // otherwise the service went back to sleep under the test, which then says nothing
-		s.GoodTest, s.GoodFault = record.Failed, reason
+		status.GoodTest, status.GoodFault = record.Failed, reason
 		t.notify("%s", t.trialAdvice())
 	}
 }
 
-func (w *World) trialAdvice() string {
+func (s *situation) trialAdvice() string {
 	return fmt.Sprintf("%s went out untested, and now %s; roll back, release another image, or release this one again to repeat the test",
-		w.Status.Good, w.Status.GoodFault)
+		s.Status.Good, s.Status.GoodFault)
 }

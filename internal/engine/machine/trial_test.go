@@ -11,10 +11,10 @@ func steady(w *World) { w.Service.Up[0] = ago(time.Hour) }
 
 var untested = all(unproven, checks, steady)
 
-// onTrial gives the good image a trial, which began some time ago.
-func onTrial(began time.Duration) change {
+// trialSince gives the good image a trial, which began some time ago.
+func trialSince(began time.Duration) change {
 	return all(untested, func(w *World) {
-		w.Status.Trial = record.Rollout{Release: request(4, record.RollingOut, "", "good"), Stage: record.Checking}
+		w.Status.Trial = record.Rollout{Release: release(4, record.RollingOut, "", "good"), Stage: record.Checking}
 		w.Status.Trial.Since = ago(began)
 	})
 }
@@ -27,7 +27,7 @@ func trialStarted(task health.Task) change {
 }
 
 var (
-	trying, tryingLong = onTrial(time.Minute), onTrial(time.Hour)
+	trying, tryingLong = trialSince(time.Minute), trialSince(time.Hour)
 	failedTask         = health.Task{ID: "t1", Stopped: true, Failure: "exit 1"}
 	noTrial            = effect{Says: `"goodProof":"unproven","checked"`}
 )

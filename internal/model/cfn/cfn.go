@@ -11,14 +11,14 @@ import (
 // A Stack is a service's CloudFormation stack. Status is empty if there is none.
 type Stack struct {
 	Name, ID, Status string
-	// Image is the one that the stack holds. It means something only while the stack is not busy.
+	// Image is the one that the stack has. It means something only while the stack is not busy.
 	Image string
 	// Ignores is the service's image parameter, if the stack does not read it. Such a stack is
 	// another app's, or was deployed with another name, and nothing may be done to it.
 	Ignores string
 	// Quick is set while the stack's deployments have no steps and no alarms.
 	Quick bool
-	// HeldCounts holds, for each process whose count can be held, what the stack's parameters say of that.
+	// HeldCounts has what the stack's parameters say of each process whose count can be held.
 	HeldCounts map[string]record.Bounds
 	// Updates lists the recent updates, newest first.
 	Updates []Update
@@ -41,10 +41,11 @@ func (s Stack) Absent() bool {
 	return false
 }
 
-// Busy reports whether an operation holds the stack. When the stack and its events
+// Busy reports whether an operation is under way in the stack. When the stack and its events
 // disagree, one of the two reads is stale, and an update is starting or just ending.
 func (s Stack) Busy() bool {
-	return !s.Absent() && (strings.HasSuffix(s.Status, "_IN_PROGRESS") || !s.Stuck() && len(s.Updates) > 0 && s.Updates[0].Status != s.Status)
+	disagree := !s.Stuck() && len(s.Updates) > 0 && s.Updates[0].Status != s.Status
+	return !s.Absent() && (strings.HasSuffix(s.Status, "_IN_PROGRESS") || disagree)
 }
 
 // Stuck reports whether the stack takes no update until a person has acted.

@@ -2,8 +2,7 @@
 // parameter lives and what it holds. The stacks, the controller and the CLI meet
 // only here.
 //
-// Records change only by gaining fields, because old CLIs and rolled-back
-// controllers read what newer ones wrote.
+// Records change only by gaining fields, so that whatever has been stored still opens.
 package record
 
 import (

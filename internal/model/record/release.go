@@ -16,7 +16,7 @@ const (
 	Rollback Intent = "rollback"
 	// Cancel ends the release that it names, and asks for no image.
 	Cancel Intent = "cancel"
-	// Deploy leaves the rollout to the deploy whose hold it names, so that the image arrives with new settings.
+	// Deploy leaves the rollout to the deploy whose pause it names, so that the image arrives with new settings.
 	Deploy Intent = "deploy"
 	// Adoption is never asked for: it marks the history entry of an image that a stack deploy brought in.
 	Adoption Intent = "adoption"
@@ -30,9 +30,9 @@ type Request struct {
 	// Leaves is the image that a rollback moves away from. Later rollbacks skip it.
 	Leaves string `json:"leaves,omitempty"`
 	Note   string `json:"note,omitempty"`
-	// Cancels is the id of the release that a Cancel ends, and Hold that of a Deploy's hold.
+	// Cancels is the id of the release that a Cancel ends, and PauseID that of a Deploy's pause.
 	Cancels int64  `json:"cancels,omitempty"`
-	PauseID    string `json:"hold,omitempty"`
+	PauseID string `json:"hold,omitempty"`
 }
 
 // ParseRequest reads a value of desired-image.
@@ -67,7 +67,7 @@ func (r Request) Encode() string {
 	return encode(r)
 }
 
-// A State is how far a request has come.
+// A State is how far a request has come, as the docs tell it. The controller has finer phases.
 type State string
 
 // States on the way.
@@ -75,7 +75,7 @@ const (
 	Pending    State = "pending"     // not yet checked
 	Waiting    State = "waiting"     // admissible, and waiting for its turn or for the stack
 	Preparing  State = "preparing"   // its pre-release task runs
-	RollingOut State = "rolling-out" // admitted-image holds it
+	RollingOut State = "rolling-out" // admitted-image has its image
 	Restoring  State = "restoring"   // given up; the last good image is being put back
 )
 
@@ -131,7 +131,7 @@ type Release struct {
 	Note        string    `json:"note,omitempty"`
 	EndedAt     time.Time `json:"endedAt,omitzero"`
 	Cancels     int64     `json:"cancels,omitempty"`
-	PauseID        string    `json:"hold,omitempty"`
+	PauseID     string    `json:"hold,omitempty"`
 	// CancelledBy is the id of the cancel that ends or ended this release.
 	CancelledBy int64 `json:"cancelledBy,omitempty"`
 	// Unproven marks a release that succeeded while its image had not been seen to work.
@@ -150,10 +150,13 @@ type Release struct {
 
 // Pending returns the release that a request is until the controller has checked it.
 func (r Request) Pending(id ID) Release {
-	return Release{ID: id, State: Pending, Requested: r.Image, Intent: r.Intent, Leaves: r.Leaves, Note: r.Note, Cancels: r.Cancels, PauseID: r.PauseID}
+	return Release{
+		ID: id, State: Pending, Requested: r.Image, Intent: r.Intent,
+		Leaves: r.Leaves, Note: r.Note, Cancels: r.Cancels, PauseID: r.PauseID,
+	}
 }
 
-// Brought reports whether the release made its image the good one. A cancel's record only repeats that image.
+// Brought reports whether the release made its image the good one. A cancel brings none, whatever its record has.
 func (r Release) Brought() bool { return r.State == Succeeded && r.Intent != Cancel }
 
 // Encode returns the release as a version of the history parameter.

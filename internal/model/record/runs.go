@@ -51,7 +51,7 @@ const (
 func (r Result) Bad() bool { return r != RunRunning && r != RunSucceeded }
 
 // RunsPath returns the path below which the runs of the service's jobs are. Their
-// names have more parts than ParseName takes, so released programs pass them by.
+// names have more parts than ParseName takes, so that none is taken for a record of a service.
 func (s Service) RunsPath() string { return s.Path() + "/job" }
 
 // Runs returns the name of a job's Runs. It never ends in the job's name, which could be a Kind's.

@@ -18,7 +18,7 @@ const MostTasks = 5000
 // NoBounds is what a stack's parameters say while the count is not held.
 var NoBounds = Bounds{-1, -1}
 
-// BoundsParameters returns the plain parameters by which the controller tells a stack that a process's count is held.
+// BoundsParameters returns the plain parameters in which a stack stores that a process's count is held.
 func BoundsParameters(process string) (least, most string) {
 	return "Holdfast" + ProcessKey(process) + "Min", "Holdfast" + ProcessKey(process) + "Max"
 }
@@ -40,16 +40,16 @@ func (b Bounds) String() string {
 	return fmt.Sprintf("%d to %d", b.Min, b.Max)
 }
 
-// A Scale holds the counts that people have set for a service's processes.
+// A Scale has the counts that people have set for a service's processes.
 //
 // Several people may write it at once, and SSM has no compare-and-swap. So each version says which version it
 // expected to be, and which processes it changes. If it became another, only those changes count.
 type Scale struct {
 	Format   int         `json:"format"`
-	Counts    []HeldCount `json:"holds"`
+	Counts   []HeldCount `json:"holds"`
 	Revision int64       `json:"revision,omitempty"`
 	Changed  []string    `json:"changed,omitempty"`
-	// Since holds, by process, the Revision in which its hold was set.
+	// Since has, by process, the Revision in which its held count was set.
 	Since map[string]int64 `json:"since,omitempty"`
 	// Written is SSM's own timestamp.
 	Written time.Time `json:"-"`
@@ -59,19 +59,19 @@ type Scale struct {
 func (s Scale) ID() ID { return ID{s.Revision, s.Written} }
 
 // With returns the next version, in which the given holds replace those of their processes.
-func (s Scale) With(holds ...HeldCount) Scale {
+func (s Scale) With(counts ...HeldCount) Scale {
 	next := Scale{Revision: s.Revision + 1, Since: map[string]int64{}}
-	for _, hold := range s.Counts {
-		next.Since[hold.Process] = s.Since[hold.Process]
+	for _, held := range s.Counts {
+		next.Since[held.Process] = s.Since[held.Process]
 	}
-	for _, hold := range holds {
-		next.Changed, next.Since[hold.Process] = append(next.Changed, hold.Process), next.Revision
+	for _, held := range counts {
+		next.Changed, next.Since[held.Process] = append(next.Changed, held.Process), next.Revision
 	}
-	next.Counts = append(slices.DeleteFunc(slices.Clone(s.Counts), next.changes), holds...)
+	next.Counts = append(slices.DeleteFunc(slices.Clone(s.Counts), next.changes), counts...)
 	return next
 }
 
-// Changes returns the holds that this version set, as against those that it copied.
+// Changes returns the held counts that this version set, as against those that it copied.
 func (s Scale) Changes() []HeldCount {
 	return slices.DeleteFunc(slices.Clone(s.Counts), func(h HeldCount) bool { return !s.changes(h) })
 }
@@ -90,7 +90,7 @@ type HeldCount struct {
 	Reset bool `json:"reset,omitempty"`
 }
 
-// InForce reports whether the hold has neither been reset nor run out.
+// InForce reports whether the held count has neither been reset nor run out.
 func (h HeldCount) InForce(now time.Time) bool {
 	return !h.Reset && (h.Until.IsZero() || now.Before(h.Until))
 }
@@ -110,7 +110,7 @@ func (h HeldCount) Describe() string {
 	return text
 }
 
-// Of returns a process's hold, whether or not it is in force.
+// Of returns a process's held count, whether or not it is in force.
 func (s Scale) Of(process string) (HeldCount, bool) {
 	if i := slices.IndexFunc(s.Counts, func(h HeldCount) bool { return h.Process == process }); i >= 0 {
 		return s.Counts[i], true
@@ -118,7 +118,7 @@ func (s Scale) Of(process string) (HeldCount, bool) {
 	return HeldCount{}, false
 }
 
-// End returns when a hold that is not in force ended, as far as the record tells.
+// End returns when a held count that is not in force ended, as far as the record tells.
 func (s Scale) End(h HeldCount) time.Time {
 	if h.Until.After(s.Written) && !h.Reset {
 		return h.Until
@@ -142,14 +142,14 @@ type Scaled struct {
 	Seen     time.Time `json:"seen,omitzero"`
 	Revision int64     `json:"revision,omitempty"`
 	Problem  string    `json:"problem,omitempty"`
-	// Stored and StoredRevision are those of the latest Scale whose holds it has seen in the stack's parameters.
+	// Stored and StoredRevision are those of the latest Scale whose held counts it has seen in the stack's parameters.
 	Stored         time.Time `json:"stored,omitzero"`
 	StoredRevision int64     `json:"storedRevision,omitempty"`
 	// Unstored is set until the stack's parameters agree with it.
 	Unstored bool `json:"untold,omitempty"`
-	// Restored is the time up to which the holds that ended have been undone.
+	// Restored is the time up to which the held counts that ended have been undone.
 	Restored time.Time `json:"restored,omitzero"`
-	// Next is when the earliest hold ends that has not been undone.
+	// Next is when the earliest held count ends that has not been undone.
 	Next time.Time `json:"next,omitzero"`
 }
 

@@ -21,7 +21,7 @@ type Status struct {
 	GoodFault string `json:"goodFault,omitempty"`
 	// Trial is that task, while it runs outside a release. No release is active meanwhile.
 	Trial Rollout `json:"trial,omitzero"`
-	// Crashes says where images that are not proven have crashed. ECS forgets that within an hour.
+	// Crashes says where images have crashed in a rollout, or before they were proven. ECS forgets that within an hour.
 	Crashes Crashes `json:"crashes,omitempty"`
 	// Attention says what a person has to do, for as long as they have to.
 	Attention string `json:"attention,omitempty"`
@@ -36,15 +36,15 @@ type Status struct {
 	Active Rollout `json:"active,omitzero"`
 	// Ended is a release that has yet to be published and appended to the history.
 	Ended Release `json:"ended,omitzero"`
-	// Repair is the one attempt to bring a stack that holds another image back to Good.
+	// Repair is the one attempt to make the stack's parameters what they should be.
 	Repair Attempt `json:"repair,omitzero"`
 	// RepairFailed is set after a failed repair, while the stack is left free for a person's deploy.
 	RepairFailed bool `json:"repairPaused,omitempty"`
 
-	// SettingsAhead is set while the stack holds settings that a deploy brought with an image
+	// SettingsAhead is set while the stack has settings that a deploy brought with an image
 	// which then failed. They may not suit Good, so the controller does not repair the stack.
 	SettingsAhead bool `json:"settingsAhead,omitempty"`
-	// Pauses are those that the controller heeds, in the order in which it saw them.
+	// Pauses are those that the controller has acknowledged, in the order in which it saw them.
 	Pauses []PauseSeen `json:"holds,omitempty"`
 
 	// Scaled says how far the controller has come with the counts that are held.
@@ -69,7 +69,8 @@ type Notice struct {
 	At   time.Time `json:"at"`
 }
 
-// A Rollout is a committed request and the controller's progress with it.
+// A Rollout is a committed request and the controller's progress with it. State, Stage and Outcome together
+// store its phase: see engine/machine/stored.go.
 type Rollout struct {
 	Release
 	// Attempt is the current step's stack update; Since is set for every step.
@@ -84,6 +85,7 @@ type Rollout struct {
 	TaskCluster    string  `json:"taskCluster,omitempty"`
 	TaskTimeout    Seconds `json:"taskTimeoutSeconds,omitempty"`
 	// Outcome is the state to enter once the good image is restored. Waiting means another try.
+	// Before that, Failed means that the one-off task has been told to stop.
 	Outcome State `json:"outcome,omitempty"`
 	// RetriedAlone is set once the image has failed in someone else's update.
 	RetriedAlone bool `json:"alone,omitempty"`
@@ -108,8 +110,8 @@ func (r Rollout) Task() string {
 	return r.PostReleaseTask
 }
 
-// Tasked returns what a one-off task is run for: the active release, or else the trial.
-func (s *Status) Tasked() *Rollout {
+// TaskOwner returns what a one-off task is run for: the active release, or else the trial.
+func (s *Status) TaskOwner() *Rollout {
 	if s.Active.Exists() {
 		return &s.Active
 	}
@@ -141,7 +143,8 @@ func (s Status) Find(id ID) (Release, bool) {
 
 // Encode returns the parameter's value.
 func (s Status) Encode() string {
-	if s.Format = Format; len(encode(s)) > MaxBytes {
+	s.Format = Format
+	if len(encode(s)) > MaxBytes {
 		s.Active.Progress = Progress{}
 	}
 	texts := []*string{&s.Attention, &s.Notice.Text, &s.Scaled.Problem, &s.GoodFault}

@@ -3,41 +3,42 @@ package machine
 import (
 	"time"
 
+	"github.com/holdfast/holdfast/internal/engine/heldcount"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// countHeld holds the count at 1, as ECS has it, since some time ago. The stack has not been told.
+// countHeld holds the count at 1, as ECS has it, since some time ago. The stack does not have it yet.
 func countHeld(since time.Duration) change {
 	return func(w *World) {
 		one := record.Bounds{Min: 1, Max: 1}
 		w.Scale = record.Scale{Counts: []record.HeldCount{{Bounds: one}}, Written: ago(since)}
-		w.Capacities, w.Stack.HeldCounts = []Capacity{{Bounds: one}}, map[string]record.Bounds{"": record.NoBounds}
+		w.Capacities, w.Stack.HeldCounts = []heldcount.Capacity{{Bounds: one}}, map[string]record.Bounds{"": record.NoBounds}
 		w.Spec.Count, w.Status.Scaled = new(3), record.Scaled{Seen: ago(since), Unstored: true}
 	}
 }
 
 func countReset(w *World)    { w.Scale.Counts[0].Reset = true }
 func countMoved(w *World)    { w.Capacities[0].Bounds = record.Bounds{Min: 3, Max: 3} }
-func countTold(w *World)     { w.Stack.HeldCounts[""] = w.Scale.Counts[0].Bounds }
+func countInStack(w *World)  { w.Stack.HeldCounts[""] = w.Scale.Counts[0].Bounds }
 func tasksStarting(w *World) { w.Service.Running = 0 }
 
 func processGone(w *World)  { w.Stack.HeldCounts = nil }
 func countStored(w *World)  { w.Status.Scaled.Stored = w.Scale.Written }
 func serviceIsNew(w *World) { w.Service.Created = ago(time.Minute) }
 
-var scaleCases = []ruleCase{
-	{"held-process-gone", []change{countHeld(time.Hour), processGone}, effect{Action: EndHolds}},
-	{"held-process-gone", []change{countHeld(time.Hour), countStored, serviceIsNew}, effect{Action: EndHolds}},
+var countCases = []ruleCase{
+	{"held-process-gone", []change{countHeld(time.Hour), processGone}, effect{Action: WriteScale}},
+	{"held-process-gone", []change{countHeld(time.Hour), countStored, serviceIsNew}, effect{Action: WriteScale}},
 	{"repair-needed", []change{countHeld(time.Hour), countStored}, effect{Action: UpdateStack}},
 	{"repair-needed", []change{countHeld(time.Hour), serviceIsNew}, effect{Action: UpdateStack}},
 	{"count-off", []change{countHeld(time.Hour), countMoved, processGone, stackIs("UPDATE_IN_PROGRESS")}, effect{Action: SetCapacity}},
 	{"count-off", []change{countHeld(time.Hour), countMoved, stackIs("UPDATE_IN_PROGRESS")}, effect{Action: SetCapacity}},
 	{"count-off", []change{countHeld(time.Hour), countReset}, effect{Action: SetCapacity}},
-	{"counts-changed", []change{countHeld(time.Hour), countTold}, effect{Says: `"scaled":{"seen":"2026-01-01T11:00:00Z","stored":"2026-01-01T11:00:00Z"}`}},
+	{"counts-changed", []change{countHeld(time.Hour), countInStack}, effect{Says: `"scaled":{"seen":"2026-01-01T11:00:00Z","stored":"2026-01-01T11:00:00Z"}`}},
 	{"counts-changed", []change{countHeld(time.Hour), countReset, countMoved}, effect{Says: `"restored":"2026-01-01T11:00:00Z"}`}},
 	{"repair-needed", []change{countHeld(time.Hour)}, effect{Action: UpdateStack}},
-	{"repair-needed", []change{countHeld(time.Hour), committed(record.Waiting)}, effect{Action: UpdateStack}},
+	{"repair-needed", []change{countHeld(time.Hour), activeIn(record.Waiting)}, effect{Action: UpdateStack}},
 	{"nothing-to-repair-now", []change{countHeld(time.Hour), runs("drifted")}, effect{}},
-	{"count-untold", []change{countHeld(time.Minute), tasksStarting, committed(record.Waiting)}, effect{}},
-	{"stack-free", []change{countHeld(time.Hour), tasksStarting, committed(record.Waiting)}, effect{To: RollingOut, Action: UpdateStack, Admit: "new"}},
+	{"counts-go-first", []change{countHeld(time.Minute), tasksStarting, activeIn(record.Waiting)}, effect{}},
+	{"stack-free", []change{countHeld(time.Hour), tasksStarting, activeIn(record.Waiting)}, effect{To: RollingOut, Action: UpdateStack, Admit: "new"}},
 }

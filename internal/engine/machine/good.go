@@ -1,0 +1,48 @@
+package machine
+
+import (
+	"github.com/holdfast/holdfast/internal/model/record"
+)
+
+// makeGood makes a release's image the good one, and notes in the release whether that is proven.
+func (t *turn) makeGood(r *request) {
+	status := &t.Status
+	wasGood := r.Image == status.Good
+	known := t.Proven.Has(r.Image) || wasGood && status.GoodProof == record.Seen
+	passed := r.PostReleaseTask != "" || wasGood && status.GoodTest == record.Succeeded
+	tested := t.Spec != nil && (t.Spec.PostRelease == nil || passed)
+	proven := known || tested && t.works(t.judge(r.Image, t.Now))
+	switch {
+	case proven:
+		t.setProof(record.Seen, 0)
+	case !wasGood:
+		t.setProof(record.Unseen, r.Version)
+	}
+	if !proven && passed {
+		status.GoodTest, status.GoodFault = record.Succeeded, ""
+	}
+	status.Good = r.Image
+	r.Unproven = !proven
+}
+
+// setProof starts the account of the good image afresh. Release is the one that brought an unproven image.
+func (t *turn) setProof(proof record.Proof, release int64) {
+	status := &t.Status
+	status.GoodProof, status.GoodRelease = proof, release
+	status.GoodTest, status.GoodFault = "", ""
+}
+
+// whyUntried says what a release that succeeded has not shown, or "". It stays true once the image
+// has been proven, as a record's reason must.
+func (s *situation) whyUntried(r request) string {
+	verdict := s.judge(r.Image, s.Now)
+	switch {
+	case verdict.Asleep && s.anyAwake():
+		return "the desired count was 0 for " + record.Label(s.Name, verdict.Sleeper) + ", so the release started no task there"
+	case verdict.Asleep:
+		return "the service's desired count was 0, so the release started no task"
+	case r.Unproven:
+		return "the image had not been seen to work"
+	}
+	return ""
+}

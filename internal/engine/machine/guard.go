@@ -1,0 +1,40 @@
+package machine
+
+// A guard says when a chapter counts, if that is no matter of one request's phase.
+
+func always(*situation) bool { return true }
+
+// stackIsKnown reports whether the status refers to the stack that exists, or there is none.
+// Which image a new stack has is known only once it is idle, and until then nothing else is decided.
+func stackIsKnown(s *situation) bool { return s.Stack.Absent() || s.Stack.ID == s.Status.StackID }
+
+// atRest reports whether no request is committed.
+func atRest(s *situation) bool {
+	return stackIsKnown(s) && s.Spec != nil && !s.active().Exists() && !s.acted
+}
+
+// onTrial reports whether the good image's post-release task runs outside a release.
+func onTrial(s *situation) bool { return atRest(s) && s.Status.Trial.Exists() }
+
+// releaseAwaitsRepair reports whether the active release goes on only after a repair, and none has failed.
+func releaseAwaitsRepair(s *situation) bool {
+	phase := s.active().Phase
+	ending := phase.Restoring() || phase == Finishing
+	beforeRollout := phase == Migrating || phase == Ready
+	storingCounts := beforeRollout && (s.countsGoFirst() || s.repairUpdate().Cancellable())
+	return s.canActIn(phase) && (ending || storingCounts) && !s.repairFailed()
+}
+
+// canActIn reports whether a request is in a phase, and this pass knows enough to move it on.
+func (s *situation) canActIn(phase Phase) bool {
+	if !stackIsKnown(s) {
+		return false
+	}
+	switch phase {
+	case Pending:
+		return s.Spec != nil && len(s.Unchecked) > 0
+	case Queued:
+		return s.Spec != nil && s.Status.Next.Exists()
+	}
+	return s.active().Phase == phase && !s.acted
+}
