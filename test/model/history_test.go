@@ -108,7 +108,8 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 	}
 	pauses := []time.Duration{0, 500 * time.Millisecond, 2 * time.Second, 5 * time.Second, 12 * time.Second, 30 * time.Second, 70 * time.Second, 3 * time.Minute}
 	phases := []machine.Phase{
-		"", "", "", "", "", machine.Migrating, machine.AwaitingDeploy, machine.RollingOut, machine.Checking, machine.Finishing, machine.Restoring,
+		"", "", "", "", "", machine.Migrating, machine.AwaitingDeploy, machine.RollingOut, machine.Checking, machine.Finishing,
+		machine.RestoringToFail, // or for any other end
 	}
 	moves := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) move {
 		return move{

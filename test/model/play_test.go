@@ -97,7 +97,7 @@ func wantKept(t rig.T, h history) {
 
 // play returns the first promise that a history breaks, or nil.
 func play(t rig.T, h history, decide func(machine.World) machine.Step) *violation {
-	g := &game{history: h, t: t, random: rand.New(rand.NewPCG(h.Faults.Seed, 0)), good: record.NoImage, phase: machine.AtRest, tasks: map[string]bool{}, ran: map[string]bool{}}
+	g := &game{history: h, t: t, random: rand.New(rand.NewPCG(h.Faults.Seed, 0)), good: record.NoImage, tasks: map[string]bool{}, ran: map[string]bool{}}
 	g.held = map[string]*heldCount{}
 	g.migrated, g.checked, g.suited = map[string]int{}, map[string]int{}, map[string]bool{}
 	g.Sim = sim.New(t, sim.Options{
@@ -182,7 +182,7 @@ func (g *game) isAt(phase machine.Phase) bool {
 	if phase == crashing {
 		return slices.ContainsFunc(g.requests, func(r *request) bool { return !r.crashedAt.IsZero() && !r.ended.Exists() })
 	}
-	return phase == g.phase
+	return phase == g.phase || phase.Restoring() && g.phase.Restoring()
 }
 
 // make returns AWS's refusal of a move, which its maker would simply live with.

@@ -62,8 +62,8 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 		return "", err
 	}
 	if found.Lacks(spec.Architecture) {
-		return "", decline.Refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; build it with --platform linux/%[3]s",
-			ref, strings.Join(found.Platforms, ", "), spec.Architecture))
+		return "", decline.Refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; "+
+			"build it with --platform linux/%[3]s", ref, strings.Join(found.Platforms, ", "), spec.Architecture))
 	}
 	ref.Digest = found.Digest
 	if request.Intent == record.Rollback {
@@ -75,10 +75,12 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 // hasCancelled judges a cancel whose release is not under way: either it has ended that release, or it came too late.
 func (p *pass) hasCancelled(ctx context.Context, cancel record.Release) error {
 	past, err := p.past(ctx)
-	if err != nil || slices.ContainsFunc(past, func(r record.Release) bool { return r.Version == cancel.Cancels && r.CancelledBy == cancel.Version }) {
+	endedByIt := func(r record.Release) bool { return r.Version == cancel.Cancels && r.CancelledBy == cancel.Version }
+	if err != nil || slices.ContainsFunc(past, endedByIt) {
 		return err
 	}
-	return decline.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; to undo one that has succeeded, roll back", cancel.Cancels))
+	return decline.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; "+
+		"to undo one that has succeeded, roll back", cancel.Cancels))
 }
 
 // hasRunHere keeps the word "rollback" from taking a new image past the pre-release
@@ -89,11 +91,12 @@ func (p *pass) hasRunHere(ctx context.Context, pinned string) error {
 	}
 	past, err := p.past(ctx)
 	past = slices.DeleteFunc(past, func(r record.Release) bool { return !r.Brought() || r.Image != pinned })
+	const advice = ", so a rollback cannot use it; release it with holdfast release"
 	switch {
 	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
 		return err
 	case len(past) > 0:
-		return decline.Refusal(pinned + " is unproven, since it has not been seen to work here, so a rollback cannot use it; release it with holdfast release")
+		return decline.Refusal(pinned + " is unproven, since it has not been seen to work here" + advice)
 	}
-	return decline.Refusal(pinned + " has not succeeded here recently, so a rollback cannot use it; release it with holdfast release")
+	return decline.Refusal(pinned + " has not succeeded here recently" + advice)
 }

@@ -14,7 +14,8 @@ import (
 // jobTasks picks a job's tasks out of any others.
 func jobTasks(job record.JobState, all []types.Task, container string) (tasks []jobwatch.Task) {
 	for _, t := range all {
-		if of, ok := record.ParseJob(aws.ToString(t.Group)); ok && of.Service == job.Service && of.Process == job.Process && of.Name == job.Name {
+		of, ok := record.ParseJob(aws.ToString(t.Group))
+		if ok && of.Service == job.Service && of.Process == job.Process && of.Name == job.Name {
 			tasks = append(tasks, jobTask(of, t, container))
 		}
 	}
@@ -31,7 +32,9 @@ func jobTask(job record.Job, t types.Task, container string) jobwatch.Task {
 		return jobwatch.Task{Job: job, Run: run, Stopping: seen.Stopping}
 	}
 	const longestReason = 500
-	run.Result, run.EndedAt, run.Reason = record.RunSucceeded, record.Stamp(aws.ToTime(t.StoppedAt)), record.Clip(seen.Failure, longestReason)
+	run.Result = record.RunSucceeded
+	run.EndedAt = record.Stamp(aws.ToTime(t.StoppedAt))
+	run.Reason = record.Clip(seen.Failure, longestReason)
 	for _, c := range t.Containers {
 		if aws.ToString(c.Name) == container {
 			run.ExitCode = c.ExitCode

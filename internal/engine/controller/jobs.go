@@ -141,7 +141,8 @@ type JobRun struct {
 // announceRun tells the alerts topic. The event is best effort, since another try would repeat the alert.
 func (c *Controller) announceRun(ctx context.Context, job record.JobState, run record.Run) error {
 	run.Unreported = false
-	a := Announcement{App: c.Environment.App, Environment: c.Environment.Name, Service: job.Service.Name, Job: &JobRun{job.Process, job.Name, run}}
+	a := Announcement{App: c.Environment.App, Environment: c.Environment.Name, Service: job.Service.Name}
+	a.Job = &JobRun{Process: job.Process, Name: job.Name, Run: run}
 	c.Log.Warn(run.Describe(job.Name), "service", record.Label(a.Service, job.Process))
 	if err := c.announcer.notify(ctx, c.AlertsARN, "job-"+string(run.Result), a); err != nil {
 		return err

@@ -36,6 +36,8 @@ func (p *pass) recall(ctx context.Context) error {
 // If it holds an image, they are also old unless they have just been written.
 func (p *pass) recallWithoutRecords(ctx context.Context) error {
 	const justWritten = 2 * time.Minute // the sweep, which makes up for a lost event, and a margin
+	const notice = "the service's status, history and proven parameters are missing, so none of " +
+		"the earlier requests will run; if the latest image has not gone out, release it again"
 	admitted := p.records.Admitted
 	if admitted.Version == 0 || admitted.Version == 1 && admitted.Value == record.NoImage {
 		return nil
@@ -45,8 +47,7 @@ func (p *pass) recallWithoutRecords(ctx context.Context) error {
 	for _, r := range requests {
 		if !r.ID().After(moved) || admitted.Value != record.NoImage && !r.ID().After(recent) {
 			p.world.Status.Checked = r.ID()
-			p.world.Status.Notice = record.Notice{At: p.Now(), Text: "the service's status, history and proven parameters are missing, so none of " +
-				"the earlier requests will run; if the latest image has not gone out, release it again"}
+			p.world.Status.Notice = record.Notice{At: p.Now(), Text: notice}
 		}
 	}
 	return err

@@ -45,7 +45,8 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	roster, _ := record.Decode[record.Roster](shared[c.Environment.Roster()].Value) // without one, the listing finds every service
+	// Without a roster, the listing finds every service.
+	roster, _ := record.Decode[record.Roster](shared[c.Environment.Roster()].Value)
 	freeze := shared[c.Environment.Freeze()]
 	looks := c.planLooks(ctx, roster.Services, c.Now().Sub(freeze.Modified) < freshFreeze)
 	var names []string
@@ -165,6 +166,7 @@ func (l look) due(values map[string]store.Parameter, environmentFreeze store.Par
 	status, valid := store.ValidStatus(read(record.StatusRecord))
 	freezeSeen := record.ID{Version: math.MaxInt64, RequestedAt: status.FreezeSeen}
 	answersFreezes := l.inApp || exists(record.SpecRecord) || exists(record.StatusRecord)
+	hasAdmitted := l.inApp || exists(record.AdmittedImage) || exists(record.SpecRecord) // or ought to
 	switch {
 	case l.itsTurn, status.Busy(), status.Trial.Exists(), exists(record.StatusRecord) && !valid,
 		newer(read(record.DesiredImage), status.Checked),
@@ -172,7 +174,7 @@ func (l look) due(values map[string]store.Parameter, environmentFreeze store.Par
 		return true
 	case !l.full:
 		return false
-	case read(record.AdmittedImage).Value != status.Admitted() && (l.inApp || exists(record.AdmittedImage) || exists(record.SpecRecord)):
+	case hasAdmitted && read(record.AdmittedImage).Value != status.Admitted():
 		return true
 	case !exists(record.SpecRecord): // it may stay so for ever, and no pass can bring a spec back
 		return l.specTurn && (status.Admitted() != record.NoImage || status.Attention != "")

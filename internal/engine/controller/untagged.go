@@ -17,7 +17,8 @@ func (c *Controller) untagged(ctx context.Context, stacks map[string]string) (ma
 	if err != nil {
 		return nil, err
 	}
-	specs, err := c.store.Get(ctx, slices.DeleteFunc(names, func(name string) bool { return path.Base(name) != string(record.SpecRecord) })...)
+	names = slices.DeleteFunc(names, func(name string) bool { return path.Base(name) != string(record.SpecRecord) })
+	specs, err := c.store.Get(ctx, names...)
 	if err != nil {
 		return nil, err
 	}

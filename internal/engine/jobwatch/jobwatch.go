@@ -94,7 +94,8 @@ func trim(runs *record.Runs) {
 		if run.Result == record.RunRunning {
 			count, most = &running, keptRunning
 		}
-		if *count++; *count <= most {
+		*count++
+		if *count <= most {
 			kept = append(kept, run)
 		} else if run.EndedAt.After(runs.Forgotten) {
 			runs.Forgotten = run.EndedAt

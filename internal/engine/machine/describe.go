@@ -41,7 +41,8 @@ func (s *situation) attention() string {
 		return s.repairAdvice()
 	case s.rollbackHangs():
 		return fmt.Sprintf("the stack %s has been rolling back for over %s, and a rollback cannot be cancelled; "+
-			"to see what it waits for, run: aws cloudformation describe-stack-events --stack-name %[1]s", s.Stack.Name, s.deadline())
+			"to see what it waits for, run: aws cloudformation describe-stack-events --stack-name %[1]s",
+			s.Stack.Name, s.deadline())
 	case s.Spec == nil && s.Stack.Idle():
 		return s.specAdvice()
 	case s.Status.GoodTest == record.Failed:

@@ -22,8 +22,8 @@ type Rule struct {
 	then func(*turn) // nil if the rule waits
 }
 
-// A Chapter is a list of rules, of which the first whose situation holds is the one that applies.
-// It counts either while a request is In one of some phases, or while a guard holds.
+// A Chapter is a list of rules, of which the first whose situation is the present one is the one that applies.
+// It counts either while a request is In one of some phases, or while a guard says so.
 type Chapter struct {
 	In    []Phase
 	while func(*situation) bool
@@ -119,9 +119,10 @@ func (c Chapter) counts(s *situation) bool {
 
 // Without returns the machine less some rules, for tests of what each is needed for.
 func (m Machine) Without(names ...string) Machine {
+	named := func(r Rule) bool { return slices.Contains(names, r.Name) }
 	less := slices.Clone(m)
 	for i, chapter := range less {
-		less[i].Rules = slices.DeleteFunc(slices.Clone(chapter.Rules), func(r Rule) bool { return slices.Contains(names, r.Name) })
+		less[i].Rules = slices.DeleteFunc(slices.Clone(chapter.Rules), named)
 	}
 	return less
 }

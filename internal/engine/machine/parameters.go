@@ -41,7 +41,8 @@ var quickParameter = stackParameter{
 	},
 	advice: func(s *situation) string {
 		return fmt.Sprintf("the stack %s could not turn its traffic steps and rollback alarms back on after a rollback; "+
-			"see its events, then deploy it with --parameters %s=false, or release an image", s.Stack.Name, record.QuickParameter)
+			"see its events, then deploy it with --parameters %s=false, or release an image",
+			s.Stack.Name, record.QuickParameter)
 	},
 }
 

@@ -75,7 +75,8 @@ func (t *turn) takeOut(r request) {
 	switch r.Phase {
 	case "": // an adoption, which nobody asked for
 	case Pending: // they are checked in order
-		t.Status.Checked, t.Unchecked = r.ID, t.Unchecked[1:]
+		t.Status.Checked = r.ID
+		t.dropChecked()
 	case Queued:
 		t.Status.Next = request{}
 	default:

@@ -25,18 +25,18 @@ var progressRules = []Rule{{
 
 func (s *situation) progress() record.Progress {
 	p := record.Progress{Crash: record.Clip(s.health().Crash.String(), 300), At: s.Now.Truncate(time.Second)}
-	for _, each := range s.AllProcesses() {
-		counts := record.TaskCounts{Process: each.Process, New: each.Running, Old: each.Old, Wanted: each.Desired}
-		if each.Image != s.active().Image { // its turn has not come
-			counts.New, counts.Old = 0, each.Running+each.Old
+	for _, process := range s.AllProcesses() {
+		counts := record.TaskCounts{Process: process.Process, New: process.Running, Old: process.Old, Wanted: process.Desired}
+		if process.Image != s.active().Image { // its turn has not come
+			counts.New, counts.Old = 0, process.Running+process.Old
 		}
-		if each.Image != "" {
+		if process.Image != "" {
 			p.Tasks = append(p.Tasks, counts)
 		}
 	}
 	var steps []string
-	for _, each := range s.Shifts {
-		steps = append(steps, each.String())
+	for _, shift := range s.Shifts {
+		steps = append(steps, shift.String())
 	}
 	p.Traffic = strings.Join(steps, "; ")
 	return p
@@ -44,5 +44,5 @@ func (s *situation) progress() record.Progress {
 
 // shifting returns the deployments that are on their way forward.
 func (s *situation) shifting() []health.Shift {
-	return slices.DeleteFunc(slices.Clone(s.Shifts), func(each health.Shift) bool { return each.Back })
+	return slices.DeleteFunc(slices.Clone(s.Shifts), func(shift health.Shift) bool { return shift.Back })
 }

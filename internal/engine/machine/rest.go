@@ -21,7 +21,8 @@ var restRules = []Rule{{
 	Name: "deploy-left-other-image",
 	when: (*situation).strayImage,
 	then: func(t *turn) {
-		t.notify("a deploy left %s in the stack, which is not the released image; going back to %s", t.Stack.Image, t.Status.Good)
+		t.notify("a deploy left %s in the stack, which is not the released image; going back to %s",
+			t.Stack.Image, t.Status.Good)
 		t.startRepair()
 	},
 }, {
@@ -53,8 +54,8 @@ var restRules = []Rule{{
 	when: func(s *situation) bool { return s.goodHealth().Crashing && s.Status.GoodProof != record.Crashing },
 	then: func(t *turn) {
 		t.Status.GoodProof = record.Crashing
-		t.notify("%s had not run when it was released, and now its tasks keep stopping (%s); roll back, or release another image",
-			t.Status.Good, t.goodHealth().Crash)
+		t.notify("%s had not run when it was released, and now its tasks keep stopping (%s); "+
+			"roll back, or release another image", t.Status.Good, t.goodHealth().Crash)
 	},
 }}
 

@@ -36,7 +36,8 @@ var rolloutRules = []Rule{{
 	then: func(t *turn) {
 		t.makeGood(t.active())
 		t.active().Progress = record.Progress{}
-		t.moveActive(Finishing, "the image runs; a second stack update is turning the traffic steps and rollback alarms back on")
+		t.moveActive(Finishing, "the image runs; a second stack update is turning "+
+			"the traffic steps and rollback alarms back on")
 	},
 }, {
 	Name: "rolled-out", To: to(Succeeded),

@@ -19,14 +19,17 @@ type situation struct {
 
 func situationOf(w World) situation {
 	s := situation{World: w, Status: statusOf(w.Status)}
-	done := 0 // by this pass's earlier steps
-	for done < len(w.Unchecked) && !w.Unchecked[done].After(w.Status.Checked) {
-		done++
-	}
-	for _, r := range w.Unchecked[done:] {
+	for _, r := range w.Unchecked {
 		s.Unchecked = append(s.Unchecked, uncommitted(r, Pending))
 	}
+	s.dropChecked() // by this pass's earlier steps
 	return s
+}
+
+func (s *situation) dropChecked() {
+	for len(s.Unchecked) > 0 && !s.Unchecked[0].After(s.Status.Checked) {
+		s.Unchecked = s.Unchecked[1:]
+	}
 }
 
 func (s *situation) active() *request { return &s.Status.Active }

@@ -70,6 +70,7 @@ func (t *turn) failTrial(reason string) {
 }
 
 func (s *situation) trialAdvice() string {
-	return fmt.Sprintf("%s went out untested, and now %s; roll back, release another image, or release this one again to repeat the test",
+	return fmt.Sprintf("%s went out untested, and now %s; "+
+		"roll back, release another image, or release this one again to repeat the test",
 		s.Status.Good, s.Status.GoodFault)
 }

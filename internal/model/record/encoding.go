@@ -50,7 +50,8 @@ func fit[R Record](r *R, groups ...[]*string) string {
 					return value
 				}
 				for _, text := range texts {
-					if *text = Clip(*text, limit); limit == 0 {
+					*text = Clip(*text, limit)
+					if limit == 0 {
 						*text = ""
 					}
 				}
