@@ -47,10 +47,6 @@ const MainContainer = "app"
 // LogStreamPrefix starts the name of each container's log stream; ECS adds /CONTAINER/TASK-ID.
 const LogStreamPrefix = "ecs"
 
-// ReleasedParameter is a plain parameter of a managed stack, "true" or "false". The
-// controller sets it with each update, as a second way to tell that there is an image.
-const ReleasedParameter = "HoldfastReleased"
-
 // SavedFolder returns the folder, inside a cloud assembly, in which a deploy saves a stack's earlier template.
 func SavedFolder(stack string) string { return "earlier-" + stack }
 
