@@ -107,7 +107,6 @@ func TestEachMistakeGetsOneMessageWithPlaceAndFix(t *testing.T) {
 		{"a mistake that only one environment's override makes", strings.Replace(withAPI("memory: 512"), "prod: {", "prod: {services: {api: {cpu: 1024}}, ", 1),
 			"in steps of 1024 (in prod)"},
 		{"a tab", "app: shop\nservices:\n\tapi: {}\n", "indent with spaces"},
-		{"a no-break space", "app:\u00a0shop\nservices: {}\n", ":1:1: not valid YAML: mapping values are not allowed in this context; a no-break space"},
 		{"two documents", withAPI() + "---\napp: other\n", "a second YAML document"},
 		{"a list at the top", "- app\n", "found a list"},
 		{"an alias inside its own anchor", "app: &a [*a]\n", "values nest more than 100 deep"},

@@ -12,6 +12,9 @@ import (
 
 // ParseJSON reads a JSON document, keeping key order and line numbers. A null is an absent value.
 func ParseJSON(text []byte) (*Value, *textfile.SyntaxError) {
+	if fault := textfile.CheckUTF8(text); fault != nil { // the decoder would replace such bytes without a word
+		return nil, fault
+	}
 	r := &jsonReader{text: text, decoder: json.NewDecoder(bytes.NewReader(text)), line: 1}
 	r.decoder.UseNumber()
 	v, err := r.value(0)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -78,7 +77,7 @@ var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*\{\s*"|//|/\*)`)
 
 // ParseDocument reads JSON or YAML. A short tag such as !Ref becomes the function that it stands for.
 func ParseDocument(text []byte) (*Value, *textfile.SyntaxError) {
-	if startsAsJSON.Match(text) && utf8.Valid(text) {
+	if startsAsJSON.Match(text) {
 		return ParseJSON(text)
 	}
 	node, faults := textfile.ParseYAML(text)

@@ -27,7 +27,7 @@ func TestWrongFilesAreRefusedWithTheCause(t *testing.T) {
 		"no comments":               "// mine\n{}",
 		"MiB of text":               "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 100) + "]",
 		"ends early":                `{"Resources": {`,
-		"not UTF-8":                 "{\"Resources\": {\"caf\xe9\": {}}}",
+		"2:1: this line is not UTF": "{\"Resources\":\n{\"caf\xe9\": {}}}",
 		"nest more than":            `{"a":` + strings.Repeat("[", 500),
 		"expands to more than":      bomb,
 		"more than 1000 resources":  many,

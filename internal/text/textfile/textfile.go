@@ -3,12 +3,14 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -36,6 +38,15 @@ func Read(path string) ([]byte, error) {
 func Decode(raw []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err
+}
+
+// CheckUTF8 returns a fault on the first line that is not UTF-8, or nil.
+func CheckUTF8(text []byte) *SyntaxError {
+	valid, _, err := transform.Bytes(encoding.UTF8Validator, text)
+	if err == nil {
+		return nil
+	}
+	return &SyntaxError{1 + bytes.Count(valid, []byte("\n")), 1, "this line is not UTF-8 text; save the file as UTF-8"}
 }
 
 func readLimited(path string) ([]byte, error) {

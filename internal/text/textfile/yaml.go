@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
+	"sort"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -36,36 +35,44 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e
 // node keeps the place where it was written. An empty document gives an empty
 // mapping. The tree is nil unless the faults are only repeated keys.
 func ParseYAML(text []byte) (*yaml.Node, []*SyntaxError) {
-	if line := firstBadLine(text); line > 0 {
-		return nil, []*SyntaxError{{line, 1, "this line is not UTF-8 text; save the file as UTF-8"}}
+	if fault := CheckUTF8(text); fault != nil {
+		return nil, []*SyntaxError{fault}
 	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	documents, err := parse(text)
+	switch {
+	case err != nil:
+		return nil, []*SyntaxError{{lineOf(err, text), 1, explain(err)}}
+	case len(documents) == 0:
+		return &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}, nil
+	case len(documents) > 1:
+		second := documents[1]
+		return nil, []*SyntaxError{{second.Line, second.Column, "a second YAML document starts here; keep one document in the file"}}
+	}
+	var e expander
+	root := e.expand(documents[0], 0)
+	if e.fatal != nil {
+		return nil, []*SyntaxError{e.fatal}
+	}
+	return root, e.faults
+}
+
+// parse returns the documents that are not empty. It stops at the second, which is one too many.
+func parse(text []byte) (documents []*yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for len(documents) < 2 {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
-			return nil, []*SyntaxError{located(err, text)}
+			return nil, err
 		}
-		switch content := document.Content[0]; {
-		case IsNull(content):
-		case root != nil:
-			return nil, []*SyntaxError{{content.Line, content.Column, "a second YAML document starts here; keep one document in the file"}}
-		default:
-			root = content
+		if content := document.Content[0]; !IsNull(content) {
+			documents = append(documents, content)
 		}
 	}
-	if root == nil {
-		return &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}, nil
-	}
-	var e expander
-	root = e.expand(root, 0)
-	if e.fatal != nil {
-		return nil, []*SyntaxError{e.fatal}
-	}
-	return root, e.faults
+	return documents, nil
 }
 
 // IsNull reports whether a node is an empty value, "~" or "null".
@@ -77,38 +84,36 @@ func IsEmpty(n *yaml.Node) bool { return IsNull(n) && n.Value == "" && n.Style&y
 // Hidden returns the key whose value a merge key would have brought in place of a null, or nil.
 func Hidden(null *yaml.Node) *yaml.Node { return null.Alias }
 
-func firstBadLine(text []byte) int {
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return number
-		}
-	}
-	return 0
+// lineOf returns the first line by the end of which the parser has met a fault. The parser's own message names no
+// line for some faults, and for others the one on which the surrounding block starts.
+func lineOf(fault error, text []byte) int {
+	return 1 + sort.Search(bytes.Count(text, []byte("\n")), func(i int) bool {
+		_, err := parse(firstLines(text, i+1))
+		return err != nil && err.Error() == fault.Error()
+	})
 }
 
-var parserMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+func firstLines(text []byte, n int) []byte {
+	end := 0
+	for range n {
+		end += bytes.IndexByte(text[end:], '\n') + 1
+	}
+	return text[:end]
+}
 
-func located(err error, text []byte) *SyntaxError {
-	line, message := 1, err.Error()
-	if m := parserMessage.FindStringSubmatch(message); m != nil {
-		if n, err := strconv.Atoi(m[1]); err == nil {
-			line = n
-		}
-		message = m[2]
-	}
+var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// explain adds the likely fix to the parser's message.
+func explain(fault error) string {
+	message := parserPrefix.ReplaceAllString(fault.Error(), "")
 	advice := "check the indentation, and quote a value that holds ': ' or starts with one of * & ! { [ % @"
-	if strings.Contains(message, "cannot start any token") || strings.Contains(message, "tab character") {
+	switch {
+	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
 		advice = "indent with spaces, not tabs, and quote a value that starts with @, % or `"
+	case strings.Contains(message, "control characters"):
+		advice = "remove them, or save the file as UTF-8"
 	}
-	if i := bytes.Index(text, []byte(":\u00a0")); i >= 0 {
-		line, advice = 1+bytes.Count(text[:i], []byte("\n")), "a no-break space follows a colon here, as in text pasted from the web; type a plain space"
-	}
-	if bytes.HasPrefix(text, []byte("```")) {
-		line, advice = 1, "remove the Markdown fence around the text"
-	}
-	return &SyntaxError{line, 1, "not valid YAML: " + message + "; " + advice}
+	return "not valid YAML: " + message + "; " + advice
 }
 
 type expander struct {
