@@ -20,7 +20,7 @@ func (s *stack) reviewDeparture() {
 		s.reportAbandoned()
 		return
 	}
-	s.report(&s.Unknown, "not-compared", "", "only the --base assembly has this stack. If the stack is deployed, the deploy leaves it as it is")
+	s.report(&s.Unknown, NotCompared, "", "only the --base assembly has this stack. If the stack is deployed, the deploy leaves it as it is")
 }
 
 // reviewAbandoned reports a deployed stack that the app does not have.
@@ -29,7 +29,7 @@ func (p *planner) reviewAbandoned(name string) {
 		p.stacks[i].reportAbandoned()
 		return
 	}
-	p.Dangers = append(p.Dangers, Finding{Kind: "stack-abandoned", Stack: name, Text: leftBehind + ". Delete the stack if you no longer need it",
+	p.Dangers = append(p.Dangers, Finding{Kind: StackAbandoned, Stack: name, Text: leftBehind + ". Delete the stack if you no longer need it",
 		Command: p.live.AWS("cloudformation", "delete-stack", "--stack-name", name)})
 }
 
@@ -66,7 +66,7 @@ func (s *stack) reportAbandoned() {
 	} else {
 		sentences = append(sentences, "Then plan again")
 	}
-	f := s.report(list, "stack-abandoned", "", "%s", strings.Join(sentences, ". "))
+	f := s.report(list, StackAbandoned, "", "%s", strings.Join(sentences, ". "))
 	if s.live == nil || obstacles != nil || data != nil {
 		return
 	}

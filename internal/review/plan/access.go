@@ -48,13 +48,13 @@ func (s *stack) reviewAccess() {
 		if who == "*" {
 			who = "anyone"
 		}
-		s.report(list, "iam", g.source, "%s %s %s%s%s%s", who, g.verb, g.action, on, g.resource, when)
+		s.report(list, IAMAccess, g.source, "%s %s %s%s%s%s", who, g.verb, g.action, on, g.resource, when)
 	}
 
 	open := s.before.openings()
 	for _, o := range s.after.openings() {
 		if !slices.ContainsFunc(open, func(old opening) bool { return old.covers(o) }) {
-			s.report(&s.Access, "security-group", o.source, "%s", o)
+			s.report(&s.Access, NetworkAccess, o.source, "%s", o)
 		}
 	}
 }

@@ -23,7 +23,7 @@ func (s *stack) reviewCallers() bool {
 		return false
 	}
 	slices.Sort(callers)
-	s.report(&s.Dangers, "service-still-called", "", "this stack's service leaves the app, but may still be called by %s. Those calls would fail. "+
+	s.report(&s.Dangers, ServiceStillCalled, "", "this stack's service leaves the app, but may still be called by %s. Those calls would fail. "+
 		"Put the service back for now. If another takes its place, add that one with the same allowFrom or its own route, "+
 		"deploy, and release an image to it. "+
 		"Point the callers away from the old service, and deploy. Remove any allowFrom, and deploy. Only then remove the service",
@@ -35,14 +35,14 @@ func (s *stack) reviewCallers() bool {
 func (s *stack) reviewNames() {
 	for _, name := range s.lostNames() {
 		if callers := s.callersOf(name, true); callers != nil {
-			s.report(&s.Dangers, "service-still-called", "", "the name %s goes, but is still in the settings of %s. Calls to it would fail. "+
+			s.report(&s.Dangers, ServiceStillCalled, "", "the name %s goes, but is still in the settings of %s. Calls to it would fail. "+
 				"Keep the name for now, and deploy what takes its place. Point the callers away from the name, and deploy. Only then remove it",
 				name, strings.Join(callers, ", "))
 		}
 	}
 	for _, old := range s.lostRoutes() {
 		if callers := s.callersThrough(old, true); callers != nil {
-			s.report(&s.Dangers, "service-still-called", old.rule.id, "%s goes, but its address is still in the settings of %s. Calls to it would fail. "+
+			s.report(&s.Dangers, ServiceStillCalled, old.rule.id, "%s goes, but its address is still in the settings of %s. Calls to it would fail. "+
 				"Keep the route for now, and deploy what takes its place. Point the callers away from it, and deploy. Only then remove it",
 				old.name(), strings.Join(callers, ", "))
 		}

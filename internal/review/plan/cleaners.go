@@ -22,12 +22,12 @@ func (s *stack) reviewNewCleaner(c *change) {
 	}
 	switch days := get("RetentionInDays"); {
 	case emptiers[c.typeName] != "":
-		s.report(&s.Dangers, protection.kind, c.id, "%s will empty %s when that is deleted. Until this deploy, its contents prevent its deletion",
+		s.report(&s.Dangers, ProtectionRemoved, c.id, "%s will empty %s when that is deleted. Until this deploy, its contents prevent its deletion",
 			c.label(), store)
 	case c.typeName == "Custom::LogRetention" && days != nil:
-		s.report(&s.Dangers, "expiry-added", c.id, "%s sets the retention of %s to %s days. Older events will be deleted", c.label(), store, days)
+		s.report(&s.Dangers, ExpiryAdded, c.id, "%s sets the retention of %s to %s days. Older events will be deleted", c.label(), store, days)
 	case c.typeName == "Custom::CDKBucketDeployment" && get("Prune").String() != no:
-		s.report(&s.Dangers, "expiry-added", c.id, "%s deletes the objects in %s that its sources lack. To keep them, turn Prune off",
+		s.report(&s.Dangers, ExpiryAdded, c.id, "%s deletes the objects in %s that its sources lack. To keep them, turn Prune off",
 			c.label(), store)
 	}
 }
@@ -41,7 +41,7 @@ func (s *stack) reviewDeletedCleaner(c *change) {
 	}
 	store := s.change(id)
 	if slices.ContainsFunc(store.after.Get("Tags").items(), func(t *value) bool { return t.Get("Key").String() == tag }) {
-		s.report(&s.Dangers, "stateful-deleted", c.id, "%s is deleted, and then empties %s. Keep its logical id, or first deploy "+
+		s.report(&s.Dangers, StatefulDeleted, c.id, "%s is deleted, and then empties %s. Keep its logical id, or first deploy "+
 			"the store without automatic deletion", c.label(), store.label())
 	}
 }

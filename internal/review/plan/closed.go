@@ -30,7 +30,7 @@ func (s *stack) reviewClosedPorts() {
 			for _, name := range in.after.namesOf(called.after) {
 				callers := slices.DeleteFunc(s.callersOf(name, true), func(caller string) bool { return !slices.Contains(admitted, caller) })
 				if len(callers) > 0 {
-					s.report(&s.Dangers, "service-still-called", o.source, "port %s of %s closes to %s, whose settings still have the name %s. "+
+					s.report(&s.Dangers, ServiceStillCalled, o.source, "port %s of %s closes to %s, whose settings still have the name %s. "+
 						"Those calls would fail. Keep the allowFrom for now. Point the callers away from the name, and deploy. Only then remove it",
 						o.from, in.nameOf(called), strings.Join(callers, ", "), name)
 				}

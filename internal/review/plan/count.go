@@ -77,7 +77,7 @@ func (v *service) count() Count {
 	}
 	count.Text = strings.Join(slices.Concat([]string{count.Text}, sentences, v.describeHold()), ". ")
 	if declared := number(fixed); !sent && scaling.after == nil && declared != nil && count.From != nil && !equal(declared, count.From) {
-		v.report(&v.Drift, "count", c.id, "%s has a desired count of %d in ECS, and of %d in its template. "+
+		v.report(&v.Drift, CountDrift, c.id, "%s has a desired count of %d in ECS, and of %d in its template. "+
 			"This deploy keeps the count. The next deploy that changes the ECS service resets it", v.label, *count.From, *declared)
 	}
 	return count

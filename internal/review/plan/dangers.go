@@ -18,7 +18,7 @@ func (v *service) reviewDangers() {
 		return
 	}
 	if was, will := v.was.ImageParameter, v.will.ImageParameter; isMain && was != "" && c.next != nil && was != will {
-		v.report(&v.Dangers, "image-parameter-renamed", c.id, "the image parameter of %s is renamed from %s to %s. "+
+		v.report(&v.Dangers, ImageParameterRenamed, c.id, "the image parameter of %s is renamed from %s to %s. "+
 			"A pipeline that writes the old parameter will release nothing. Put the running image in the new parameter before you deploy",
 			v.label, was, cmp.Or(will, "no parameter")).Command = v.writeParameter()
 	}
@@ -26,21 +26,21 @@ func (v *service) reviewDangers() {
 	switch {
 	case !isMain && (isNone || isMissing):
 	case isNone:
-		v.report(&v.Dangers, "image-parameter-none", c.id, "the SSM parameter %s holds the value none, but %s is running. "+
+		v.report(&v.Dangers, ImageParameterNone, c.id, "the SSM parameter %s holds the value none, but %s is running. "+
 			"The deploy would delete the ECS service, or leave it with no image. Put the running image in the parameter first",
 			v.will.ImageParameter, v.label).Command = v.writeParameter()
 	case isMissing:
-		v.report(&v.Dangers, "image-parameter-missing", c.id, "the SSM parameter %s does not exist, but %s is running. "+
+		v.report(&v.Dangers, ImageParameterMissing, c.id, "the SSM parameter %s does not exist, but %s is running. "+
 			"The deploy would fail. Create the parameter with the running image first",
 			v.will.ImageParameter, v.label).Command = v.writeParameter()
 	case c.action == deleted:
-		v.report(&v.Dangers, "service-deleted", c.id, "the service %s is deleted, and its tasks stop", v.label)
+		v.report(&v.Dangers, ServiceDeleted, c.id, "the service %s is deleted, and its tasks stop", v.label)
 	case c.action == replaced:
-		v.report(&v.Dangers, "service-replaced", c.id, "the service %s is replaced because %s. %s", v.label, c.why, v.prospects())
+		v.report(&v.Dangers, ServiceReplaced, c.id, "the service %s is replaced because %s. %s", v.label, c.why, v.prospects())
 	case c.mayVanish():
-		v.report(&v.Unknown, "service-may-be-deleted", c.id, "the service %s may be deleted: %s", v.label, c.why)
+		v.report(&v.Unknown, ServiceMayBeDeleted, c.id, "the service %s may be deleted: %s", v.label, c.why)
 	case c.action == mayReplace:
-		v.report(&v.Unknown, "service-may-be-replaced", c.id, "the service %s may be replaced: %s. %s", v.label, c.why, v.prospects())
+		v.report(&v.Unknown, ServiceMayBeReplaced, c.id, "the service %s may be replaced: %s. %s", v.label, c.why, v.prospects())
 	}
 	if c.after != nil {
 		if isMain {
@@ -77,7 +77,7 @@ func (v *service) reviewRelease() {
 	status := v.live.Releases[v.will.ImageParameter]
 	for _, r := range []record.Release{status.Active.Release, status.Next, status.Release} {
 		if r.Exists() && !r.State.Final() {
-			v.report(&v.Dangers, "release-in-progress", v.resource.id, "release %d of %s is in progress (%s). "+
+			v.report(&v.Dangers, ReleaseInProgress, v.resource.id, "release %d of %s is in progress (%s). "+
 				"A deploy during a release may fail. Wait for the release to end, and plan again",
 				r.Version, v.label, r.State).Command = v.live.Holdfast("status", v.owner)
 			return
@@ -95,7 +95,7 @@ func (v *service) reviewShiftingRules() {
 		if rule.written() == mayDiffer {
 			list = &v.Unknown
 		}
-		v.report(list, "weighted-rule-rewritten", rule.id, "the listener rule %s is %s, and ECS uses that rule to shift the traffic of %s. "+
+		v.report(list, WeightedRuleRewritten, rule.id, "the listener rule %s is %s, and ECS uses that rule to shift the traffic of %s. "+
 			"ECS may have swapped the rule's weights. The template's weights would then send all traffic to the empty target group. "+
 			"A Holdfast stack refuses a new route or priority for this rule, even with --allow. "+
 			"Use three deploys: switch to the rolling strategy, change the rule, and switch back",

@@ -33,15 +33,15 @@ func (s *stack) reviewEgress() {
 	}
 	s.noteStrandedInstances(slices.Concat(unrouted, cutOff))
 	if r := s.residentsOf(unrouted); r.names != nil && r.allLeave {
-		s.report(&s.Dangers, "egress-removed", "", "the NAT gateway is deleted while the tasks of %s still use it. "+
+		s.report(&s.Dangers, EgressRemoved, "", "the NAT gateway is deleted while the tasks of %s still use it. "+
 			`Keep nat as it is, and deploy "tasks: public" first.%s Set "nat: none" in a second deploy`, r, r.refresh())
 	} else if r.names != nil {
-		s.report(&s.Dangers, "egress-removed", "", "the tasks of %s lose their route to the internet. Only VPC endpoints can then be reached. "+
+		s.report(&s.Dangers, EgressRemoved, "", "the tasks of %s lose their route to the internet. Only VPC endpoints can then be reached. "+
 			`If the tasks call anything else, keep nat as it is, and deploy "tasks: public" first.%s Set "nat: none" in a second deploy. `+
 			"If they do not, deploy with --allow egress-removed", r, r.refresh())
 	}
 	if r := s.residentsOf(cutOff); r.names != nil {
-		s.report(&s.Dangers, "egress-removed", "", "VPC endpoints are deleted while the tasks of %s still use them, and have no other way out. "+
+		s.report(&s.Dangers, EgressRemoved, "", "VPC endpoints are deleted while the tasks of %s still use them, and have no other way out. "+
 			`Deploy "tasks: public" first, with "endpoints: [%s]" to keep them.%s Remove the endpoints in a second deploy`,
 			r, strings.Join(endpoints, ", "), r.refresh())
 	}

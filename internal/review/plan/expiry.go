@@ -54,9 +54,9 @@ func (s *stack) reviewExpiries() {
 			switch {
 			case slices.ContainsFunc(before, func(old expiry) bool { return old.covers(next) }):
 			case slices.ContainsFunc(next.limits, math.IsNaN):
-				s.report(&s.Unknown, "expiry-added", c.id, "%s gets an expiry rule that the plan cannot resolve: %s", c.label(), next.written)
+				s.report(&s.Unknown, ExpiryAdded, c.id, "%s gets an expiry rule that the plan cannot resolve: %s", c.label(), next.written)
 			default:
-				s.report(&s.Dangers, "expiry-added", c.id, "%s gets a new or stricter expiry rule, which also applies to what it holds already: %s",
+				s.report(&s.Dangers, ExpiryAdded, c.id, "%s gets a new or stricter expiry rule, which also applies to what it holds already: %s",
 					c.label(), next.written)
 			}
 		}

@@ -21,14 +21,14 @@ func (s *stack) reviewExports() {
 		}
 		switch users := strings.Join(s.importers(name), ", "); {
 		case users == "" && s.live == nil:
-			s.report(&s.Unknown, "export-changes", exports[name], "the export %s %s. "+
+			s.report(&s.Unknown, ExportChanges, exports[name], "the export %s %s. "+
 				"No stack of this app imports it. The deploy fails if any other stack does", name, verb)
 		case users == "":
 		case likeness == mayDiffer:
-			s.report(&s.Unknown, "export-in-use", exports[name], "the export %s may change while in use by %s. The deploy fails if it does", name, users)
+			s.report(&s.Unknown, ExportInUse, exports[name], "the export %s may change while in use by %s. The deploy fails if it does", name, users)
 		default:
 			steps, command := s.usersOf(name).steps()
-			s.report(&s.Dangers, "export-in-use", exports[name], "the export %s %s while in use by %s, so the deploy will fail. %s",
+			s.report(&s.Dangers, ExportInUse, exports[name], "the export %s %s while in use by %s, so the deploy will fail. %s",
 				name, verb, users, steps).Command = command
 		}
 	}
@@ -37,7 +37,7 @@ func (s *stack) reviewExports() {
 			continue
 		}
 		if was, _ := s.exporters(name); was != nil {
-			s.report(&s.Dangers, "export-in-use", s.after.exported()[name], "the export %s still belongs to %s, so the deploy may fail. "+
+			s.report(&s.Dangers, ExportInUse, s.after.exported()[name], "the export %s still belongs to %s, so the deploy may fail. "+
 				"Give the new export another name, or first remove the old one in a deploy of its own", name, was.name)
 		}
 	}

@@ -15,7 +15,7 @@ func (s *stack) noteMovedFleets() {
 		after := c.after.Get("VPCZoneIdentifier").lines()
 		leaves := func(subnet text) bool { return !slices.ContainsFunc(after, subnet.equal) }
 		if slices.ContainsFunc(c.before.Get("VPCZoneIdentifier").lines(), leaves) {
-			s.report(&s.Notes, "instances-stay", c.id, "%s moves to other subnets, but its running instances stay in the old ones. "+
+			s.report(&s.Notes, InstancesStay, c.id, "%s moves to other subnets, but its running instances stay in the old ones. "+
 				"After this deploy, and before those subnets lose their NAT gateway or endpoints, replace the instances %s",
 				c.label(), refreshInstances).Command = s.refreshCommand(c)
 		}
@@ -34,7 +34,7 @@ func (s *stack) noteStrandedInstances(subnets []string) {
 			if !isNear || slices.ContainsFunc(subnets, isIn) || c.replacesInstances() { // one that is in them is a danger
 				continue
 			}
-			s.report(&s.Notes, "instances-stay", "", "the private subnets lose their way out. Instances of %s that started before it left "+
+			s.report(&s.Notes, InstancesStay, "", "the private subnets lose their way out. Instances of %s that started before it left "+
 				"those subnets still run there, and would be cut off. Unless you have done so, replace them before this deploy %s",
 				other.nameOf(c), refreshInstances).Command = other.refreshCommand(c)
 		}

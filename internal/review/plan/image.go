@@ -23,7 +23,7 @@ func (v *service) image() Image {
 		image.Outcome = outcome(Stays, "stays at %s", running)
 	case v.written() == same:
 		image.Outcome, image.To = outcome(Stays, "stays at %s", running), running
-		v.report(&v.Drift, "image", v.resource.id, "%s runs %s, which was set outside CloudFormation. "+
+		v.report(&v.Drift, ImageDrift, v.resource.id, "%s runs %s, which was set outside CloudFormation. "+
 			"This deploy keeps that image. The next deploy that changes the ECS service resets it to %s",
 			v.label, running, next).Command = v.keepOutsideImage()
 	case v.written() == mayDiffer:

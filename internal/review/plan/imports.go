@@ -81,30 +81,29 @@ func (s *stack) exporters(name string) (was, will *stack) {
 
 // reviewImports reports the imports whose exports will not be there in time.
 func (s *stack) reviewImports() {
-	const kind = "export-missing"
 	imports := s.after.importedNames()
 	for _, name := range slices.Sorted(maps.Keys(imports)) {
 		user, isNew := imports[name], s.before.importedNames()[name] == ""
 		switch was, will := s.exporters(name); {
 		case was != nil && (will != nil || was.after == nil || !isNew): // if it goes, it is reported as in use
 		case was != nil:
-			s.report(&s.Dangers, kind, user, "%s imports %s, but this deploy removes that export from %s. Keep the export, or import another",
+			s.report(&s.Dangers, ExportMissing, user, "%s imports %s, but this deploy removes that export from %s. Keep the export, or import another",
 				user, name, was.name)
 		case will != nil && s.follows(will):
 		case will != nil:
-			s.report(&s.Dangers, kind, user, "%s imports %s, which %s exports only after this deploy. The CDK does not know which comes first, "+
+			s.report(&s.Dangers, ExportMissing, user, "%s imports %s, which %s exports only after this deploy. The CDK does not know which comes first, "+
 				"so the deploy may fail. Deploy %[3]s first, and then deploy again", user, name, will.name).Command = term.Command("npx", "cdk", "deploy", will.after.Path)
 		case s.live == nil && isNew:
-			s.report(&s.Unknown, kind, user, "%s imports %s. No stack of this app exports it, so the deploy fails unless another stack does", user, name)
+			s.report(&s.Unknown, ExportMissing, user, "%s imports %s. No stack of this app exports it, so the deploy fails unless another stack does", user, name)
 		case s.live == nil, slices.Contains(s.live.Exports, name):
 		case s.live.ExportsDoubt != "":
-			s.report(&s.Unknown, kind, user, "%s imports %s. The plan cannot check that the export exists: %s", user, name, s.live.ExportsDoubt)
+			s.report(&s.Unknown, ExportMissing, user, "%s imports %s. The plan cannot check that the export exists: %s", user, name, s.live.ExportsDoubt)
 		default:
 			var hint string
 			if guess := term.Nearest(name, s.live.Exports); guess != "" {
 				hint = " Did you mean " + guess + "?"
 			}
-			s.report(&s.Dangers, kind, user, "%s imports %s, but no stack in this account and region exports that name. "+
+			s.report(&s.Dangers, ExportMissing, user, "%s imports %s, but no stack in this account and region exports that name. "+
 				"The deploy would fail, or else the service's first release.%s Correct the name, or first deploy the stack that exports it", user, name, hint)
 		}
 	}

@@ -93,9 +93,9 @@ func (v *service) reviewNeeds() {
 		return
 	}
 	for _, n := range v.needsOf(v.will) {
-		kind, what := "secret-missing", n.Secret.String()+" for "+n.purpose
+		kind, what := SecretMissing, n.Secret.String()+" for "+n.purpose
 		if n.Image.Repository != "" {
-			kind, what = "sidecar-image-missing", "the image "+n.Image.String()
+			kind, what = SidecarImageMissing, "the image "+n.Image.String()
 		}
 		switch answer := v.live.Answers[n.Need]; {
 		case answer.Doubt != "":

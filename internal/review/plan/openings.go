@@ -60,7 +60,7 @@ func (s *stack) reviewRepeatedOpenings() {
 		}
 		for _, old := range before {
 			if old.covers(next) && next.covers(old) && old.source != next.source && s.change(old.source).typeName != securityGroupType {
-				s.report(&s.Dangers, "security-rule-in-use", c.id, "%s repeats the security group rule in %s: %s. "+
+				s.report(&s.Dangers, SecurityRuleInUse, c.id, "%s repeats the security group rule in %s: %s. "+
 					"EC2 keeps a rule only once, so the deploy fails or loses the rule. "+
 					"Deploy once without the setting that needs the rule, such as a route on that port. Then add the setting back", c.id, old.source, old)
 			}

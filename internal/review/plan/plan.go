@@ -92,21 +92,11 @@ type Count struct {
 
 // A Finding is one line about a stack.
 type Finding struct {
-	Kind     string `json:"kind"`
+	Kind     Kind   `json:"kind"`
 	Stack    string `json:"stack"`
 	Resource string `json:"resource,omitempty"` // a logical id
 	Text     string `json:"text"`
 	Command  string `json:"command,omitempty"`
-}
-
-// DangerKinds lists the kinds that a danger can have. docs/reviewing.md explains them.
-var DangerKinds = []string{
-	"cluster-setting-removed", "deletion-policy-weakened", "egress-removed", "expiry-added", "export-in-use", "export-missing",
-	"image-parameter-missing", "image-parameter-none", "image-parameter-renamed", "network-mode-changed", "protection-removed",
-	"pull-grant-lost", "release-in-progress", "retention-shortened", "route-before-release", "route-handed-over", "route-priority-in-use",
-	"secret-missing", "security-rule-in-use", "service-deleted", "service-replaced", "service-still-called", "setting-stays",
-	"sidecar-image-missing", "stack-abandoned", "stack-busy", "stack-name-clash", "stack-stuck", "stateful-deleted",
-	"stateful-replaced", "target-group-in-use", "target-group-replaced", "weighted-rule-rewritten",
 }
 
 // Resets counts the images and counts that the deploy would reset.
@@ -178,7 +168,7 @@ type planner struct {
 }
 
 // report adds a finding to one of the plan's lists, unless it is there.
-func (s *stack) report(list *[]Finding, kind, resource, format string, args ...any) *Finding {
+func (s *stack) report(list *[]Finding, kind Kind, resource, format string, args ...any) *Finding {
 	f := Finding{Kind: kind, Stack: s.name, Resource: resource, Text: fmt.Sprintf(format, args...)}
 	if !slices.Contains(*list, f) {
 		*list = append(*list, f)

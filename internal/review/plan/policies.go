@@ -32,7 +32,7 @@ func fate(policy text) string {
 // reviewPolicies reports what makes it easier for a later deploy or deletion to lose the stack or a resource.
 func (s *stack) reviewPolicies() {
 	if s.before != nil && s.before.Protected && !s.after.Protected {
-		s.report(&s.Dangers, "protection-removed", "", "the stack's termination protection is turned off, so the stack can then be deleted")
+		s.report(&s.Dangers, ProtectionRemoved, "", "the stack's termination protection is turned off, so the stack can then be deleted")
 	}
 	for _, c := range s.all() {
 		if !c.stays() {
@@ -44,13 +44,13 @@ func (s *stack) reviewPolicies() {
 			switch {
 			case was.equal(will):
 			case was.symbolic() || will.symbolic():
-				s.report(&s.Unknown, "deletion-policy-weakened", c.id, "the %s of %s changes, and the plan cannot resolve it", attribute, c.label())
+				s.report(&s.Unknown, DeletionPolicyWeakened, c.id, "the %s of %s changes, and the plan cannot resolve it", attribute, c.label())
 			case protectiveness[will.String()] < protectiveness[was.String()]:
 				end := "deleted"
 				if c.holdsData() {
 					end = fate(will)
 				}
-				s.report(&s.Dangers, "deletion-policy-weakened", c.id, "the %s of %s changes from %s to %s. When %s, it will be %s",
+				s.report(&s.Dangers, DeletionPolicyWeakened, c.id, "the %s of %s changes from %s to %s. When %s, it will be %s",
 					attribute, c.label(), was, will, when, end)
 			}
 		}

@@ -22,10 +22,10 @@ func (s *stack) reviewPriorities() {
 			switch isSame := old.Covers(next.Route) && next.Covers(old.Route); {
 			case old.rule == c:
 			case old.Priority == next.Priority:
-				s.report(&s.Dangers, "route-priority-in-use", c.id, "%s needs priority %d, but %s of %s still has that priority. %s. %s",
+				s.report(&s.Dangers, RoutePriorityInUse, c.id, "%s needs priority %d, but %s of %s still has that priority. %s. %s",
 					next.name(), next.Priority, old.name(), old.in.name, clashOutcome(old, next), s.takeOver(old, next))
 			case isSame && c.action == created && old.rule.action == deleted && leavesGap(old, next):
-				s.report(&s.Dangers, "route-handed-over", c.id,
+				s.report(&s.Dangers, RouteHandedOver, c.id,
 					"%s replaces a listener rule of %s in a single deploy. Its requests may fail during that deploy. %s",
 					next.name(), old.in.name, s.handOver(old, true, next.shifts()))
 			}

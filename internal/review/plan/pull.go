@@ -10,20 +10,20 @@ import (
 
 // reviewPull reports a running image that new tasks could no longer pull.
 func (v *service) reviewPull() {
-	const kind, advice = "pull-grant-lost", "New tasks could not start. " +
+	const advice = "New tasks could not start. " +
 		"List the old repository and its credentials under image.formerly, until an image from the new repository runs"
 	id := v.resource.id
 	was, will := v.was.container.Get("RepositoryCredentials"), v.will.container.Get("RepositoryCredentials")
 	next, _ := image.Parse(v.will.image().String())
 	switch _, needsNone := image.InECR(next.Repository); {
 	case needsNone && will != nil && will.kind == template.Map:
-		v.report(&v.Dangers, kind, id, "%s gets registry credentials while its image is in ECR, which ECS refuses. %s", v.label, advice)
+		v.report(&v.Dangers, PullGrantLost, id, "%s gets registry credentials while its image is in ECR, which ECS refuses. %s", v.label, advice)
 		return
 	case needsNone, was == nil, will != nil:
 	case was.text.symbolic():
-		v.report(&v.Unknown, kind, id, "%s loses its registry credentials. The plan cannot tell whether its running image needs them", v.label)
+		v.report(&v.Unknown, PullGrantLost, id, "%s loses its registry credentials. The plan cannot tell whether its running image needs them", v.label)
 	default:
-		v.report(&v.Dangers, kind, id, "%s loses the credentials with which it pulls its running image. %s", v.label, advice)
+		v.report(&v.Dangers, PullGrantLost, id, "%s loses the credentials with which it pulls its running image. %s", v.label, advice)
 	}
 	before, after := v.before.pullable(v.was), v.after.pullable(v.will)
 	covers := func(patterns []text, repository text) bool {
@@ -43,11 +43,11 @@ func (v *service) reviewPull() {
 	switch arn := literal(repository.ARN()); {
 	case v.seenInECS && (!inECR || covers(after, arn)):
 	case v.seenInECS && seesRole && covers(lost, arn):
-		v.report(&v.Dangers, kind, id, "%s runs %s, and loses the right to pull it. %s", v.label, v.running.Image, advice)
+		v.report(&v.Dangers, PullGrantLost, id, "%s runs %s, and loses the right to pull it. %s", v.label, v.running.Image, advice)
 	case !v.seenInECS && seesRole && len(lost) == len(before) && !slices.ContainsFunc(lost, literal("*").equal):
-		v.report(&v.Dangers, kind, id, "%s loses the right to pull from %s, where its running image is stored. %s", v.label, join(lost, literal(", ")), advice)
+		v.report(&v.Dangers, PullGrantLost, id, "%s loses the right to pull from %s, where its running image is stored. %s", v.label, join(lost, literal(", ")), advice)
 	default:
-		v.report(&v.Unknown, kind, id, "the template no longer lets %s pull from %s. The plan cannot tell whether its running image is stored there", v.label, join(lost, literal(", ")))
+		v.report(&v.Unknown, PullGrantLost, id, "the template no longer lets %s pull from %s. The plan cannot tell whether its running image is stored there", v.label, join(lost, literal(", ")))
 	}
 }
 

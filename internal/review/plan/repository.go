@@ -35,12 +35,12 @@ func (s *stack) reviewRepositories() {
 			case differs:
 				lost[who] = append(lost[who], name)
 			case mayDiffer:
-				s.report(&s.Unknown, "pull-grant-lost", c.id, "the policy of %s changes. The plan cannot tell whether %s can still pull", name, who)
+				s.report(&s.Unknown, PullGrantLost, c.id, "the policy of %s changes. The plan cannot tell whether %s can still pull", name, who)
 			}
 		}
 	}
 	for _, who := range slices.Sorted(maps.Keys(lost)) {
-		s.report(&s.Dangers, "pull-grant-lost", "", "%s loses the right to pull from %s, so its new tasks could not start. "+
+		s.report(&s.Dangers, PullGrantLost, "", "%s loses the right to pull from %s, so its new tasks could not start. "+
 			"If an environment runs there, deploy from a config that has that environment with that account. "+
 			"If nothing there needs these images, deploy with --allow pull-grant-lost", who, strings.Join(slices.Compact(lost[who]), ", "))
 	}

@@ -19,40 +19,40 @@ func (s *stack) reviewResources() {
 		switch {
 		case c.typeName == template.TaskDefinitionType, c.typeName == template.ServiceType: // told with the service
 		case c.action == mayReplace && stateful && published:
-			s.report(&s.Unknown, "stateful-may-be-replaced", c.id, "%s can hold data, and may be replaced: %s", what, c.why)
+			s.report(&s.Unknown, StatefulMayBeReplaced, c.id, "%s can hold data, and may be replaced: %s", what, c.why)
 		case c.action == mayReplace:
-			s.report(&s.Unknown, "may-be-replaced", c.id, "%s may be replaced: %s", what, c.why)
+			s.report(&s.Unknown, MayBeReplaced, c.id, "%s may be replaced: %s", what, c.why)
 		case c.action == mayUpdate:
-			s.report(&s.Unknown, "unresolved", c.id, "%s may change: the value of %s cannot be resolved", what, strings.Join(c.unsure, ", "))
+			s.report(&s.Unknown, UnresolvedValue, c.id, "%s may change: the value of %s cannot be resolved", what, strings.Join(c.unsure, ", "))
 		case c.action == replaced && stateful:
-			s.report(&s.Dangers, "stateful-replaced", c.id, "%s is replaced because %s. The new one starts without its data, and the old one is %s",
+			s.report(&s.Dangers, StatefulReplaced, c.id, "%s is replaced because %s. The new one starts without its data, and the old one is %s",
 				what, c.why, fate(s.after.policy(c.next, updateReplacePolicy)))
 		case c.action == replaced:
-			s.report(&s.Notes, "replaced", c.id, "%s is replaced because %s", what, c.why)
+			s.report(&s.Notes, ResourceReplaced, c.id, "%s is replaced because %s", what, c.why)
 		case c.action == created && c.typeName == record.UntaggedType: // ours, which only reads
 		case c.action == created && (!published || c.typeName == "AWS::CloudFormation::Stack") && s.before != nil:
-			s.report(&s.Unknown, "unknown-type", c.id, "%s is created. The plan cannot tell what a resource of this type does", what)
+			s.report(&s.Unknown, UnknownType, c.id, "%s is created. The plan cannot tell what a resource of this type does", what)
 		case c.typeName == "AWS::SecretsManager::Secret" && slices.Contains(c.changed, "GenerateSecretString") &&
 			c.after.Get("GenerateSecretString") != nil:
-			s.report(&s.Dangers, "stateful-replaced", c.id, "%s gets a newly generated value, because GenerateSecretString changes. "+
+			s.report(&s.Dangers, StatefulReplaced, c.id, "%s gets a newly generated value, because GenerateSecretString changes. "+
 				"Whatever expects today's value, such as a database, will refuse the new one", what)
 		case c.action != deleted:
 		case retained && stateful && s.gains(c.typeName):
-			s.report(&s.Dangers, "stateful-replaced", c.id, "%s leaves the stack, and is retained with its data. "+
+			s.report(&s.Dangers, StatefulReplaced, c.id, "%s leaves the stack, and is retained with its data. "+
 				"The deploy creates another resource of the same type. If that one is meant to replace it, it starts without the data", what)
 		case retained:
-			s.report(&s.Notes, "retained", c.id, "%s leaves the stack, and is retained", what)
+			s.report(&s.Notes, ResourceRetained, c.id, "%s leaves the stack, and is retained", what)
 		case stateful:
 			policy := s.before.policy(c.old, deletionPolicy)
 			if c.next != nil && protectiveness[s.after.policy(c.next, deletionPolicy).String()] < protectiveness[policy.String()] {
 				policy = s.after.policy(c.next, deletionPolicy)
 			}
-			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is %s. To keep it, first deploy it with a DeletionPolicy of Retain. "+
+			s.report(&s.Dangers, StatefulDeleted, c.id, "%s is %s. To keep it, first deploy it with a DeletionPolicy of Retain. "+
 				"To let it go, deploy with --allow stateful-deleted", what, fate(policy))
 		case c.cluster() != nil:
 			s.reviewDeletedInstance(c)
 		case c.typeName == "AWS::EC2::EIP":
-			s.report(&s.Notes, "address-released", c.id, "%s is deleted, and its public address goes back to AWS. Take it off any allow list", what)
+			s.report(&s.Notes, AddressReleased, c.id, "%s is deleted, and its public address goes back to AWS. Take it off any allow list", what)
 		}
 	}
 }
@@ -67,12 +67,12 @@ func (s *stack) reviewDeletedInstance(c *change) {
 			return
 		}
 		if !slices.ContainsFunc(s.all(c.typeName), func(other *change) bool { return s.mentions(other.after, cluster.id) }) {
-			s.report(&s.Dangers, "stateful-deleted", c.id, "%s is deleted, which leaves %s no instance in this stack. "+
+			s.report(&s.Dangers, StatefulDeleted, c.id, "%s is deleted, which leaves %s no instance in this stack. "+
 				"The cluster keeps its data, but nothing can reach that without an instance", c.label(), cluster.id)
 			return
 		}
 	}
-	s.report(&s.Notes, "instance-removed", c.id, "%s is deleted, and its connections end. Its cluster keeps the data", c.label())
+	s.report(&s.Notes, InstanceRemoved, c.id, "%s is deleted, and its connections end. Its cluster keeps the data", c.label())
 }
 
 func (s *stack) gains(typeName string) bool {
@@ -82,20 +82,20 @@ func (s *stack) gains(typeName string) bool {
 // reviewState reports what stands in the way of judging or deploying the stack as a whole.
 func (s *stack) reviewState() {
 	if s.transformed {
-		s.report(&s.Unknown, "transform", "", "the template has a transform, so the plan cannot tell what CloudFormation would deploy")
+		s.report(&s.Unknown, HasTransform, "", "the template has a transform, so the plan cannot tell what CloudFormation would deploy")
 	}
 	if s.live == nil {
 		return
 	}
 	if s.deployed.Busy() {
-		s.report(&s.Dangers, "stack-busy", "", "the stack is in %s, so a deploy would fail. Wait for the stack to finish, and plan again", s.deployed.Status)
+		s.report(&s.Dangers, StackBusy, "", "the stack is in %s, so a deploy would fail. Wait for the stack to finish, and plan again", s.deployed.Status)
 	} else if remedy := s.deployed.Remedy(); remedy != "" && s.before != nil {
-		s.report(&s.Dangers, "stack-stuck", "", "%s", remedy)
+		s.report(&s.Dangers, StackStuck, "", "%s", remedy)
 	}
 	for _, p := range s.after.Get("Parameters").All() {
 		name := s.deployed.NextValue(p)
 		if template.ReadsSSM(p) && s.live.lacks(name) && (s.before != nil || !s.isSeeded(name)) {
-			s.report(&s.Unknown, "parameter-missing", p.Key, "the SSM parameter %s does not exist. The deploy fails unless something creates it first", name)
+			s.report(&s.Unknown, ParameterMissing, p.Key, "the SSM parameter %s does not exist. The deploy fails unless something creates it first", name)
 		}
 	}
 }
@@ -109,7 +109,7 @@ func (p *planner) reviewProtection() {
 		}
 	}
 	if names != nil {
-		p.Notes = append(p.Notes, Finding{Kind: "protected-first-deploy", Stack: names[0],
+		p.Notes = append(p.Notes, Finding{Kind: ProtectedFirstDeploy, Stack: names[0],
 			Text: "the deploy creates " + strings.Join(names, ", ") + " with protection on. " +
 				"If a protected stack's first deploy fails, neither the rollback nor your next try can delete it. " +
 				"So holdfast deploy creates new stacks unprotected, and then protects them. " +
@@ -118,6 +118,6 @@ func (p *planner) reviewProtection() {
 }
 
 func (p *planner) clashing(c Clash) {
-	p.Dangers = append(p.Dangers, Finding{Kind: "stack-name-clash", Stack: c.Stack, Text: "the deployed stack of this name belongs to " + c.Owner +
+	p.Dangers = append(p.Dangers, Finding{Kind: StackNameClash, Stack: c.Stack, Text: "the deployed stack of this name belongs to " + c.Owner +
 		", and a deploy would overwrite it. Give this app or environment another name, or use another account or region"})
 }

@@ -21,14 +21,14 @@ func (s *stack) noteRoutes() {
 	same := func(r route) func(route) bool { return func(other route) bool { return other.name() == r.name() } }
 	for _, old := range before {
 		if i := slices.IndexFunc(after, same(old)); i < 0 {
-			s.report(&s.Notes, "route-changed", old.rule.id, "%s is removed", old.name())
+			s.report(&s.Notes, RouteChanged, old.rule.id, "%s is removed", old.name())
 		} else {
-			s.report(&s.Notes, "route-changed", old.rule.id, "%s moves from priority %d to %d", old.name(), old.Priority, after[i].Priority)
+			s.report(&s.Notes, RouteChanged, old.rule.id, "%s moves from priority %d to %d", old.name(), old.Priority, after[i].Priority)
 		}
 	}
 	for _, next := range after {
 		if !slices.ContainsFunc(before, same(next)) {
-			s.report(&s.Notes, "route-changed", next.rule.id, "%s is added, with priority %d", next.name(), next.Priority)
+			s.report(&s.Notes, RouteChanged, next.rule.id, "%s is added, with priority %d", next.name(), next.Priority)
 		}
 	}
 }
@@ -49,7 +49,7 @@ func (v *service) reviewEarlyRoutes() {
 			continue
 		}
 		if loser, lost := v.loserTo(early); loser != nil && lost.Priority != early.Priority { // which is a danger of its own
-			v.report(&v.Dangers, "route-before-release", early.rule.id,
+			v.report(&v.Dangers, RouteBeforeRelease, early.rule.id,
 				"the route %s of %s takes requests that %s serves through %s. "+
 					"The new route answers 503 until %s. Keep the old route, and give the new one a priority number above %d. "+
 					"%s. Then move the new route in front",

@@ -30,8 +30,9 @@ const (
 // A scale says how safe a value is, and how to report a step down.
 type scale struct {
 	// rank returns NaN for a value that it does not know. Without one, the property only has to be there.
-	rank       func(word string) float64
-	kind, loss string
+	rank func(word string) float64
+	kind Kind
+	loss string
 	// spell writes a property that is a mapping as one word.
 	spell func(*value) string
 }
@@ -39,16 +40,16 @@ type scale struct {
 const cannotTell = "%s of %s may change, and the plan cannot tell whether its data is then less safe"
 
 var (
-	period         = scale{rank: length, kind: "retention-shortened", loss: "Data that is kept today may be lost"}
+	period         = scale{rank: length, kind: RetentionShortened, loss: "Data that is kept today may be lost"}
 	periodOrZero   = scale{rank: zeroIsForever, kind: period.kind, loss: period.loss}
 	periodWithUnit = scale{rank: length, kind: period.kind, loss: period.loss, spell: periodIn}
 	schedule       = scale{rank: frequency, kind: period.kind, loss: "Backups are made less often, so a restore may lose more", spell: periodIn}
 	present        = scale{kind: period.kind, loss: "Those backups or copies will not be made"}
-	copyOfData     = scale{kind: "stateful-deleted", loss: "Its copy of the data is deleted"}
-	protection     = scale{rank: strength, kind: "protection-removed", loss: "That takes away a guard against deletion or loss"}
+	copyOfData     = scale{kind: StatefulDeleted, loss: "Its copy of the data is deleted"}
+	protection     = scale{rank: strength, kind: ProtectionRemoved, loss: "That takes away a guard against deletion or loss"}
 	usableKey      = scale{rank: strength, kind: protection.kind, loss: "What the key encrypted cannot be read until it is enabled again"}
 	deletion       = scale{rank: weakness, kind: protection.kind, loss: "More will be lost when the resource is deleted"}
-	cleanUp        = scale{rank: weakness, kind: "expiry-added", loss: "What has expired will be deleted"}
+	cleanUp        = scale{rank: weakness, kind: ExpiryAdded, loss: "What has expired will be deleted"}
 	finalSnapshot  = scale{kind: protection.kind, loss: "No snapshot will be taken when the resource is deleted"}
 )
 

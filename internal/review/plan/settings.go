@@ -53,7 +53,7 @@ func (v *service) reviewSettings() {
 		if setting.option != "" {
 			remedy = "Deploy, and then run aws ecs update-service with " + setting.option + " " + setting.value
 		}
-		f := v.report(list, "setting-stays", c.id,
+		f := v.report(list, SettingStays, c.id,
 			"the template no longer sets %s for %s, but ECS keeps the old value. %s", setting.path, v.label, remedy)
 		if arn := v.deployed.PhysicalIDs[v.oldID]; arn != "" && setting.option != "" {
 			f.Command = v.live.AWS("ecs", "update-service", "--cluster", path.Base(path.Dir(arn)), "--service", path.Base(arn), setting.option, setting.value)
@@ -70,12 +70,12 @@ func (s *stack) reviewClusters() {
 		was, will := byName(c.before.Get("ClusterSettings")), byName(c.after.Get("ClusterSettings"))
 		for _, setting := range was.All() {
 			if will.Get(setting.key) == nil {
-				s.report(&s.Dangers, "cluster-setting-removed", c.id,
+				s.report(&s.Dangers, ClusterSettingRemoved, c.id,
 					"the template no longer sets %s for the cluster %s. ECS refuses to remove a setting. Set it to disabled instead", setting.key, c.id)
 			}
 		}
 		if was.Get("containerInsights") == nil && will.Get("containerInsights", "Value").String() == "disabled" {
-			s.report(&s.Notes, "insights-turned-off", c.id, "Container Insights is set to disabled on %s. "+
+			s.report(&s.Notes, InsightsTurnedOff, c.id, "Container Insights is set to disabled on %s. "+
 				"That overrules the account's default. To have it on, set cluster.containerInsights", c.id)
 		}
 	}
@@ -93,7 +93,7 @@ func (s *stack) reviewAttributes() {
 			key, setting := was.Get("Key").String(), was.Get("Value").String()
 			named := slices.ContainsFunc(will.All(), func(a *value) bool { return a.Get("Key").String() == key })
 			if usual, known := defaults[key]; known && setting != usual && !named {
-				s.report(&s.Notes, "setting-stays", c.id, "the template no longer sets %s for %s, but the load balancer keeps it at %s. Set it to %s instead", key, c.id, setting, usual)
+				s.report(&s.Notes, SettingStays, c.id, "the template no longer sets %s for %s, but the load balancer keeps it at %s. Set it to %s instead", key, c.id, setting, usual)
 			}
 		}
 	}

@@ -33,11 +33,11 @@ func (s *stack) reviewBalancers() {
 				switch {
 				case was == nil || will == nil:
 					if compare(old.before.Get("ListenerArn"), next.after.Get("ListenerArn")) != same {
-						s.report(&s.Unknown, "target-group-in-use", group.id,
+						s.report(&s.Unknown, TargetGroupInUse, group.id,
 							"the target group %s gets another listener. The deploy fails if that listener is on another load balancer", group.id)
 					}
 				case !was.equal(will):
-					s.report(&s.Dangers, "target-group-in-use", group.id, changesBalancer, group.id, s.routesTo(group))
+					s.report(&s.Dangers, TargetGroupInUse, group.id, changesBalancer, group.id, s.routesTo(group))
 				}
 			}
 		}
@@ -78,9 +78,9 @@ func (v *service) reviewTargets() {
 		if c.action != replaced {
 			harm += "ECS may refuse the change, since the service's network settings and discovery records belong to the old mode. "
 		}
-		v.report(&v.Dangers, "network-mode-changed", c.id, "the network mode of %s changes from %s to %s. %s%s", v.label, was, will, harm, v.succession())
+		v.report(&v.Dangers, NetworkModeChanged, c.id, "the network mode of %s changes from %s to %s. %s%s", v.label, was, will, harm, v.succession())
 	case len(groups) > 0:
-		v.report(&v.Dangers, "target-group-replaced", groups[0].id, "the target group of %s is replaced because %s. %s%s", v.label, groups[0].why, emptyGroup, v.succession())
+		v.report(&v.Dangers, TargetGroupReplaced, groups[0].id, "the target group of %s is replaced because %s. %s%s", v.label, groups[0].why, emptyGroup, v.succession())
 	}
 }
 

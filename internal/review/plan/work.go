@@ -18,7 +18,7 @@ func (s *stack) noteRemovedWork() {
 		if job, ok := record.ParseJob(task.Get("Group").String()); ok {
 			name = job.Name + " of " + record.Label(job.Service.Name, job.Process)
 		}
-		s.report(&s.Notes, "job-removed", c.id, "the job %s is removed, and will not run again", name)
+		s.report(&s.Notes, JobRemoved, c.id, "the job %s is removed, and will not run again", name)
 	}
 	for _, c := range s.all(template.ParameterType) {
 		service, kind, _ := record.ParseName(c.before.Get("Name").String())
@@ -28,10 +28,10 @@ func (s *stack) noteRemovedWork() {
 		was, _ := specIn(c.before)
 		will, err := specIn(c.after)
 		if err == nil && was.PreRelease != nil && will.PreRelease == nil {
-			s.report(&s.Notes, "migration-removed", c.id, "the migration of %s (preRelease) is removed. Releases will go out without it", service.Name)
+			s.report(&s.Notes, MigrationRemoved, c.id, "the migration of %s (preRelease) is removed. Releases will go out without it", service.Name)
 		}
 		if err == nil && was.PostRelease != nil && will.PostRelease == nil {
-			s.report(&s.Notes, "smoke-test-removed", c.id, "the smoke test of %s (postRelease) is removed. Releases will succeed without it", service.Name)
+			s.report(&s.Notes, SmokeTestRemoved, c.id, "the smoke test of %s (postRelease) is removed. Releases will succeed without it", service.Name)
 		}
 	}
 }
