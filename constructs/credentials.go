@@ -15,8 +15,8 @@ func (s *DecoupledService) chooseCredentials() any {
 	p := s.props
 	choice, chooses := p.Repository.login(), false
 	prefer := func(id string, condition awscdk.ICfnConditionExpression, login any) {
-		holds := awscdk.NewCfnCondition(s, &id, &awscdk.CfnConditionProps{Expression: condition})
-		choice, chooses = awscdk.Fn_ConditionIf(holds.LogicalId(), login, choice), true
+		applies := awscdk.NewCfnCondition(s, &id, &awscdk.CfnConditionProps{Expression: condition})
+		choice, chooses = awscdk.Fn_ConditionIf(applies.LogicalId(), login, choice), true
 	}
 	if p.Repository.Credentials != nil && slices.ContainsFunc(p.FormerRepositories, func(r Repository) bool { return r.arn() != "" }) {
 		// By its host, since the URI of a repository in ECR can be a token, which Fn::Split does not take.

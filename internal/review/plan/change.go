@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/model/schema"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
@@ -96,7 +97,7 @@ func (c *change) classify() {
 	facts, published := schema.Lookup(c.typeName)
 	switch {
 	case c.typeName == "Custom::HoldfastSeeds": // ours, which only creates the parameters that are missing
-	case c.typeName == "Custom::HoldfastUntagged": // ours, which only reads
+	case c.typeName == record.UntaggedType: // ours, which only reads
 	case strings.HasPrefix(c.typeName, "Custom::"), c.typeName == "AWS::CloudFormation::CustomResource":
 		c.action, c.why = mayReplace, "it is a custom resource, so its own code decides what the change does"
 	case c.typeName == "AWS::CloudFormation::Stack":

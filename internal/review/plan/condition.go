@@ -10,7 +10,7 @@ import (
 // A condition evaluates to one of these, or to a symbolic text.
 const yes, no = "true", "false"
 
-func truthOf(holds bool) text { return literal(strconv.FormatBool(holds)) }
+func truthOf(isTrue bool) text { return literal(strconv.FormatBool(isTrue)) }
 
 func (v *version) conditionOf(raw *template.Value) text {
 	return v.condition(raw.Get("Condition").String())

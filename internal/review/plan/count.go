@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 func number(v *value) *int {
@@ -37,8 +35,10 @@ func (v *service) count() Count {
 		count.From = &v.running.Desired
 	}
 	fixed, wasFixed := c.after.Get("DesiredCount"), c.before.Get("DesiredCount")
-	anew, sent := c.action == created || c.action == replaced, fixed != nil && v.written() != same
-	switch count.To = count.From; {
+	anew := c.action == created || c.action == replaced
+	sent := fixed != nil && v.written() != same // CloudFormation sends DesiredCount to ECS
+	count.To = count.From
+	switch {
 	case sent:
 		count.To = number(fixed)
 	case anew:
@@ -75,25 +75,10 @@ func (v *service) count() Count {
 	if count.Verdict == Kept && verdict != "" {
 		count.Verdict = verdict
 	}
-	count.Text = strings.Join(slices.Concat([]string{count.Text}, sentences, v.describeHold()), ". ")
+	count.Text = strings.Join(slices.Concat([]string{count.Text}, sentences, v.describeHeldCount()), ". ")
 	if declared := number(fixed); !sent && scaling.after == nil && declared != nil && count.From != nil && !equal(declared, count.From) {
 		v.report(&v.Drift, CountDrift, c.id, "%s has a desired count of %d in ECS, and of %d in its template. "+
 			"This deploy keeps the count. The next deploy that changes the ECS service resets it", v.label, *count.From, *declared)
 	}
 	return count
-}
-
-// describeHold says what the stack knows of a holdfast scale.
-func (v *service) describeHold() []string {
-	if v.live == nil {
-		return nil
-	}
-	told, ok := record.StoredBounds(v.process, func(key string) string { return v.deployed.Given[key] })
-	switch {
-	case v.live.Releases[v.was.ImageParameter].Scaled.Unstored:
-		return []string{"The count from holdfast scale has not reached the stack yet. Plan again once the tasks are steady"}
-	case ok && told != record.NoBounds:
-		return []string{"The count is held at " + told.String() + " by holdfast scale. The template's numbers apply once that ends"}
-	}
-	return nil
 }

@@ -3,14 +3,14 @@ package plan
 import "github.com/holdfast/holdfast/internal/model/record"
 
 func (v *service) image() Image {
-	held, next, running := v.was.image(), v.will.image(), v.running.Image
+	inStack, next, running := v.was.image(), v.will.image(), v.running.Image
 	switch {
 	case next == nil:
 		return Image{Outcome: outcome(Unknown, "unknown: the service's task definition is not in this stack, or cannot be resolved")}
 	case v.resource.before == nil:
 		return Image{Outcome: outcome(Created, "starts at %s", next), To: next.known()}
 	case v.live == nil:
-		return Image{Outcome: v.imageOnPaper(held, next)}
+		return Image{Outcome: v.imageOnPaper(inStack, next)}
 	case v.deployed.Busy():
 		return Image{Outcome: outcome(Unknown, "unknown: the stack is busy. ECS is set to %s, and a deploy now would ask for %s", running, next), From: running}
 	case next.symbolic():
@@ -18,7 +18,7 @@ func (v *service) image() Image {
 	}
 
 	image := Image{From: running, To: next.String()}
-	switch outside := !held.is(running); {
+	switch outside := !inStack.is(running); {
 	case next.is(running):
 		image.Outcome = outcome(Stays, "stays at %s", running)
 	case v.written() == same:
@@ -30,7 +30,7 @@ func (v *service) image() Image {
 		image.Outcome, image.To = outcome(Unknown, "unknown: %s was set outside CloudFormation. "+
 			"This deploy may change the ECS service, and would then reset the image to %s", running, next), ""
 		image.Prevent = v.keepOutsideImage()
-	case outside && !held.symbolic():
+	case outside && !inStack.symbolic():
 		image.Outcome = outcome(Reset, "moves from %s to %s: the running image was set outside CloudFormation, and this deploy would reset it", running, next)
 		image.Prevent = v.keepOutsideImage()
 	case v.will.ImageParameter != v.was.ImageParameter && v.will.ImageParameter != "":
@@ -40,7 +40,8 @@ func (v *service) image() Image {
 		image.Outcome = outcome(Changed, "moves from %s to %s: the template names the new image", running, next)
 	default:
 		image.Outcome = outcome(Pending, "moves from %s to %s: the SSM parameter %s already holds the new image, and this deploy would ship it", running, next, v.will.ImageParameter)
-		if image.Prevent = v.writeParameter(); v.live.Releases[v.will.ImageParameter].Active.State == record.RollingOut {
+		image.Prevent = v.writeParameter()
+		if v.live.Releases[v.will.ImageParameter].Active.State == record.RollingOut {
 			image.Prevent = v.live.Holdfast("rollback", v.owner)
 		}
 	}
@@ -48,12 +49,12 @@ func (v *service) image() Image {
 }
 
 // imageOnPaper compares two templates, with nothing known of what runs.
-func (v *service) imageOnPaper(held, next text) Outcome {
-	switch compareText(held, next) {
+func (v *service) imageOnPaper(inStack, next text) Outcome {
+	switch compareText(inStack, next) {
 	case mayDiffer:
 		return outcome(Unknown, "unknown: %s cannot be resolved", next)
 	case differs:
-		return outcome(Changed, "moves from %s to %s", held, next)
+		return outcome(Changed, "moves from %s to %s", inStack, next)
 	}
 	return outcome(Stays, "stays at %s. Only templates were compared, so what runs is not known", next)
 }

@@ -17,7 +17,7 @@ func (s *stack) reviewResources() {
 		// Where a condition deletes it, both templates have a policy, and AWS does not say which one counts.
 		retained := c.action == deleted && s.before.retains(c.old) && (c.next == nil || s.after.retains(c.next))
 		switch {
-		case c.typeName == template.TaskDefinitionType, c.typeName == template.ServiceType: // told with the service
+		case c.typeName == template.TaskDefinitionType, c.typeName == template.ServiceType: // reported with the service
 		case c.action == mayReplace && stateful && published:
 			s.report(&s.Unknown, StatefulMayBeReplaced, c.id, "%s can hold data, and may be replaced: %s", what, c.why)
 		case c.action == mayReplace:
@@ -63,7 +63,7 @@ func (s *stack) reviewDeletedInstance(c *change) {
 		if !s.mentions(c.cluster(), cluster.id) {
 			continue
 		}
-		if !cluster.stays() { // told with the cluster
+		if !cluster.stays() { // reported with the cluster
 			return
 		}
 		if !slices.ContainsFunc(s.all(c.typeName), func(other *change) bool { return s.mentions(other.after, cluster.id) }) {

@@ -19,7 +19,7 @@ func (s *stack) reviewRetention(c *change, parent setting) {
 	for _, key := range keys(parent.was, parent.will) {
 		names := append(slices.Clip(parent.names), key)
 		was, will := parent.was.Get(key), parent.will.Get(key)
-		isUnit := was != nil && was == unitIn(parent.was) && will == unitIn(parent.will) // told with its number
+		isUnit := was != nil && was == unitIn(parent.was) && will == unitIn(parent.will) // reported with its number
 		if isUnit || strings.HasSuffix(key, "Tags") || c.isGuarded(names) {
 			continue
 		}

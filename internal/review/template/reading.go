@@ -54,8 +54,8 @@ const (
 // A follower works out the readings of one value.
 type follower struct {
 	Template
-	holds []string // conditions known to be true
-	steps int
+	knownTrue []string // conditions
+	steps     int
 }
 
 // readings returns the ways in which a value can turn out in the given resources,
@@ -81,7 +81,7 @@ func (t Template) within(resources ...*Value) *follower {
 	f := &follower{Template: t}
 	for _, r := range resources {
 		if condition := r.Get("Condition").String(); condition != "" {
-			f.holds = append(f.holds, condition)
+			f.knownTrue = append(f.knownTrue, condition)
 		}
 	}
 	return f
@@ -131,9 +131,9 @@ func (f *follower) branches(v *Value) []*Value {
 		return nil
 	case function != "Fn::If":
 		return []*Value{v}
-	case slices.ContainsFunc(f.holds, func(c string) bool { return f.implies(c, arg.At(0).String()) }):
+	case slices.ContainsFunc(f.knownTrue, func(c string) bool { return f.implies(c, arg.At(0).String()) }):
 		return f.branches(arg.At(1))
-	case slices.ContainsFunc(f.holds, func(c string) bool { return f.excludes(c, arg.At(0).String()) }):
+	case slices.ContainsFunc(f.knownTrue, func(c string) bool { return f.excludes(c, arg.At(0).String()) }):
 		return f.branches(arg.At(2))
 	default:
 		return append(f.branches(arg.At(1)), f.branches(arg.At(2))...)
