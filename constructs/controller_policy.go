@@ -10,6 +10,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/model/rights"
 )
 
 // Where it can, the policy names services by pattern, not one by one. That keeps it the same size
@@ -102,7 +103,7 @@ func fromOwnSource(statement awsiam.PolicyStatement) awsiam.PolicyStatement {
 }
 
 func passToTasks(role string) awsiam.PolicyStatement {
-	return when(allow([]string{"iam:PassRole"}, role), "StringEquals", "iam:PassedToService", "ecs-tasks.amazonaws.com")
+	return when(allow(rights.PassTaskRoles.Actions, role), "StringEquals", "iam:PassedToService", "ecs-tasks.amazonaws.com")
 }
 
 // once reports whether the policy has yet to name a resource.

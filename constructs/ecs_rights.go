@@ -9,6 +9,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/model/rights"
 )
 
 // Others may use the environment's cluster too, so each right in it is narrowed in two ways. One is the
@@ -109,7 +110,7 @@ func (c *Controller) GrantOnServices(grantee awsiam.IGrantable, actions ...strin
 // GrantExec lets a grantee run commands in the environment's tasks, under the tasks' roles. Call it after Manage.
 func (c *Controller) GrantExec(grantee awsiam.IGrantable) {
 	const perStatement = 20 // the CDK spreads statements over several policies, but never splits one
-	actions, tasks := []string{"ecs:ExecuteCommand"}, c.inCluster("task", "*")
+	actions, tasks := rights.EnterTasks.Actions, c.inCluster("task", "*")
 	grant(grantee, allow(actions, c.clusterARN()), c.onlyOwn(allow(actions, tasks))) // IAM checks the cluster and the task
 	for names := range slices.Chunk(c.ecsNames(func(s *DecoupledService) bool { return s.props.Exec }), perStatement) {
 		grant(grantee, notOthers(c.environment, when(allow(actions, tasks), "StringLike", serviceNameKey, names...)))
@@ -119,11 +120,11 @@ func (c *Controller) GrantExec(grantee awsiam.IGrantable) {
 // GrantTagAndStopTasks lets a grantee tag the tasks that it starts as the environment's, and stop the environment's tasks.
 func (c *Controller) GrantTagAndStopTasks(grantee awsiam.IGrantable) {
 	tasks := c.inCluster("task", "*")
-	grant(grantee, tagAtStart(c.environment, tasks), c.onlyOwn(allow([]string{"ecs:StopTask"}, tasks)))
+	grant(grantee, tagAtStart(c.environment, tasks), c.onlyOwn(allow(rights.StopTasks.Actions, tasks)))
 }
 
 // tagAtStart allows tags only in RunTask, so that nobody can claim another's task by tagging it.
 func tagAtStart(e record.Environment, tasks string) awsiam.PolicyStatement {
-	statement := when(allow([]string{"ecs:TagResource"}, tasks), "StringEquals", "ecs:CreateAction", "RunTask")
+	statement := when(allow(rights.TagTasks.Actions, tasks), "StringEquals", "ecs:CreateAction", "RunTask")
 	return when(statement, "StringEqualsIfExists", "aws:RequestTag/"+record.EnvironmentTag, e.Tag())
 }

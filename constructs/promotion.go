@@ -9,6 +9,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/model/rights"
 )
 
 // A Promotion names the environment of the same app from which this one takes its images.
@@ -46,22 +47,12 @@ func (c *Controller) setPromotion(p *Promotion) {
 		c.promotion.Role = "arn:" + *c.stack.Partition() + ":iam::" + p.Account + ":role/" + readerRole(c.source())
 	}
 	if p.Required {
-		c.grantPromotionRead(c.role)
+		c.grantRights(c.role, rights.ReadSource...)
 	}
 }
 
 func (c *Controller) source() record.Environment {
 	return record.Environment{App: c.environment.App, Name: c.promotion.From}
-}
-
-func (c *Controller) grantPromotionRead(grantee awsiam.IGrantable) {
-	switch p := c.promotion; {
-	case p == nil:
-	case p.Role != "":
-		grant(grantee, allow([]string{"sts:AssumeRole"}, p.Role))
-	default:
-		grant(grantee, allow(readActions, "arn:"+*c.stack.Partition()+":ssm:"+p.Region+":"+*c.stack.Account()+":parameter"+c.source().Path()+"/*"))
-	}
 }
 
 // ShareHistory lets the controller and the pipeline roles of an environment in another
@@ -80,5 +71,5 @@ func (c *Controller) ShareHistory(account, environment string) {
 		Description: jsii.String("Reads the releases under " + c.environment.Path() + " for promotion"),
 		AssumedBy:   principal,
 	})
-	grant(c.reader, allow(readActions, c.parameterARN(c.environment.Path()+"/*")))
+	grant(c.reader, allow(rights.ReadActions, c.arnsOf(rights.Records)...))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/model/rights"
 )
 
 // A Repository is where a service's images are. Set ECR or URI.
@@ -21,8 +22,6 @@ type Repository struct {
 	// Credentials holds a username and a password, as JSON, for a private repository outside ECR.
 	Credentials awssecretsmanager.ISecret
 }
-
-var pullActions = []string{"ecr:BatchCheckLayerAvailability", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"}
 
 func (p DecoupledServiceProps) repositories() []Repository {
 	return append([]Repository{p.Repository}, p.FormerRepositories...)
@@ -62,7 +61,7 @@ func (r Repository) grantPull(role awsiam.IRole) {
 	if r.ECR != nil {
 		r.ECR.GrantPull(role)
 	} else if r.arn() != "" {
-		role.AddToPrincipalPolicy(allow(pullActions, r.arn()))
+		role.AddToPrincipalPolicy(allow(rights.PullActions, r.arn()))
 		role.AddToPrincipalPolicy(allow([]string{"ecr:GetAuthorizationToken"}, "*"))
 	}
 }

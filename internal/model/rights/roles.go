@@ -1,0 +1,73 @@
+package rights
+
+import "slices"
+
+// A Role is one that Holdfast can create for a pipeline or a person.
+type Role struct {
+	Name  string
+	Verbs []*Verb
+	// Also is what the role may do with other tools than the holdfast command.
+	Also []Case
+	// OptIns names the key of the config without which the role lacks a right of its verbs.
+	OptIns map[*Right]string
+}
+
+// ReadActions are all the ways to read a record, by the holdfast command or the aws command.
+var ReadActions = []string{"ssm:GetParameter", "ssm:GetParameters", "ssm:GetParameterHistory"}
+
+// PullActions are those with which Docker or ECS pulls an image from ECR.
+var PullActions = []string{"ecr:BatchCheckLayerAvailability", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"}
+
+var (
+	// Read is what every role has.
+	Read = append(common.Rights(), on(Records, ReadActions...))
+	// ReadSource is Read for the environment that images are promoted from.
+	ReadSource = []*Right{on(SourceRecords, ReadActions...), assumeReader}
+)
+
+var (
+	push = when("push images",
+		on(PushTargets, PullActions...),
+		on(PushTargets,
+			"ecr:CompleteLayerUpload", "ecr:DescribeImages", "ecr:InitiateLayerUpload", "ecr:PutImage", "ecr:UploadLayerPart"),
+		on(PushLogin, "ecr:GetAuthorizationToken"))
+	cdkDiff = when("run `cdk diff`", on(BootstrapVersion, "ssm:GetParameter", "ssm:GetParameters"))
+)
+
+// The roles.
+var (
+	PipelineRole = Role{
+		Name:   "Pipeline",
+		Verbs:  []*Verb{Release, Promote, History},
+		Also:   []Case{push, when("read the environment that it promotes from", ReadSource...)},
+		OptIns: map[*Right]string{ReadLogs: "readLogs"},
+	}
+	ReviewRole = Role{Name: "Review", Verbs: []*Verb{Plan, Tasks}, Also: []Case{cdkDiff}}
+	// DeployRole has Freeze for scripts that bracket a plain cdk deploy.
+	DeployRole   = Role{Name: "Deploy", Verbs: []*Verb{Plan, Tasks, Deploy, Freeze}, Also: []Case{cdkDiff}}
+	OperatorRole = Role{
+		Name: "Operator",
+		Verbs: []*Verb{
+			Status, History, Tasks, Jobs, ShowLogs, Restart, Scale, Run, Exec, SecretList, SecretSet, Freeze, Release, Prune,
+		},
+		Also: []Case{when("continue the failed rollback of a service's stack",
+			on(ServiceStacks, "cloudformation:DescribeStackEvents", "cloudformation:ContinueUpdateRollback"))},
+		OptIns: map[*Right]string{DeleteImages: "prune"},
+	}
+)
+
+// Rights returns all that the role has, but for its OptIns.
+func (r Role) Rights() []*Right {
+	all := slices.Clone(Read)
+	for _, verb := range r.Verbs {
+		all = append(all, verb.Rights()...)
+	}
+	all = append(all, granted(r.Also)...)
+	return Merge(slices.DeleteFunc(all, func(right *Right) bool { return r.OptIns[right] != "" }))
+}
+
+// Without returns the role with one verb less.
+func (r Role) Without(verb *Verb) Role {
+	r.Verbs = slices.DeleteFunc(slices.Clone(r.Verbs), func(v *Verb) bool { return v == verb })
+	return r
+}
