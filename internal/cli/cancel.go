@@ -11,8 +11,8 @@ import (
 )
 
 type cancelVerb struct {
-	shipper
-	release releaseID
+	requester
+	id releaseID
 }
 
 func cancelCommand(p *Process) *cobra.Command {
@@ -33,8 +33,8 @@ permissions that this command needs.`,
 		RunE: runs(v.run),
 	}
 	v.bind(p, cmd)
-	v.bindShipping(cmd)
-	cmd.Flags().Var(&v.release, "release", "the release to cancel (default: the one that has started, or else the newest waiting one)")
+	v.bindRequesting(cmd)
+	cmd.Flags().Var(&v.id, "release", "the release to cancel (default: the one that has started, or else the newest waiting one)")
 	return cmd
 }
 
@@ -48,7 +48,7 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	target := release.New(r, record.Request{})
-	if target.Version = cmp.Or(int64(v.release), release.Cancellable(r).Version); target.Version == 0 {
+	if target.Version = cmp.Or(int64(v.id), release.Cancellable(r).Version); target.Version == 0 {
 		return no("no release of %s is under way", name).then("To undo one that has succeeded, run: " + v.command("rollback", name))
 	} else if target.Version > r.Desired.Version {
 		return no("%s has no release %d", name, target.Version).then("To see what is under way, run: " + v.command("status", name))
@@ -57,16 +57,16 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 		v.note("Release %d is running its pre-release task. A migration that is stopped may be half done: check its work before you release again.", active.Version)
 	}
 	cancel := release.New(r, record.Request{Intent: record.Cancel, Cancels: target.Version})
-	if stopped := v.write(ctx, []*release.Shipment{cancel}); stopped != nil {
+	if stopped := v.write(ctx, []*release.Tracker{cancel}); stopped != nil {
 		return stopped
 	}
 	var stopped *failure
 	if target.State = record.Pending; !v.noWait {
 		stopped = v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) { return v.followCancel(ctx, cancel, target) })
 	}
-	err = show(v.Process, v.json, []*release.Shipment{target, cancel}, func([]*release.Shipment) {
+	err = show(v.Process, v.json, []*release.Tracker{target, cancel}, func([]*release.Tracker) {
 		if target.State.Final() {
-			v.say("%s", target.Story())
+			v.say("%s", target.Summary())
 		} else {
 			v.say("%s: request %d cancels release %d", name, cancel.Version, target.Version)
 		}
@@ -83,14 +83,14 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 }
 
 // followCancel waits for the end of the release, unless the controller rejects the cancel.
-func (v *cancelVerb) followCancel(ctx context.Context, cancel, target *release.Shipment) (string, error) {
+func (v *cancelVerb) followCancel(ctx context.Context, cancel, target *release.Tracker) (string, error) {
 	if err := cancel.Look(ctx, v.store); err != nil {
 		return "", err
 	}
 	if err := target.Look(ctx, v.store); err != nil {
 		return "", err
 	}
-	v.progress.Say(target.Service, target.Story())
+	v.progress.Say(target.Service, target.Summary())
 	if target.State.Final() || cancel.State == record.Rejected && target.CancelledBy == 0 {
 		return "", nil
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 type deployVerb struct {
-	shipper
+	requester
 	assembly                string
 	images, allow, contexts []string
 	yes                     bool
@@ -176,9 +176,9 @@ func (v *deployVerb) conclude(ctx context.Context, d *deploy.Deploy, err error) 
 		stopped := v.until(ctx, v.Process, len(d.Releases), func(ctx context.Context) (string, error) { return v.follow(ctx, d.Releases) })
 		v.remark(ctx, d.Releases)
 		released = v.verdict(d.Releases, stopped)
-		for _, sh := range d.Releases {
-			if status := sh.Records.Status; status.SettingsAhead {
-				v.note("%s needs attention: %s", sh.Service, cmp.Or(status.Attention, "its stack still has the new settings"))
+		for _, rel := range d.Releases {
+			if status := rel.Records.Status; status.SettingsAhead {
+				v.note("%s needs attention: %s", rel.Service, cmp.Or(status.Attention, "its stack still has the new settings"))
 			}
 		}
 	}
@@ -195,5 +195,5 @@ func (v *deployVerb) render(r deployResult) {
 	if len(r.PutBack) > 0 {
 		v.say("Put back the earlier template of %s.", list(r.PutBack))
 	}
-	v.shipper.render(r.Releases)
+	v.requester.render(r.Releases)
 }

@@ -6,27 +6,27 @@ import (
 	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
-// follow takes one look at each shipment that has not ended, and names those that go on.
-func (s *shipper) follow(ctx context.Context, shipments []*release.Shipment) (string, error) {
+// follow takes one look at each release that has not ended, and names those that go on.
+func (q *requester) follow(ctx context.Context, releases []*release.Tracker) (string, error) {
 	var open []string
-	for _, sh := range shipments {
-		if sh.State.Final() {
+	for _, rel := range releases {
+		if rel.State.Final() {
 			continue
 		}
-		s.progress.Say(sh.Service, sh.Story())
-		if err := sh.Look(ctx, s.store); err != nil {
+		q.progress.Say(rel.Service, rel.Summary())
+		if err := rel.Look(ctx, q.store); err != nil {
 			return "", err
 		}
-		sh.Tell(s.progress.Say)
-		if sh.State.Final() {
+		rel.Report(q.progress.Say)
+		if rel.State.Final() {
 			continue
 		}
-		open = append(open, sh.Service)
-		if sh.Records.Status.Attention != sh.Reason {
-			s.attend(sh.Records)
+		open = append(open, rel.Service)
+		if rel.Records.Status.Attention != rel.Reason {
+			q.attend(rel.Records)
 		}
-		if sh.Unseen() && s.progress.Elapsed() > release.SlowController {
-			s.progress.Say(sh.Service+" unseen", sh.Service+": "+release.ControllerAdvice(s.env))
+		if rel.Unseen() && q.progress.Elapsed() > release.SlowController {
+			q.progress.Say(rel.Service+" unseen", rel.Service+": "+release.ControllerAdvice(q.env))
 		}
 	}
 	return brief(open), nil

@@ -197,19 +197,19 @@ func (v *logsVerb) narrowToRelease(ctx context.Context, r store.Records, process
 	if err != nil {
 		return err
 	}
-	for _, release := range slices.Backward(append(history, r.Status.Next, r.Status.Active.Release)) {
-		if release.Version != int64(v.release) {
+	for _, rel := range slices.Backward(append(history, r.Status.Next, r.Status.Active.Release)) {
+		if rel.Version != int64(v.release) {
 			continue
 		}
-		q.Streams = slices.DeleteFunc(logs.OfRelease(release, r.Spec), func(s logs.Stream) bool { return process != "" && s.Process != process })
+		q.Streams = slices.DeleteFunc(logs.OfRelease(rel, r.Spec), func(s logs.Stream) bool { return process != "" && s.Process != process })
 		switch {
 		case len(q.Streams) == 0 && process != "":
-			return no("release %d is %s, and has had no failed task of %s", v.release, release.State, record.Label(r.Service.Name, process)).
-				then("For its other tasks, run: " + v.command("logs", r.Service.Name, "--release", strconv.FormatInt(release.Version, 10)))
+			return no("release %d is %s, and has had no failed task of %s", v.release, rel.State, record.Label(r.Service.Name, process)).
+				then("For its other tasks, run: " + v.command("logs", r.Service.Name, "--release", strconv.FormatInt(rel.Version, 10)))
 		case len(q.Streams) == 0:
-			return no("release %d is %s, and has had no pre-release task, post-release task or failed task", v.release, release.State)
+			return no("release %d is %s, and has had no pre-release task, post-release task or failed task", v.release, rel.State)
 		case v.since == "":
-			q.Since = release.RequestedAt
+			q.Since = rel.RequestedAt
 		}
 		return nil
 	}

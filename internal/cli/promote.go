@@ -14,7 +14,7 @@ import (
 )
 
 type promoteVerb struct {
-	shipper
+	requester
 	source scope
 	role   string
 }
@@ -37,7 +37,7 @@ The --from-* flags override the setting.`,
 	}
 	v.bindAs(p, cmd, "to", "the `environment` to release to")
 	v.bindJSON(cmd)
-	v.bindShipping(cmd)
+	v.bindRequesting(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&v.source.env.Name, "from", "", "the `environment` to take the image from")
 	flags.StringVar(&v.source.profile, "from-profile", "", "the `name` of an AWS profile for reading the --from environment")
@@ -66,7 +66,7 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	from := v.source.env.Name
-	var shipments []*release.Shipment
+	var releases []*release.Tracker
 	for i, r := range sources {
 		good, err := image.Parse(r.Status.Good)
 		if err != nil || good.Digest == "" {
@@ -83,9 +83,9 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 			v.note("Release %d of %s has not ended in %s; taking the image that succeeded before it.", active.Version, r.Service.Name, from)
 		}
 		// The digest alone, since the target may pull from a replica of the repository.
-		shipments = append(shipments, release.New(targets[i], record.Request{Image: good.Digest}))
+		releases = append(releases, release.New(targets[i], record.Request{Image: good.Digest}))
 	}
-	return v.ship(ctx, shipments...)
+	return v.writeAndFollow(ctx, releases...)
 }
 
 // openSource finds the way to the source: by the flags, else by the target's promotion setting,

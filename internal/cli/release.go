@@ -14,7 +14,7 @@ import (
 )
 
 type releaseVerb struct {
-	shipper
+	requester
 	image string
 }
 
@@ -37,7 +37,7 @@ and the release goes on. The pipeline role has all the permissions that this com
 		RunE: runs(v.run),
 	}
 	v.bind(p, cmd)
-	v.bindShipping(cmd)
+	v.bindRequesting(cmd)
 	cmd.Flags().StringVar(&v.image, "image", "", "the `image` to release: a tag, sha256:DIGEST, or a full reference in the service's repository")
 	require(cmd, "image")
 	return cmd
@@ -53,11 +53,11 @@ func (v *releaseVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	v.warnOfSplitMigration(services)
-	var shipments []*release.Shipment
+	var releases []*release.Tracker
 	for _, r := range services {
-		shipments = append(shipments, release.New(r, record.Request{Image: image}))
+		releases = append(releases, release.New(r, record.Request{Image: image}))
 	}
-	return v.ship(ctx, shipments...)
+	return v.writeAndFollow(ctx, releases...)
 }
 
 // warnOfSplitMigration speaks up when one application is released as several services, of which only some migrate.

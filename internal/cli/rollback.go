@@ -18,7 +18,7 @@ import (
 )
 
 type rollbackVerb struct {
-	shipper
+	requester
 	to releaseID
 }
 
@@ -40,7 +40,7 @@ A rollback changes only the image. It runs no pre-release task, and it works dur
 		RunE: runs(v.run),
 	}
 	v.bind(p, cmd)
-	v.bindShipping(cmd)
+	v.bindRequesting(cmd)
 	cmd.Flags().Var(&v.to, "to", "go back to the image of this release in holdfast history; it must have succeeded")
 	return cmd
 }
@@ -54,13 +54,13 @@ func (v *rollbackVerb) run(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	sh, err := v.choose(ctx, r)
+	rel, err := v.choose(ctx, r)
 	if err != nil {
 		return err
 	}
-	err = v.ship(ctx, sh)
-	if f, ok := errors.AsType[*failure](err); ok && (sh.State == record.Rejected || sh.State == record.Failed) {
-		return f.then(v.chooseAnother(sh.Service))
+	err = v.writeAndFollow(ctx, rel)
+	if f, ok := errors.AsType[*failure](err); ok && (rel.State == record.Rejected || rel.State == record.Failed) {
+		return f.then(v.chooseAnother(rel.Service))
 	}
 	return err
 }
@@ -84,7 +84,7 @@ func (v *rollbackVerb) checked(ctx context.Context, r store.Records) (_ store.Re
 }
 
 // choose returns the rollback to write or to follow, and says why it is that one.
-func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*release.Shipment, error) {
+func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*release.Tracker, error) {
 	name, latest := r.Service.Name, release.Latest(r)
 	history, err := v.store.Past(ctx, r)
 	if err != nil {
@@ -102,13 +102,13 @@ func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*release.Sh
 		return nil, no("cannot roll %s back: %w", name, err).then(v.chooseAnother(name))
 	}
 
-	sh := release.New(r, request)
+	rel := release.New(r, request)
 	switch coming := rollback.Coming(r.Status, latest); {
 	case request.Image == same && overtaken:
 		v.note("Release %d is already rolling %s back, but a release that waits behind it would undo that. Requesting the rollback again, to replace the waiting release.", running.Version, name)
 	case request.Image == same:
 		v.note("Release %d is already rolling %s back; waiting for that rollback instead of starting another.", running.Version, name)
-		sh.Release = running
+		rel.Release = running
 	case coming.Exists() && v.to == 0:
 		v.note("Release %d of %s has not ended; undoing it, and keeping %s. To go further back, roll back again.", coming.Version, name, named(request.Image, history))
 	default:
@@ -118,7 +118,7 @@ func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*release.Sh
 		v.note("Warning: release %d came with new settings, and a rollback changes only the image. If the earlier image needs the earlier settings, "+
 			"check out their commit and run: %s", deploy.Version, v.command("deploy", "--image", name+"="+request.Image))
 	}
-	return sh, nil
+	return rel, nil
 }
 
 func (v *rollbackVerb) chooseAnother(service string) string {

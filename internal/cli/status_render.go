@@ -180,7 +180,7 @@ func remarksOn(s status.Service) [][]string {
 	if s.Held {
 		rows = append(rows, []string{"hold", "a deploy is under way; releases wait, and go out when it has ended"})
 	}
-	release.TellProgress(s.Service, s.Stage, s.Progress, func(_, line string) { rows = append(rows, []string{"rollout", line}) })
+	release.ReportProgress(s.Service, s.Stage, s.Progress, func(_, line string) { rows = append(rows, []string{"rollout", line}) })
 	for _, job := range s.FailedJobs {
 		rows = append(rows, []string{"job", job.String()})
 	}

@@ -18,7 +18,7 @@ import (
 // shapes returns every field of the larger answers and of the controller's events, since no transcript meets them all.
 func shapes(t *testing.T) []string {
 	return slices.Concat(
-		shapeOf[release.Shipment](t, "release"),
+		shapeOf[release.Tracker](t, "release"),
 		shapeOf[status.Environment](t, "status"),
 		shapeOf[plan.Plan](t, "plan"),
 		shapeOf[prune.Plan](t, "prune"),

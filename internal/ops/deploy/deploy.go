@@ -55,7 +55,7 @@ type Result struct {
 	Deployed []string `json:"deployed"`
 	PutBack  []string `json:"putBack,omitempty"`
 	// Releases are those of the images.
-	Releases []*release.Shipment `json:"releases,omitempty"`
+	Releases []*release.Tracker `json:"releases,omitempty"`
 }
 
 // A Failure is an error of a deploy that could run, and did not succeed.

@@ -16,7 +16,7 @@ import (
 
 // A cargo is an image that goes out with the deploy, and the way back for its stack.
 type cargo struct {
-	*release.Shipment
+	*release.Tracker
 	stack   assembly.Stack
 	updated time.Time // when the stack's last update before the image's admission began
 	saved   string    // the folder with its earlier template, or ""
@@ -83,8 +83,8 @@ func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service reco
 		return err
 	}
 	c := &cargo{
-		Shipment: release.New(r, record.Request{Image: d.Images[service.Name], Intent: record.Deploy, PauseID: d.hold.ID}),
-		stack:    stack, quick: deployed.Given(record.QuickParameter) != "",
+		Tracker: release.New(r, record.Request{Image: d.Images[service.Name], Intent: record.Deploy, PauseID: d.hold.ID}),
+		stack:   stack, quick: deployed.Given(record.QuickParameter) != "",
 	}
 	if !r.Status.SettingsAhead { // or the deployed template is no way back, and must not take the place of one that is
 		contents, err := d.Live.Contents(ctx, stack.Name)
@@ -102,7 +102,7 @@ func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service reco
 	if err := c.Write(ctx, d.Store, d.Sleep, d.Note); err != nil {
 		return err
 	}
-	d.cargo, d.Releases = append(d.cargo, c), append(d.Releases, c.Shipment)
+	d.cargo, d.Releases = append(d.cargo, c), append(d.Releases, c.Tracker)
 	return nil
 }
 
@@ -129,7 +129,7 @@ func (d *Deploy) look(ctx context.Context, c *cargo) error {
 		return nil
 	}
 	err := c.Look(ctx, d.Store)
-	c.Tell(d.Progress.Say)
+	c.Report(d.Progress.Say)
 	return err
 }
 

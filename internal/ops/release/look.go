@@ -10,59 +10,59 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// Look brings a shipment up to date with what is recorded of that very request.
-func (sh *Shipment) Look(ctx context.Context, s *store.Store) error {
-	service := sh.Records.Service
-	if sh.RequestedAt.IsZero() {
+// Look brings the tracker up to date with what is recorded of that very request.
+func (t *Tracker) Look(ctx context.Context, s *store.Store) error {
+	service := t.Records.Service
+	if t.RequestedAt.IsZero() {
 		// A write returns only the version. The time that completes the id can be read a moment later.
-		written, err := s.Version(ctx, service.Parameter(record.DesiredImage), sh.Version)
+		written, err := s.Version(ctx, service.Parameter(record.DesiredImage), t.Version)
 		if err != nil || written.Version == 0 {
 			return err
 		}
-		sh.ID = written.ID()
+		t.ID = written.ID()
 	}
 	r, err := s.Read(ctx, service)
 	if err != nil {
 		return err
 	}
-	sh.Records = r
-	switch known, ok := r.Status.Find(sh.ID); {
-	case r.LastEnded.Exists() && r.LastEnded.Is(sh.ID):
-		sh.Release = r.LastEnded
+	t.Records = r
+	switch known, ok := r.Status.Find(t.ID); {
+	case r.LastEnded.Exists() && r.LastEnded.Is(t.ID):
+		t.Release = r.LastEnded
 	case ok:
-		sh.Release = known
-	case !sh.After(r.Status.Checked):
-		return sh.lookInHistory(ctx, s)
+		t.Release = known
+	case !t.After(r.Status.Checked):
+		return t.lookInHistory(ctx, s)
 	}
 	return nil
 }
 
 // lookInHistory finds a request that later ones have pushed out of the status.
 // It is the last resort, because AWS allows an account few such reads.
-func (sh *Shipment) lookInHistory(ctx context.Context, s *store.Store) error {
-	history, err := s.History(ctx, sh.Records.Service)
+func (t *Tracker) lookInHistory(ctx context.Context, s *store.Store) error {
+	history, err := s.History(ctx, t.Records.Service)
 	if err != nil {
 		return err
 	}
 	const patience = 15
-	if i := slices.IndexFunc(history, func(r record.Release) bool { return r.Is(sh.ID) }); i >= 0 {
-		sh.Release = history[i]
-	} else if sh.misses++; sh.misses > patience {
-		sh.State, sh.Reason = record.Superseded, "the controller has gone on to later requests, and has no record of this one; desired-image or the history may have been deleted"
+	if i := slices.IndexFunc(history, func(r record.Release) bool { return r.Is(t.ID) }); i >= 0 {
+		t.Release = history[i]
+	} else if t.misses++; t.misses > patience {
+		t.State, t.Reason = record.Superseded, "the controller has gone on to later requests, and has no record of this one; desired-image or the history may have been deleted"
 	}
 	return nil
 }
 
-// Tell says how the release stands, each fact on a topic of its own so that only changes need be shown.
-func (sh *Shipment) Tell(say func(topic, line string)) {
-	say(sh.Service, sh.Story())
-	if active := sh.Records.Status.Active; !sh.State.Final() && active.Is(sh.ID) {
-		TellProgress(sh.Service, active.Stage, active.Progress, say)
+// Report says how the release stands, each fact on a topic of its own so that only changes need be shown.
+func (t *Tracker) Report(say func(topic, line string)) {
+	say(t.Service, t.Summary())
+	if active := t.Records.Status.Active; !t.State.Final() && active.Is(t.ID) {
+		ReportProgress(t.Service, active.Stage, active.Progress, say)
 	}
 }
 
-// TellProgress says how far a service's rollout has come.
-func TellProgress(service string, stage record.Stage, p record.Progress, say func(topic, line string)) {
+// ReportProgress says how far a service's rollout has come.
+func ReportProgress(service string, stage record.Stage, p record.Progress, say func(topic, line string)) {
 	for _, counts := range p.Tasks {
 		label := record.Label(service, counts.Process)
 		say(label+" tasks", label+": "+counts.String())
@@ -79,7 +79,7 @@ func TellProgress(service string, stage record.Stage, p record.Progress, say fun
 }
 
 // Unseen reports whether the controller had yet to pick the request up, at the last look.
-func (sh *Shipment) Unseen() bool { return sh.RequestedAt.IsZero() || sh.After(sh.Records.Status.ID) }
+func (t *Tracker) Unseen() bool { return t.RequestedAt.IsZero() || t.After(t.Records.Status.ID) }
 
 // SlowController is how long the controller may take to see a write: its sweep, which makes up for a lost event, and a margin.
 const SlowController = 90 * time.Second

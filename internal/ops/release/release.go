@@ -14,8 +14,8 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// A Shipment is one service's request, and the latest that is known of it.
-type Shipment struct {
+// A Tracker writes one service's request, and keeps the latest that is known of it.
+type Tracker struct {
 	Service string `json:"service"`
 	// Release does not exist until the request is written. To follow someone else's request, set it.
 	record.Release
@@ -26,20 +26,20 @@ type Shipment struct {
 	misses  int // looks that found it neither in the status nor in the history
 }
 
-// New returns the shipment of a request that has yet to be written.
-func New(r store.Records, request record.Request) *Shipment {
-	return &Shipment{Service: r.Service.Name, Records: r, request: request}
+// New returns the tracker of a request that has yet to be written.
+func New(r store.Records, request record.Request) *Tracker {
+	return &Tracker{Service: r.Service.Name, Records: r, request: request}
 }
 
 // Write stores the request, with a note for the history. If the answer is lost, it looks for the request: see [once.Put].
-func (sh *Shipment) Write(ctx context.Context, s *store.Store, sleep once.Sleep, note string) error {
+func (t *Tracker) Write(ctx context.Context, s *store.Store, sleep once.Sleep, note string) error {
 	const longestNote = 500
-	r := sh.request
+	r := t.request
 	r.Note = record.Clip(note, longestNote)
-	write := func(ctx context.Context) (int64, error) { return s.Request(ctx, sh.Records.Service, r) }
+	write := func(ctx context.Context) (int64, error) { return s.Request(ctx, t.Records.Service, r) }
 	// A request has no mark of its writer's. Someone else's, of the same moment and the same text, does as well.
 	find := func(ctx context.Context) (int64, error) {
-		later, err := s.Requests(ctx, sh.Records.Service, sh.Records.Desired.ID())
+		later, err := s.Requests(ctx, t.Records.Service, t.Records.Desired.ID())
 		for _, p := range slices.Backward(later) {
 			if p.Value == r.Encode() {
 				return p.Version, nil
@@ -49,18 +49,18 @@ func (sh *Shipment) Write(ctx context.Context, s *store.Store, sleep once.Sleep,
 	}
 	version, err := once.Put(ctx, sleep, write, find)
 	if err == nil {
-		sh.Release = r.Pending(record.ID{Version: version})
+		t.Release = r.Pending(record.ID{Version: version})
 	}
 	return err
 }
 
 // Headline names the release and its state.
-func (sh *Shipment) Headline() string {
-	return fmt.Sprintf("%s: release %d %s", sh.Service, sh.Version, sh.State)
+func (t *Tracker) Headline() string {
+	return fmt.Sprintf("%s: release %d %s", t.Service, t.Version, t.State)
 }
 
-// Story is the headline with its reason.
-func (sh *Shipment) Story() string { return strings.TrimSuffix(sh.Headline()+": "+sh.Reason, ": ") }
+// Summary is the headline with its reason.
+func (t *Tracker) Summary() string { return strings.TrimSuffix(t.Headline()+": "+t.Reason, ": ") }
 
 // Cancellable returns the release that a cancel with no id is for: the committed one, or else the newest that waits.
 func Cancellable(r store.Records) record.Release {

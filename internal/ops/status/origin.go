@@ -58,8 +58,10 @@ func (v Reader) Origins(ctx context.Context, r store.Records, shown, inUse []str
 			continue
 		}
 		// AWS allows an account few reads of a history, and the latest records usually do.
-		origin, release := originOf(ref, r.Status, []record.Release{r.LastEnded})
-		if !release.Exists() || slices.Contains(inUse, pinned) && release.State.Final() && !release.Brought() || origin.Tag == "" && release.Intent == record.Rollback {
+		origin, known := originOf(ref, r.Status, []record.Release{r.LastEnded})
+		broughtEarlier := slices.Contains(inUse, pinned) && known.State.Final() && !known.Brought()
+		taggedEarlier := origin.Tag == "" && known.Intent == record.Rollback
+		if !known.Exists() || broughtEarlier || taggedEarlier {
 			if !pastRead {
 				past, pastErr = v.Store.Past(ctx, r)
 				pastRead = true

@@ -80,10 +80,10 @@ func Read(ctx context.Context, cfg aws.Config, choice Choice, commands term.Comm
 
 // inferOwners gives the environment's deployed stacks that name no owner that of its release stack, which always does.
 func (v *surveyor) inferOwners(stacks []assembly.Stack, found []*inspection) {
-	release := slices.IndexFunc(stacks, func(s assembly.Stack) bool { return s.Name == v.env.StackName("release") })
+	releaseStack := slices.IndexFunc(stacks, func(s assembly.Stack) bool { return s.Name == v.env.StackName("release") })
 	for i, f := range found {
-		if release >= 0 && f.before.Value != nil && strings.HasPrefix(stacks[i].Name, v.env.StackName("")) {
-			f.owner = cmp.Or(f.owner, found[release].owner)
+		if releaseStack >= 0 && f.before.Value != nil && strings.HasPrefix(stacks[i].Name, v.env.StackName("")) {
+			f.owner = cmp.Or(f.owner, found[releaseStack].owner)
 		}
 	}
 }

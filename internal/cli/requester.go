@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cloud/logs"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/freeze"
+	"github.com/holdfast/holdfast/internal/ops/release"
+)
+
+// A requester is what release, rollback and promote share: it writes requests and
+// follows them to their ends, with no rights but those of the pipeline role.
+type requester struct {
+	scope
+	waiter
+	noWait  bool
+	comment string
+}
+
+func (q *requester) bindRequesting(cmd *cobra.Command) {
+	q.bindTimeout(cmd)
+	cmd.Flags().BoolVar(&q.noWait, "no-wait", false, "return at once, without waiting for the result")
+	cmd.Flags().StringVar(&q.comment, "note", "", "`text` to store with the release in the history")
+}
+
+// writeAndFollow writes the requests that have no id yet, and fails unless all succeed.
+func (q *requester) writeAndFollow(ctx context.Context, releases ...*release.Tracker) error {
+	stopped := q.write(ctx, releases)
+	if stopped == nil && !q.noWait {
+		stopped = q.until(ctx, q.Process, len(releases), func(ctx context.Context) (string, error) { return q.follow(ctx, releases) })
+	}
+	written := []*release.Tracker{}
+	for _, rel := range releases {
+		if rel.Exists() {
+			written = append(written, rel)
+		}
+	}
+	if len(written) == 0 {
+		return stopped
+	}
+	if err := show(q.Process, q.json, written, q.render); err != nil {
+		return err
+	}
+	q.remark(ctx, written)
+	return q.verdict(written, stopped)
+}
+
+// remark adds what else there is to know of releases that have ended.
+func (q *requester) remark(ctx context.Context, releases []*release.Tracker) {
+	for _, rel := range releases {
+		if rel.Unproven {
+			q.note("%s: the image is unproven, since it has not been seen to work. Until it has, rollbacks and required promotions cannot use it.", rel.Service)
+		}
+		if rel.Reset != "" {
+			q.note("%s: %q.", rel.Service, rel.Reset)
+		}
+		if spec := rel.Records.Spec; rel.State == record.Failed && spec != nil {
+			q.lastLines(ctx, rel.Service, spec, logs.OfFailure(rel.Release, spec), rel.RequestedAt)
+		}
+	}
+}
+
+func (q *requester) write(ctx context.Context, releases []*release.Tracker) *failure {
+	for i, rel := range releases {
+		if rel.Exists() {
+			continue
+		}
+		if err := rel.Write(ctx, q.store, q.Sleep, q.comment); err != nil {
+			return unwritten(err, releases[i:])
+		}
+		if frozen := freeze.Of(rel.Records); frozen != nil && q.noWait && rel.Intent == "" {
+			q.note("%s: release %d will be rejected: %s", rel.Service, rel.Version, frozen)
+		} else if rel.Records.Spec == nil {
+			q.note("%s has no stack yet; release %d goes out once it has been deployed.", rel.Service, rel.Version)
+		}
+	}
+	return nil
+}
+
+// unwritten returns the failure of the first release's write, and names the others.
+func unwritten(err error, rest []*release.Tracker) *failure {
+	if len(rest) == 1 {
+		return failureOf(err)
+	}
+	var names []string
+	for _, rel := range rest[1:] {
+		names = append(names, rel.Service)
+	}
+	return failureOf(err).then("No release was requested for: " + list(names))
+}
+
+func (q *requester) render(releases []*release.Tracker) {
+	for _, rel := range releases {
+		if rel.Image == "" {
+			q.say("%s: %s", rel.Headline(), rel.Requested)
+		} else {
+			q.say("%s: %s", rel.Headline(), rel.Image)
+		}
+	}
+}
+
+// verdict returns the error for the releases that did not succeed.
+func (q *requester) verdict(releases []*release.Tracker, stopped *failure) error {
+	var bad []error
+	var open []string
+	for _, rel := range releases {
+		if !rel.State.Final() {
+			open = append(open, rel.Service)
+		} else if rel.State != record.Succeeded {
+			bad = append(bad, errors.New(rel.Summary()))
+		}
+	}
+	if stopped != nil {
+		stopped.error = errors.Join(append(bad, stopped.error)...)
+		return stopped.then("The release of " + list(open) + " was not cancelled, and goes on. For its result, run: " + q.command("history", open[0]))
+	}
+	if len(bad) > 0 {
+		return no("%w", errors.Join(bad...))
+	}
+	return nil
+}
