@@ -16,8 +16,11 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/logs"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/poll"
 	"github.com/holdfast/holdfast/internal/ops/status"
 	"github.com/holdfast/holdfast/internal/text/term"
+
+	"errors"
 )
 
 type logsVerb struct {
@@ -112,7 +115,7 @@ func (v *logsVerb) run(ctx context.Context, names []string) error {
 	v.labels = lineLabels(r.Service.Name, q.Streams)
 	if err = v.printAll(ctx, q); v.filter != "" && awsclient.Is(err, "InvalidParameterException") {
 		return cannot("%w", err).then(`In --filter, put double quotes around text that is not just letters and digits, as in '"GET /orders"'.`)
-	} else if awsclient.Is(err, "ResourceNotFoundException") {
+	} else if isMissing(err) {
 		return cannot("the log group %s does not exist", q.Group).then("No task can start without it. To create it, run: " +
 			v.commands().AWS("logs", "create-log-group", "--log-group-name", q.Group))
 	}
@@ -122,7 +125,7 @@ func (v *logsVerb) run(ctx context.Context, names []string) error {
 func (v *logsVerb) printAll(ctx context.Context, q logs.Query) error {
 	if v.follow {
 		// Each stream costs a call, and some regions allow an account five a second.
-		return v.keepPrinting(ctx, logs.New(v.aws).Follow(q), max(pollEvery, time.Duration(len(q.Streams))*time.Second/2))
+		return v.keepPrinting(ctx, logs.New(v.aws).Follow(q), max(poll.Every, time.Duration(len(q.Streams))*time.Second/2))
 	}
 	err := logs.New(v.aws).Read(ctx, q, v.print)
 	if err == nil && !v.printed {
@@ -217,18 +220,18 @@ func (v *logsVerb) narrowToRelease(ctx context.Context, r store.Records, process
 }
 
 // keepPrinting ends without an error when it is interrupted, which is the only way to end it.
-func (v *logsVerb) keepPrinting(ctx context.Context, follower *logs.Follower, pause time.Duration) error {
-	for lastRead := v.Now(); ; {
-		switch err := follower.Poll(ctx, v.Now(), v.print); {
-		case err == nil || ctx.Err() != nil:
-			lastRead = v.Now()
-		case awsclient.FailedCall(err) == nil || awsclient.Is(err, "InvalidParameterException") || hopeless(err, v.Now().Sub(lastRead)):
-			return err
-		}
-		if v.Sleep(ctx, pause) != nil {
-			return nil
-		}
+func (v *logsVerb) keepPrinting(ctx context.Context, follower *logs.Follower, every time.Duration) error {
+	loop := poll.Loop{
+		Every: every, Now: v.Now, Sleep: v.Sleep,
+		Transient: func(err error) bool {
+			return awsclient.FailedCall(err) != nil && !awsclient.Is(err, "InvalidParameterException") && !isMissing(err)
+		},
 	}
+	err := loop.Until(ctx, func(ctx context.Context) (bool, error) { return false, follower.Poll(ctx, v.Now(), v.print) })
+	if errors.Is(err, poll.ErrStopped) || ctx.Err() != nil {
+		return nil
+	}
+	return err
 }
 
 func (v *logsVerb) print(e logs.Event) error {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -50,9 +49,12 @@ func (v *rollbackVerb) run(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	r, err := v.checked(ctx, found[0])
-	if err != nil {
-		return err
+	r := found[0]
+	if v.to == 0 {
+		r, err = rollback.AwaitCheck(ctx, v.store, r, v.Now, v.Sleep)
+		if err != nil {
+			return err
+		}
 	}
 	rel, err := v.choose(ctx, r)
 	if err != nil {
@@ -63,24 +65,6 @@ func (v *rollbackVerb) run(ctx context.Context, names []string) error {
 		return f.then(v.chooseAnother(rel.Service))
 	}
 	return err
-}
-
-// checked gives the controller a moment to judge a release that has only just been
-// asked for, or just been frozen out, since one that is rejected needs no undoing.
-func (v *rollbackVerb) checked(ctx context.Context, r store.Records) (_ store.Records, err error) {
-	const patience = 10 * time.Second
-	for start := v.Now(); err == nil && v.to == 0 && v.Now().Sub(start) < patience; {
-		latest := release.Latest(r)
-		unchecked := latest.After(r.Status.Checked) && latest.Intent != record.Rollback
-		if frozenOut := r.Status.Next.Exists() && r.Status.Next.Intent != record.Rollback && r.Freeze().Frozen; !unchecked && !frozenOut {
-			break
-		}
-		if v.Sleep(ctx, time.Second) != nil {
-			return r, cannot("stopped; nothing was written")
-		}
-		r, err = v.store.Read(ctx, r.Service)
-	}
-	return r, err
 }
 
 // choose returns the rollback to write or to follow, and says why it is that one.

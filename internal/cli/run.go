@@ -188,7 +188,7 @@ func (v *runVerb) printLog(ctx context.Context, task *run.Run, last bool) {
 		}
 		return nil
 	})
-	if err != nil && ctx.Err() == nil && (last || hopeless(err, 0)) {
+	if err != nil && ctx.Err() == nil && (last || awsclient.Denied(err) || isMissing(err)) {
 		message, _ := explain(err)
 		v.progress.Say("log", v.label+": the log cannot be read: "+message)
 		task.Logged = false

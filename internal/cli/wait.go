@@ -10,10 +10,9 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/ops/poll"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
-
-const pollEvery = 2 * time.Second
 
 // A waiter polls until something has ended.
 type waiter struct {
@@ -21,7 +20,7 @@ type waiter struct {
 	progress *term.Progress
 }
 
-// bindTimeout adds --timeout to a command that has its RunE, and holds all of the verb's calls to it.
+// bindTimeout adds --timeout to a command that has its RunE, and ends all of the verb's calls by then.
 func (w *waiter) bindTimeout(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&w.timeout, "timeout", time.Hour, "stop waiting after this long, which undoes nothing; 0 for no limit")
 	run := cmd.RunE
@@ -32,7 +31,7 @@ func (w *waiter) bindTimeout(cmd *cobra.Command) {
 			return run(cmd, args)
 		}
 		// A stalled call may outlast the timeout by as much as a last look needs.
-		ctx, cancel := context.WithDeadline(cmd.Context(), time.Now().Add(w.timeout).Add(pollEvery))
+		ctx, cancel := context.WithDeadline(cmd.Context(), time.Now().Add(w.timeout).Add(poll.Every))
 		defer cancel()
 		cmd.SetContext(ctx)
 		err := run(cmd, args)
@@ -43,62 +42,53 @@ func (w *waiter) bindTimeout(cmd *cobra.Command) {
 	}
 }
 
+// A lookFunc reads once, and names what is still awaited, or "". A [failure] from it ends the wait.
+type lookFunc func(context.Context) (awaited string, err error)
+
 // until calls look, which reads the given number of services, until it names nothing
 // more to wait for. Its failure says why the watching stopped before that.
-func (w *waiter) until(ctx context.Context, p *Process, services int, look func(context.Context) (awaited string, err error)) *failure {
-	// Parameter Store's reads are shared with the controller, so many services are polled less often.
-	pause := max(pollEvery, time.Duration(services)*100*time.Millisecond)
+func (w *waiter) until(ctx context.Context, p *Process, services int, look lookFunc) *failure {
 	if w.progress == nil {
 		w.progress = term.NewProgress(p.Stderr, p.Width, p.Now)
 	}
 	defer w.progress.Clear()
-	for lastRead := p.Now(); ; {
-		awaited, err := look(ctx)
-		verdict, _ := errors.AsType[*failure](err)
-		switch {
-		case err == nil && awaited == "":
-			return nil
-		case verdict != nil:
-			return verdict
-		case ctx.Err() != nil:
-			return w.ended(ctx)
-		case err == nil:
-			lastRead = p.Now()
-			w.progress.Waiting(awaited)
-		case hopeless(err, p.Now().Sub(lastRead)):
-			return cannot("stopped watching: %w", err)
-		default:
+	loop := poll.Loop{
+		// Parameter Store's reads are shared with the controller, so many services are polled less often.
+		Every: max(poll.Every, time.Duration(services)*100*time.Millisecond),
+		Now:   p.Now, Sleep: p.Sleep, Timeout: w.timeout, Spent: w.progress.Elapsed(),
+		Transient: func(err error) bool {
+			_, isVerdict := errors.AsType[*failure](err)
+			return !isVerdict && !isMissing(err)
+		},
+		OnRetry: func(err error) {
 			message, _ := explain(err)
 			w.progress.Say("", "trying again: "+message)
-		}
-		left := w.timeout - w.progress.Elapsed()
-		if w.timeout == 0 {
-			left = pause
-		}
-		if left <= 0 {
-			return w.timedOut()
-		}
-		if p.Sleep(ctx, min(pause, left)) != nil {
-			return w.ended(ctx)
-		}
+		},
 	}
-}
+	err := loop.Until(ctx, func(ctx context.Context) (bool, error) {
+		awaited, err := look(ctx)
+		if err == nil && awaited != "" && ctx.Err() == nil {
+			w.progress.Waiting(awaited)
+		}
+		return awaited == "", err
+	})
 
-// ended says why a context has ended.
-func (w *waiter) ended(ctx context.Context) *failure {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return w.timedOut()
+	verdict, isVerdict := errors.AsType[*failure](err)
+	switch {
+	case err == nil:
+		return nil
+	case isVerdict:
+		return verdict
+	case errors.Is(err, poll.ErrTimeout), errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return no("stopped watching at the timeout of %s", w.timeout)
+	case errors.Is(err, poll.ErrStopped), ctx.Err() != nil:
+		return no("stopped watching: interrupted")
 	}
-	return no("stopped watching: interrupted")
+	return cannot("stopped watching: %w", err)
 }
 
-func (w *waiter) timedOut() *failure { return no("stopped watching at the timeout of %s", w.timeout) }
-
-// hopeless reports whether to give up on reads that have been failing for some time.
-func hopeless(err error, failing time.Duration) bool {
-	const outage = 2 * time.Minute
-	return awsclient.Denied(err) || awsclient.Is(err, "ResourceNotFoundException") || failing > outage
-}
+// isMissing reports whether a call was about something that does not exist, which no waiting will change.
+func isMissing(err error) bool { return awsclient.Is(err, "ResourceNotFoundException") }
 
 // attend passes on what the controller needs a person to do.
 func (w *waiter) attend(r store.Records) {

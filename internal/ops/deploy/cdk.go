@@ -93,7 +93,7 @@ func deployArgs(folder string, stacks []string, flags Flags) []string {
 
 func (d *Deploy) deployInWaves(ctx context.Context, stacks []assembly.Stack) error {
 	for _, wave := range d.waves(stacks) {
-		if err := d.await(ctx, func() (string, error) { return "", d.checkCargo(ctx) }); err != nil {
+		if err := d.retry(ctx, d.checkCargo); err != nil {
 			return err
 		}
 		if err := d.deployWave(ctx, wave); err != nil {
@@ -127,7 +127,7 @@ func (d *Deploy) runCDK(ctx context.Context, args []string, check func(context.C
 			ended = true
 			return "", nil
 		default:
-			return quietly, check(ctx)
+			return awaitedCDK, check(ctx)
 		}
 	})
 	if stop(); !ended {

@@ -6,13 +6,10 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/cloud/store"
@@ -95,53 +92,4 @@ func (d *Deploy) Run(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(err, d.seeImagesThrough(ctx))
-}
-
-// await looks until nothing more is awaited, and renews the hold meanwhile. It outlasts AWS's passing faults.
-func (d *Deploy) await(ctx context.Context, look func() (awaited string, err error)) error {
-	const every, outage = 2 * time.Second, 2 * time.Minute
-	defer d.Progress.Clear()
-	for lastRead := d.Now(); ; {
-		d.renew(ctx)
-		awaited, err := look()
-		switch {
-		case err == nil && awaited == "":
-			return nil
-		case err == nil:
-			lastRead = d.Now()
-			if awaited != quietly {
-				d.Progress.Waiting(awaited)
-			}
-		case awsclient.FailedCall(err) == nil || awsclient.Denied(err) || d.Now().Sub(lastRead) > outage:
-			return err
-		}
-		if d.timedOut(ctx) || d.Sleep(ctx, every) != nil {
-			return d.stop(ctx, awaited)
-		}
-	}
-}
-
-func (d *Deploy) timedOut(ctx context.Context) bool {
-	return d.Timeout > 0 && d.Progress.Elapsed() >= d.Timeout || errors.Is(ctx.Err(), context.DeadlineExceeded)
-}
-
-// stop returns the error of a wait that was cut short.
-func (d *Deploy) stop(ctx context.Context, awaited string) error {
-	d.stopped = true
-	cause := "interrupted"
-	if d.timedOut(ctx) {
-		cause = fmt.Sprintf("stopped at the timeout of %s, while waiting for %s", d.Timeout, cmp.Or(awaited, "AWS"))
-	}
-	return Failed(errors.New(cause + "; a stack update that has begun goes on"))
-}
-
-// quietly is what a look awaits while cdk has the terminal.
-const quietly = "cdk"
-
-// letSpread waits until CloudFormation cannot miss what the controller has just written to admitted-image.
-func (d *Deploy) letSpread(ctx context.Context) error {
-	if d.Sleep(ctx, 5*time.Second) != nil {
-		return d.stop(ctx, "")
-	}
-	return nil
 }

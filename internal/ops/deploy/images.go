@@ -52,12 +52,12 @@ func (d *Deploy) admitImages(ctx context.Context) error {
 		return awaited, nil
 	})
 	if err == nil {
-		err = d.letSpread(ctx)
+		err = d.awaitSpread(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	return d.await(ctx, func() (string, error) { return "", d.noteLastUpdates(ctx) })
+	return d.retry(ctx, d.noteLastUpdates)
 }
 
 // noteLastUpdates lets the deploy tell its own updates from earlier ones. Until an image
@@ -202,7 +202,7 @@ func (d *Deploy) putBack(ctx context.Context, c *cargo) error {
 	if c.quick { // the controller turns the steps on again
 		args = append(args, "--parameters", record.QuickParameter+"=true")
 	}
-	err := d.letSpread(ctx)
+	err := d.awaitSpread(ctx)
 	if err == nil {
 		err = d.runCDK(ctx, args, func(context.Context) error { return nil })
 	}

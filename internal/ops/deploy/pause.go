@@ -41,7 +41,7 @@ func (d *Deploy) holdReleases(ctx context.Context) (waited bool, err error) {
 		return waited, err
 	}
 	d.hold = record.Pause{ID: rand.Text()[:10], By: d.By, Services: d.Held, Lease: record.InSeconds(Lease)}
-	if err := d.await(ctx, func() (string, error) { return "", d.write(ctx) }); err != nil {
+	if err := d.retry(ctx, d.write); err != nil {
 		return waited, err
 	}
 	taken := d.Now()
@@ -121,8 +121,8 @@ func (d *Deploy) write(ctx context.Context) error {
 	return err
 }
 
-// renew only warns of a failure: the lease outlasts a few, and stopping cdk would do more harm than a release.
-func (d *Deploy) renew(ctx context.Context) {
+// renewPause only warns of a failure: the lease outlasts a few, and stopping cdk would do more harm than a release.
+func (d *Deploy) renewPause(ctx context.Context) {
 	if d.renewed.IsZero() || d.Now().Sub(d.renewed) < renewEvery {
 		return
 	}

@@ -1,6 +1,5 @@
-// Package rollback chooses the image that a rollback goes to. It is a pure function
-// of a service's status and history, so that the choice made at the worst hour is
-// one that tests have seen.
+// Package rollback chooses the image that a rollback goes to. The choice is a pure function of a
+// service's status and history, so that tests can try every case of it.
 package rollback
 
 import (

@@ -1,0 +1,64 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/poll"
+)
+
+// awaitedCDK is what a look awaits while cdk runs. It is not shown, since cdk has the terminal.
+const awaitedCDK = "cdk"
+
+// await looks until nothing more is awaited, and renews the pause meanwhile. It outlasts AWS's passing faults.
+func (d *Deploy) await(ctx context.Context, look func() (awaited string, err error)) error {
+	defer d.Progress.Clear()
+	loop := poll.Loop{
+		Every: poll.Every, Now: d.Now, Sleep: d.Sleep, Timeout: d.Timeout, Spent: d.Progress.Elapsed(),
+		Transient: func(err error) bool { return awsclient.FailedCall(err) != nil },
+	}
+	var awaited string
+	err := loop.Until(ctx, func(ctx context.Context) (done bool, err error) {
+		d.renewPause(ctx)
+		awaited, err = look()
+		if err == nil && awaited != "" && awaited != awaitedCDK {
+			d.Progress.Waiting(awaited)
+		}
+		return awaited == "", err
+	})
+	if errors.Is(err, poll.ErrTimeout) || errors.Is(err, poll.ErrStopped) {
+		return d.stop(ctx, awaited)
+	}
+	return err
+}
+
+// retry is await for a step that is done as soon as it has succeeded once.
+func (d *Deploy) retry(ctx context.Context, step func(context.Context) error) error {
+	return d.await(ctx, func() (string, error) { return "", step(ctx) })
+}
+
+// awaitSpread waits until CloudFormation cannot miss what the controller has just written to admitted-image.
+func (d *Deploy) awaitSpread(ctx context.Context) error {
+	if err := d.Sleep(ctx, record.SpreadTime); err != nil {
+		return d.stop(ctx, "")
+	}
+	return nil
+}
+
+// stop returns the error of a wait that was cut short.
+func (d *Deploy) stop(ctx context.Context, awaited string) error {
+	d.stopped = true
+	cause := "interrupted"
+	if d.timedOut(ctx) {
+		cause = fmt.Sprintf("stopped at the timeout of %s, while waiting for %s", d.Timeout, cmp.Or(awaited, "AWS"))
+	}
+	return Failed(errors.New(cause + "; a stack update that has begun goes on"))
+}
+
+func (d *Deploy) timedOut(ctx context.Context) bool {
+	return d.Timeout > 0 && d.Progress.Elapsed() >= d.Timeout || errors.Is(ctx.Err(), context.DeadlineExceeded)
+}
