@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// A Sleep pauses. It returns early, with an error, if the context ends.
+// A Sleep waits. It returns early, with an error, if the context ends.
 type Sleep func(context.Context, time.Duration) error
 
 // A Step returns the version of a parameter that a write made, or 0 if it knows of none.
@@ -38,9 +40,10 @@ func Put(ctx context.Context, sleep Sleep, write, find Step) (int64, error) {
 
 // search outlasts stale reads. It returns 0 and no error only if its last read showed that the write is not there.
 func search(ctx context.Context, sleep Sleep, find Step) (version int64, err error) {
-	const looks, pause = 5, 2 * time.Second
+	const interval = 2 * time.Second
+	const looks = int(2 * record.SpreadTime / interval) // with a margin, since a wrong answer means a second write
 	for range looks {
-		if sleep(ctx, pause) != nil {
+		if sleep(ctx, interval) != nil {
 			break
 		}
 		if version, err = find(ctx); version != 0 {
@@ -48,7 +51,7 @@ func search(ctx context.Context, sleep Sleep, find Step) (version int64, err err
 		}
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) { // a write that stalled leaves no time, so take a little
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), pause)
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), interval)
 		defer cancel()
 		version, err = find(last)
 	}

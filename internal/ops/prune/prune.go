@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // A Pruner works on one app's registry.
@@ -43,8 +44,8 @@ func (p Pruner) Plan(ctx context.Context) ([]Plan, error) {
 // Apply looks again, and deletes the planned images that still nothing needs. The plans
 // that it returns say which are gone. If there are none, it has deleted nothing.
 func (p Pruner) Apply(ctx context.Context, planned []Plan) ([]Plan, error) {
-	const staleReads = 4 * time.Second // after which a write that the first look missed is seen
-	if err := p.Sleep(ctx, staleReads); err != nil {
+	// The second look must see any write that the first one missed.
+	if err := p.Sleep(ctx, record.SpreadTime); err != nil {
 		return nil, err
 	}
 	world, err := p.look(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/poll"
 )
 
 // Look brings the tracker up to date with what is recorded of that very request.
@@ -44,11 +45,16 @@ func (t *Tracker) lookInHistory(ctx context.Context, s *store.Store) error {
 	if err != nil {
 		return err
 	}
-	const patience = 15
 	if i := slices.IndexFunc(history, func(r record.Release) bool { return r.Is(t.ID) }); i >= 0 {
 		t.Release = history[i]
-	} else if t.misses++; t.misses > patience {
-		t.State, t.Reason = record.Superseded, "the controller has gone on to later requests, and has no record of this one; desired-image or the history may have been deleted"
+		return nil
+	}
+	const mostMisses = int(record.GoneAfter / poll.Every)
+	t.misses++
+	if t.misses > mostMisses {
+		t.State = record.Superseded
+		t.Reason = "the controller has gone on to later requests, and has no record of this one; " +
+			"desired-image or the history may have been deleted"
 	}
 	return nil
 }

@@ -2,12 +2,12 @@ package status
 
 import (
 	"context"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
+	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// Drifted names the processes in which ECS runs an image that the stack does not hold.
+// Drifted names the processes in which ECS runs an image that the stack does not have.
 func Drifted(statuses []Service) []string {
 	return labels(statuses, func(p Process) bool { return p.Drift })
 }
@@ -15,11 +15,10 @@ func Drifted(statuses []Service) []string {
 // confirmDrift looks again at what seems to have drifted. The reads are not of one
 // moment, and a release or deploy that starts or ends between them looks the same.
 func (v Reader) confirmDrift(ctx context.Context, services []store.Records, statuses []Service) error {
-	const staleReads = 4 * time.Second
 	if len(Drifted(statuses)) == 0 {
 		return nil
 	}
-	if err := v.Sleep(ctx, staleReads); err != nil {
+	if err := v.Sleep(ctx, record.SpreadTime); err != nil {
 		return err
 	}
 	for i, first := range statuses {
