@@ -44,9 +44,6 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	r, name := found[0], names[0]
-	if err := release.NeedLevel(r, record.LevelDeploys, "a cancel"); err != nil {
-		return err
-	}
 	target := release.New(r, record.Request{})
 	if target.Version = cmp.Or(int64(v.id), release.Cancellable(r).Version); target.Version == 0 {
 		return no("no release of %s is under way", name).then("To undo one that has succeeded, run: " + v.command("rollback", name))

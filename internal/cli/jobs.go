@@ -54,7 +54,7 @@ func (v *jobsVerb) run(ctx context.Context, names []string) (err error) {
 	return show(v.Process, v.json, found, v.render)
 }
 
-// noJobs covers a stack from before jobs were watched, too.
+// noJobs says why a job that the config has may not be listed.
 const noJobs = "A job appears once this version of Holdfast has deployed its service, and the service has had a release."
 
 func (v *jobsVerb) render(found []jobs.Job) {

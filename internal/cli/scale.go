@@ -124,8 +124,6 @@ func (v *scaleVerb) prepare(ctx context.Context, label string) (*scale.Change, e
 	r, process, err := v.findProcess(ctx, label)
 	if err != nil {
 		return nil, err
-	} else if err := release.NeedLevel(r, record.LevelDeploys, "holdfast scale"); err != nil {
-		return nil, err
 	} else if r.Spec == nil && r.Status.Admitted() != record.NoImage {
 		return nil, no("the spec parameter of %s is missing, so its count cannot be set", r.Service.Name).
 			then("To see how to restore it, run: " + v.command("status", r.Service.Name))

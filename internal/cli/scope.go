@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/level"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -25,6 +26,7 @@ type scope struct {
 	profile, region string
 	json            bool
 
+	verb    string
 	appFlag string
 	home    home
 	aws     aws.Config
@@ -51,7 +53,7 @@ func (s *scope) bindAs(p *Process, cmd *cobra.Command, envFlag, usage string) {
 
 // bindOptional is bindAs for a verb that also works with no environment named.
 func (s *scope) bindOptional(p *Process, cmd *cobra.Command, envFlag, usage string) {
-	s.Process = p
+	s.Process, s.verb = p, cmd.Name()
 	flags := cmd.Flags()
 	flags.StringVar(&s.env.Name, envFlag, "", usage)
 	flags.StringVar(&s.appFlag, "app", "", "the `name` of the app (default: HOLDFAST_APP, or the app in ./holdfast.yaml)")
@@ -150,7 +152,7 @@ func leftTraces(r store.Records) bool {
 
 func exists(r store.Records) bool { return r.Spec != nil || r.Listed() }
 
-// read returns the records of the named services, all of which must be known.
+// read returns the records of the named services, all of which must be known, and new enough for the verb.
 func (s *scope) read(ctx context.Context, names []string, known func(store.Records) bool) ([]store.Records, error) {
 	var distinct []record.Service
 	for _, name := range names {
@@ -168,6 +170,9 @@ func (s *scope) read(ctx context.Context, names []string, known func(store.Recor
 	for _, r := range all {
 		if !known(r) {
 			return nil, s.unknown(ctx, r.Service.Name, r.Roster, nil)
+		}
+		if err := level.Check(s.verb, r); err != nil {
+			return nil, err
 		}
 	}
 	return all, nil

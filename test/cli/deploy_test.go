@@ -171,15 +171,17 @@ func TestHoldOfAKilledDeployShowsInStatusAndEndsByItself(t *testing.T) {
 }
 
 // The released controller's roster has no level, and its stack has been deployed in some other way.
-func TestDeployAndCancelSayToDeployTheReleaseStackOfAnOldController(t *testing.T) {
+func TestVerbsSayToDeployAnEnvironmentWhoseControllerIsTooOld(t *testing.T) {
 	d := newDeployment(t)
 	roster := rig.Must(d.Store.Read(ctx, web))(t).Roster
 	roster.Level = 0
 	d.Put(dev.Roster(), string(rig.Must(json.Marshal(roster))(t)))
 	d.Request(web, d.push("hangtask"))
 	d.caller = sandbox.Caller{}
-	for _, out := range []rig.Result{d.deploy(2, "--yes"), d.holdfast(2, "cancel web --env dev")} {
-		rig.Contains(t, out.Stderr, "too old", "deploy the release stack, shop-dev-release")
+	for _, out := range []rig.Result{
+		d.deploy(2, "--yes"), d.holdfast(2, "cancel web --env dev"), d.holdfast(2, "scale web --env dev --count 3"),
+	} {
+		rig.Contains(t, out.Stderr, "too old", "shop-dev-release", "deploy this environment")
 	}
 	rig.Equal(t, slices.ContainsFunc(d.cdk.Runs, func(args []string) bool { return slices.Contains(args, "dev/service-web") }), false)
 }

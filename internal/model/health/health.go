@@ -100,8 +100,12 @@ func (s Service) shortfall(now time.Time, goal Goal) string {
 		return fmt.Sprintf("only %d of %d tasks stayed up", up, needed)
 	case s.Completed.IsZero():
 		return "ECS has not finished its deployment"
-	case (goal.Doubt || s.startedBy(s.Completed) == 0) && s.startedBy(now.Add(-goal.SteadyAfter())) == 0:
+	case !goal.Doubt && s.startedBy(s.Completed) > 0:
 		// ECS vouches only for the tasks that it had when it completed the deployment. At a count of zero it had none.
+		return ""
+	case goal.Steady == 0:
+		return "the stack does not say how long a task takes to show that it is healthy; deploy this environment"
+	case s.startedBy(now.Add(-goal.SteadyAfter())) == 0:
 		return fmt.Sprintf("no task has stayed up for %s yet", goal.SteadyAfter())
 	}
 	return ""

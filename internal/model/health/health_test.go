@@ -50,3 +50,22 @@ func TestJudge(t *testing.T) {
 		}
 	}
 }
+
+func TestTaskThatECSDoesNotVouchForProvesNothingUnlessTheSpecGivesItsSteadyAge(t *testing.T) {
+	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	started := now.Add(-24 * time.Hour)
+	for name, c := range map[string]struct {
+		completed      time.Time
+		doubt, healthy bool
+	}{
+		"it started after the deployment":  {completed: started.Add(-time.Minute)},
+		"the deployment is in doubt":       {completed: started.Add(time.Minute), doubt: true},
+		"ECS completed a deployment on it": {completed: started.Add(time.Minute), healthy: true},
+	} {
+		s := Service{Image: "v1", Desired: 1, Running: 1, Up: []time.Time{started}, Completed: c.completed}
+		got := Judge(now, s, Goal{Health: record.Health{MinCount: 1}, Image: "v1", Doubt: c.doubt})
+		if got.Healthy() != c.healthy {
+			t.Errorf("%s: got %+v; want healthy = %t", name, got, c.healthy)
+		}
+	}
+}

@@ -5,16 +5,16 @@ package record
 type Roster struct {
 	Format   int      `json:"format"`
 	Services []string `json:"services"`
-	// Level says what the release stack's controller knows. The first release wrote none.
+	// Level says what the release stack's controller knows.
 	Level int `json:"level,omitempty"`
 	// Promotion is set if the environment takes its images from another.
 	Promotion *Promotion `json:"promotion,omitempty"`
 }
 
-// Level is that of this build's controller.
+// Level is that of this build's controller. Package ops/level says which level each verb needs.
 const Level = LevelDeploys
 
-// LevelDeploys is the first Level at which a controller knows holds, and the intents Cancel and Deploy.
+// LevelDeploys is the first level with pauses, held counts, and the intents Cancel and Deploy.
 const LevelDeploys = 2
 
 // A Promotion names the environment that comes before this one, and how to read it.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"strings"
 	"time"
 )
@@ -55,13 +54,13 @@ type Health struct {
 	MaxCount int `json:"maxCount,omitempty"`
 	// Settle is how long tasks with no health check must stay up.
 	Settle Seconds `json:"settleSeconds,omitempty"`
-	// Steady is the age by which ECS would have stopped a task that fails its checks.
+	// Steady is the age by which ECS would have stopped a task that fails its checks. Without it, no age proves a task.
 	Steady Seconds `json:"steadySeconds,omitempty"`
 	// Shifts is set if a deployment moves traffic to a second set of tasks: blue/green, canary or linear.
 	Shifts bool `json:"shifts,omitempty"`
 }
 
-// Bounds returns the template's bounds or fixed count. It returns NoBounds for a daemon, and if the stack is too old to say.
+// Bounds returns the template's bounds or fixed count. It returns NoBounds if the spec has neither, as a daemon's does.
 func (h Health) Bounds() Bounds {
 	switch {
 	case h.Count != nil:
@@ -72,8 +71,16 @@ func (h Health) Bounds() Bounds {
 	return NoBounds
 }
 
-// SteadyAfter returns Steady, or a guess if the stack is too old to say.
-func (h Health) SteadyAfter() time.Duration { return cmp.Or(h.Steady, h.Settle, 180).Duration() }
+// SteadyAfter returns Steady as a duration.
+func (h Health) SteadyAfter() time.Duration { return h.Steady.Duration() }
+
+// Level returns the level of the stack. It goes by the newest field that every spec of a level has.
+func (s Spec) Level() int {
+	if s.Steady > 0 {
+		return LevelDeploys
+	}
+	return 0
+}
 
 // JobsOnly reports whether the service exists only for its jobs, so that ECS never keeps a task of it running.
 func (s Spec) JobsOnly() bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/level"
 	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
@@ -69,7 +70,7 @@ func (d *Deploy) firstObstacle(ctx context.Context, obstacle func(store.Records)
 }
 
 func (d *Deploy) otherDeploy(ctx context.Context, r store.Records) (string, error) {
-	if err := release.NeedLevel(r, record.LevelDeploys, "holdfast deploy"); err != nil {
+	if err := level.Check("deploy", r); err != nil {
 		return "", err
 	}
 	held, err := d.Store.Paused(ctx, r.Service, r.Status.Pauses, d.Now())

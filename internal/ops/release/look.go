@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -93,13 +92,4 @@ const SlowController = 90 * time.Second
 // ControllerAdvice says where to look once the controller has taken longer than that.
 func ControllerAdvice(env record.Environment) string {
 	return "the controller, a Lambda function, has not picked this up; look at the alarms and the function's log in the stack " + env.StackName("release")
-}
-
-// NeedLevel says so if the environment's controller is too old to know of something.
-func NeedLevel(r store.Records, level int, what string) error {
-	if r.Roster.Level >= level {
-		return nil
-	}
-	env := r.Service.Environment
-	return fmt.Errorf("the controller of %s is too old for %s; deploy the release stack, %s, with this version of Holdfast", env.Name, what, env.StackName("release"))
 }

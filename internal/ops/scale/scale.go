@@ -21,7 +21,7 @@ type Wish struct{ Count, Min, Max *int }
 func (w Wish) Bounds(label string, template record.Health) (record.Bounds, error) {
 	switch {
 	case template.Bounds() == record.NoBounds:
-		return record.NoBounds, fmt.Errorf("the count of %s cannot be set: it is a daemon, or its stack has not been deployed with this version of Holdfast", label)
+		return record.NoBounds, fmt.Errorf("the count of %s cannot be set: it is a daemon", label)
 	case w.Count != nil:
 		return check(record.Bounds{Min: *w.Count, Max: *w.Count})
 	case w == Wish{}:
