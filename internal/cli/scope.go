@@ -189,6 +189,11 @@ func (s *scope) commands() term.Commands {
 // command returns a holdfast command line for the same environment, ready to paste.
 func (s *scope) command(words ...string) string { return s.commands().Holdfast(words...) }
 
+// seeStatus is the next step after a verb that has left some services in a state which it cannot tell.
+func (s *scope) seeStatus(labels ...string) string {
+	return "To see the current state, run: " + s.command(append([]string{"status"}, labels...)...)
+}
+
 // given returns a flag and its value, or nothing if the value is empty.
 func given(flag, value string) []string {
 	if value == "" {

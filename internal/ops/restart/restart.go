@@ -1,6 +1,6 @@
 // Package restart replaces a service's tasks, and judges whether the new ones are
 // healthy. It is the one write to ECS outside CloudFormation, and sets nothing that
-// a stack holds, so it leaves no drift.
+// a stack has, so it leaves no drift.
 package restart
 
 import (
@@ -26,8 +26,8 @@ type Restart struct {
 	Replaces string
 }
 
-// Start forces a new deployment.
-func Start(ctx context.Context, cfg aws.Config, spec *record.Spec, service live.Service) (Restart, error) {
+// start forces a new deployment.
+func start(ctx context.Context, cfg aws.Config, spec *record.Spec, service live.Service) (Restart, error) {
 	out, err := ecs.NewFromConfig(cfg).UpdateService(ctx, &ecs.UpdateServiceInput{Cluster: &spec.Cluster, Service: &service.ARN, ForceNewDeployment: true})
 	if err != nil {
 		return Restart{}, err
