@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/ops/deploy"
-	"github.com/holdfast/holdfast/internal/ops/survey"
-	"github.com/holdfast/holdfast/internal/review/plan"
+	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -26,14 +24,7 @@ type deployVerb struct {
 
 	imageOf  map[string]string // by service
 	cdkFlags deploy.Flags
-	copy     string // the folder of the deploy's own assembly
-	choice   survey.Choice
 	answers  *bufio.Reader
-}
-
-type deployResult struct {
-	Plan plan.Plan `json:"plan"`
-	deploy.Result
 }
 
 // deployTimeout is the deploy role's longest session. The other verbs' hour is too short for a new database or a slow rollout.
@@ -85,10 +76,12 @@ definition revision. If the rollout fails, both go back.`,
 }
 
 func (v *deployVerb) run(ctx context.Context, cdkArgs []string) (err error) {
-	if v.imageOf, err = parseImages(v.images); err != nil {
+	v.imageOf, err = parseImages(v.images)
+	if err != nil {
 		return err
 	}
-	if v.cdkFlags, err = deploy.ParseFlags(cdkArgs); err != nil {
+	v.cdkFlags, err = deploy.ParseFlags(cdkArgs)
+	if err != nil {
 		return err
 	}
 	for _, kind := range v.allow {
@@ -97,71 +90,48 @@ func (v *deployVerb) run(ctx context.Context, cdkArgs []string) (err error) {
 		}
 	}
 	v.progress, v.answers = term.NewProgress(v.Stderr, v.Width, v.Now), bufio.NewReader(v.Stdin)
-	private, err := os.MkdirTemp("", "holdfast-deploy-")
+	workspace, err := deploy.NewWorkspace()
 	if err != nil {
-		return cannot("making a folder for the deploy's copy of the cloud assembly: %w", err).then("Set TMPDIR to a folder that you can write to.")
+		return cannot("%w", err).then("Set TMPDIR to a folder that you can write to.")
 	}
-	defer os.RemoveAll(private) //nolint:errcheck // the deploy's result does not depend on it
-	var first proposal
-	if err = v.takeAssembly(ctx, private); err == nil {
-		first, err = v.propose(ctx)
-	}
+	defer workspace.Remove()
+
+	session, first, err := v.prepare(ctx, workspace)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return cannot("stopped at the timeout of %s, and nothing was deployed: %w", v.timeout, err)
 	} else if err != nil {
 		return err
 	}
-	result, err := v.carryOut(ctx, first)
-	return errors.Join(show(v.Process, v.json, result, v.render), err)
+	outcome, err := session.CarryOut(ctx, first)
+	err = v.conclude(ctx, outcome.Releases, err)
+	return errors.Join(show(v.Process, v.json, outcome, v.render), err)
 }
 
-// carryOut deploys a proposal, or the newer ones that overtake it, each once it has been approved.
-func (v *deployVerb) carryOut(ctx context.Context, latest proposal) (deployResult, error) {
-	result := deployResult{Result: deploy.Result{Deployed: []string{}}}
-	for {
-		shown := latest
-		result.Plan = shown.plan
-		d := &deploy.Deploy{
-			Work: shown.work, Folder: v.copy, Origin: v.assembly, By: shown.caller, Note: v.comment, Timeout: v.timeout,
-			Store: v.store, Live: v.live, CDK: v.cdk(v.home, v.aws), Progress: v.progress, Now: v.Now, Sleep: v.Sleep,
-		}
-		if unsettled := shown.work.Unsettled; len(unsettled) > 0 {
-			err := d.AwaitStacks(ctx, unsettled)
-			if err == nil {
-				latest, err = v.propose(ctx)
-			}
-			if err != nil {
-				return result, v.conclude(ctx, d, err)
-			}
-			continue
-		}
-		if err := v.approve(ctx, shown, result.Deployed); err != nil || len(shown.work.Names()) == 0 {
-			return result, err
-		}
-		d.Recheck = func(ctx context.Context, waited bool) (err error) {
-			if latest, err = v.propose(ctx); err != nil {
-				return err
-			} else if deploy.Riskier(latest.plan, shown.plan) {
-				return deploy.ErrOutdated
-			}
-			return d.Follow(latest.work, waited)
-		}
-		err := d.Run(ctx)
-		earlier := slices.DeleteFunc(result.Deployed, func(stack string) bool { return slices.Contains(d.Deployed, stack) })
-		result.Result = d.Result
-		result.Deployed = append(earlier, d.Deployed...)
-		if !errors.Is(err, deploy.ErrOutdated) {
-			return result, v.conclude(ctx, d, err)
-		}
-		v.note("The plan has changed since it was made.")
+// prepare opens the scope for the cloud assembly, and makes the first plan.
+func (v *deployVerb) prepare(ctx context.Context, workspace deploy.Workspace) (*deploy.Session, deploy.Proposal, error) {
+	choice, err := v.takeAssembly(ctx, workspace)
+	if err != nil {
+		return nil, deploy.Proposal{}, err
 	}
+	session := &deploy.Session{
+		AWS: v.aws, Choice: choice, Images: v.imageOf, Commands: v.commands(),
+		Approve:    v.approve,
+		OnOutdated: func() { v.note("The plan has changed since it was made.") },
+		Base: deploy.Deploy{
+			Folder: workspace.Assembly(), Origin: cmp.Or(v.assembly, "cdk.out"), Note: v.comment, Timeout: v.timeout,
+			Store: v.store, Live: v.live, CDK: v.cdk(v.home, v.aws), Progress: v.progress, Now: v.Now, Sleep: v.Sleep,
+		},
+	}
+	first, err := session.Propose(ctx)
+	return session, first, adviseIfElsewhere(err)
 }
 
 func parseImages(pairs []string) (map[string]string, error) {
 	images := map[string]string{}
 	for _, pair := range pairs {
 		service, image, _ := strings.Cut(pair, "=")
-		if image = strings.TrimSpace(image); service == "" || image == "" || images[service] != "" {
+		image = strings.TrimSpace(image)
+		if service == "" || image == "" || images[service] != "" {
 			return nil, cannot("--image %q: give each service one image, as in --image api=v42", pair)
 		}
 		images[service] = image
@@ -170,26 +140,31 @@ func parseImages(pairs []string) (map[string]string, error) {
 }
 
 // conclude follows the images' releases to their ends, and gives the deploy's error its exit code.
-func (v *deployVerb) conclude(ctx context.Context, d *deploy.Deploy, err error) error {
-	var released error
-	if len(d.Releases) > 0 && ctx.Err() == nil {
-		stopped := v.until(ctx, v.Process, len(d.Releases), func(ctx context.Context) (string, error) { return v.follow(ctx, d.Releases) })
-		v.remark(ctx, d.Releases)
-		released = v.verdict(d.Releases, stopped)
-		for _, rel := range d.Releases {
-			if status := rel.Records.Status; status.SettingsAhead {
-				v.note("%s needs attention: %s", rel.Service, cmp.Or(status.Attention, "its stack still has the new settings"))
-			}
-		}
+func (v *deployVerb) conclude(ctx context.Context, releases []*release.Tracker, deployErr error) error {
+	var releaseErr error
+	if len(releases) > 0 && ctx.Err() == nil {
+		releaseErr = v.awaitReleases(ctx, releases)
 	}
-	if failed, ok := errors.AsType[deploy.Failure](err); ok || released != nil && err == nil {
-		return no("%w", errors.Join(failed.Unwrap(), released))
+	failed, hasFailed := errors.AsType[deploy.Failure](deployErr)
+	if hasFailed || deployErr == nil && releaseErr != nil {
+		return no("%w", errors.Join(failed.Unwrap(), releaseErr))
 	}
-	return errors.Join(err, released)
+	return errors.Join(deployErr, releaseErr)
 }
 
-func (v *deployVerb) render(r deployResult) {
-	if kept := slices.DeleteFunc(slices.Clone(r.Deployed), func(stack string) bool { return slices.Contains(r.PutBack, stack) }); len(kept) > 0 {
+func (v *deployVerb) awaitReleases(ctx context.Context, releases []*release.Tracker) error {
+	stopped := v.follow(ctx, releases)
+	v.remark(ctx, releases)
+	for _, rel := range releases {
+		if status := rel.Records.Status; status.SettingsAhead {
+			v.note("%s needs attention: %s", rel.Service, cmp.Or(status.Attention, "its stack still has the new settings"))
+		}
+	}
+	return v.verdict(releases, stopped)
+}
+
+func (v *deployVerb) render(r deploy.Outcome) {
+	if kept := r.Kept(); len(kept) > 0 {
 		v.say("Deployed %s.", list(kept))
 	}
 	if len(r.PutBack) > 0 {

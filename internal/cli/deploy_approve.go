@@ -12,42 +12,21 @@ import (
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
-// A proposal is a plan, and the work that would carry it out.
-type proposal struct {
-	plan   plan.Plan
-	work   deploy.Work
-	caller string
-}
-
-// propose compares the deploy's assembly with what is deployed now.
-func (v *deployVerb) propose(ctx context.Context) (proposal, error) {
-	in, err := v.survey(ctx, v.choice)
-	if err != nil {
-		return proposal{}, err
-	}
-	p := plan.Compute(in)
-	work, err := deploy.Choose(v.env, v.choice.Stacks, in, p, v.imageOf)
-	if err == nil {
-		err = work.CheckRecorded(ctx, v.aws, in.Live)
-	}
-	return proposal{deploy.AsDeployed(p, v.imageOf), work, in.Live.Caller}, err
-}
-
 // approve prints a plan, and returns nil if it may be deployed. Some stacks may have been deployed for an earlier one.
-func (v *deployVerb) approve(ctx context.Context, p proposal, deployed []string) error {
+func (v *deployVerb) approve(ctx context.Context, p deploy.Proposal, deployed []string) error {
 	if !v.json {
-		planview.Text(v.Stdout, p.plan)
+		planview.Text(v.Stdout, p.Plan)
 	}
-	if err := v.refuseBlockers(p.plan); err != nil || len(p.work.Names()) == 0 || v.yes {
+	if err := v.refuseBlockers(p.Plan); err != nil || len(p.Work.Names()) == 0 || v.yes {
 		return err
 	}
 	if !v.Interactive {
 		return cannot("nothing was deployed, since there is no terminal at which to ask for confirmation").then("To deploy without being asked, add --yes.")
 	}
 	if v.json {
-		planview.Text(v.Stderr, p.plan)
+		planview.Text(v.Stderr, p.Plan)
 	}
-	fmt.Fprint(v.Stderr, term.Safe("Deploy "+list(p.work.Names())+"? [y/N] "))
+	fmt.Fprint(v.Stderr, term.Safe("Deploy "+list(p.Work.Names())+"? [y/N] "))
 	answer, _ := readUntilDone(ctx, func() ([]byte, error) { return v.answers.ReadBytes('\n') }) // none is no
 	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		return nil

@@ -3,38 +3,30 @@ package cli
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/ops/deploy"
-	"github.com/holdfast/holdfast/internal/review/assembly"
+	"github.com/holdfast/holdfast/internal/ops/survey"
 )
 
-// takeAssembly puts the cloud assembly in a folder that no other command knows, and opens the scope for it.
-func (v *deployVerb) takeAssembly(ctx context.Context, private string) error {
-	source, name := v.assembly, cmp.Or(v.assembly, "the synthesized app")
-	if source == "" {
-		v.assembly, source = "cdk.out", filepath.Join(private, "synthesized") // its assets may still be elsewhere
-		if err := v.synthesize(ctx, source); err != nil {
-			return err
-		}
-	} else {
+// takeAssembly copies --assembly, or one that it synthesizes, to the workspace, and opens the scope for it.
+func (v *deployVerb) takeAssembly(ctx context.Context, workspace deploy.Workspace) (survey.Choice, error) {
+	source := cmp.Or(v.assembly, workspace.Synthesized())
+	if v.assembly != "" {
 		v.warnIfStale(source)
+	} else if err := v.synthesize(ctx, source); err != nil {
+		return survey.Choice{}, err
 	}
-	v.copy = filepath.Join(private, "assembly")
-	if err := assembly.Copy(ctx, source, v.copy); err != nil {
-		return err
+	stacks, err := workspace.Take(ctx, source)
+	if err != nil {
+		return survey.Choice{}, err
 	}
-	stacks, err := assembly.Read(v.copy)
-	if err == nil {
-		err = v.cdkFlags.CheckParameters(stacks)
+	if err := v.cdkFlags.CheckParameters(stacks); err != nil {
+		return survey.Choice{}, err
 	}
-	if err == nil {
-		v.choice, err = v.openFor(ctx, name, stacks)
-	}
-	return err
+	return v.openFor(ctx, cmp.Or(v.assembly, "the synthesized app"), stacks)
 }
 
 // synthesize needs the credentials already, since cdk asks STS for the default account.

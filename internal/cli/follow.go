@@ -6,8 +6,13 @@ import (
 	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
-// follow takes one look at each release that has not ended, and names those that go on.
-func (q *requester) follow(ctx context.Context, releases []*release.Tracker) (string, error) {
+// follow waits until the releases have ended. Its failure says why it stopped before that.
+func (q *requester) follow(ctx context.Context, releases []*release.Tracker) *failure {
+	return q.until(ctx, q.Process, len(releases), func(ctx context.Context) (string, error) { return q.look(ctx, releases) })
+}
+
+// look takes one look at each release that has not ended, and names those that go on.
+func (q *requester) look(ctx context.Context, releases []*release.Tracker) (string, error) {
 	var open []string
 	for _, rel := range releases {
 		if rel.State.Final() {

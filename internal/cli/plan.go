@@ -87,7 +87,8 @@ func (v *planVerb) openAndSurvey(ctx context.Context, stacks []assembly.Stack) (
 	if err != nil {
 		return plan.Input{}, err
 	}
-	return v.survey(ctx, choice)
+	in, err := survey.Read(ctx, v.aws, choice, v.commands())
+	return in, adviseIfElsewhere(err)
 }
 
 // warnIfStale says so if the config has been edited since an assembly was synthesized.
@@ -113,11 +114,10 @@ func (s *scope) openFor(ctx context.Context, folder string, stacks []assembly.St
 	return choice, err
 }
 
-// survey reads what is deployed of the chosen stacks.
-func (s *scope) survey(ctx context.Context, choice survey.Choice) (plan.Input, error) {
-	in, err := survey.Read(ctx, s.aws, choice, s.commands())
+// adviseIfElsewhere adds the next step to the error of a survey of the wrong account or region.
+func adviseIfElsewhere(err error) error {
 	if _, ok := errors.AsType[survey.ElsewhereError](err); ok {
-		return in, cannot("%w", err).then("Choose the environment's account and region with --profile and --region.")
+		return cannot("%w", err).then("Choose the environment's account and region with --profile and --region.")
 	}
-	return in, err
+	return err
 }

@@ -31,7 +31,7 @@ func (q *requester) bindRequesting(cmd *cobra.Command) {
 func (q *requester) writeAndFollow(ctx context.Context, releases ...*release.Tracker) error {
 	stopped := q.write(ctx, releases)
 	if stopped == nil && !q.noWait {
-		stopped = q.until(ctx, q.Process, len(releases), func(ctx context.Context) (string, error) { return q.follow(ctx, releases) })
+		stopped = q.follow(ctx, releases)
 	}
 	written := []*release.Tracker{}
 	for _, rel := range releases {

@@ -40,8 +40,8 @@ func risks(p plan.Plan) (found []plan.Finding) {
 	return found
 }
 
-// AsDeployed returns a plan as it holds for this deploy: with the images that it brings, and without what it takes care of.
-func AsDeployed(p plan.Plan, images map[string]string) plan.Plan {
+// asDeployed returns a plan as it holds for this deploy: with the images that it brings, and without what it takes care of.
+func asDeployed(p plan.Plan, images map[string]string) plan.Plan {
 	p.Dangers = slices.DeleteFunc(slices.Clone(p.Dangers), func(f plan.Finding) bool { return slices.Contains(waitedOut, f.Kind) })
 	p.Notes = slices.DeleteFunc(slices.Clone(p.Notes), func(f plan.Finding) bool { return f.Kind == "protected-first-deploy" })
 	p.Services = slices.Clone(p.Services)

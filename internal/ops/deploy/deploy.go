@@ -16,6 +16,8 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/text/term"
+
+	"slices"
 )
 
 // A Deploy is one run. Set its exported fields, and call Run once.
@@ -27,7 +29,7 @@ type Deploy struct {
 	By, Note string
 	// Timeout ends any wait once Progress has run for that long. With 0 there is no limit.
 	Timeout time.Duration
-	// Recheck makes the plan again, for [Deploy.Follow], or says why the deploy must stop.
+	// Recheck makes the plan again and takes up its work, or says why the deploy must stop.
 	// It is called before the first stacks are deployed, and again under the hold.
 	Recheck func(ctx context.Context, waited bool) error
 
@@ -53,6 +55,11 @@ type Result struct {
 	PutBack  []string `json:"putBack,omitempty"`
 	// Releases are those of the images.
 	Releases []*release.Tracker `json:"releases,omitempty"`
+}
+
+// Kept names the stacks that were deployed, and have not been put back.
+func (r Result) Kept() []string {
+	return slices.DeleteFunc(slices.Clone(r.Deployed), func(stack string) bool { return slices.Contains(r.PutBack, stack) })
 }
 
 // A Failure is an error of a deploy that could run, and did not succeed.

@@ -16,9 +16,9 @@ import (
 	"github.com/holdfast/holdfast/internal/review/plan"
 )
 
-// CheckRecorded fails if the work would create an environment that a registry in another account does not
+// checkRecorded fails if the work would create an environment that a registry in another account does not
 // record, since prune could then delete the images that it runs. A registry in the same account is deployed first.
-func (w Work) CheckRecorded(ctx context.Context, cfg aws.Config, here *plan.Live) error {
+func (w Work) checkRecorded(ctx context.Context, cfg aws.Config, here *plan.Live) error {
 	i := slices.IndexFunc(w.all, w.isRegistry)
 	if i < 0 || !w.isNew || w.all[i].Account == here.Account {
 		return nil

@@ -9,13 +9,13 @@ import (
 	"github.com/holdfast/holdfast/internal/review/plan"
 )
 
-// ErrOutdated ends a run whose plan has been overtaken. It has let go of its hold by then, so that a person
+// errOutdated ends a run whose plan has been overtaken. It has let go of its hold by then, so that a person
 // can take time over the new plan, and so that two deploys never wait for each other.
-var ErrOutdated = errors.New("the plan has changed")
+var errOutdated = errors.New("the plan has changed")
 
-// Follow takes up the work of a newer plan, for Recheck. It returns ErrOutdated if that work
+// takeUp goes on with the work of a newer plan, for Recheck. It returns errOutdated if that work
 // has a stack that this run did not set out to deploy, or one that someone else has deployed since.
-func (d *Deploy) Follow(next Work, waited bool) error {
+func (d *Deploy) takeUp(next Work, waited bool) error {
 	// The plan lists a stack even after its deploy if it cannot tell whether the stack changes.
 	done := func(s assembly.Stack) bool {
 		return slices.Contains(d.Deployed, s.Name) && (!waited || s.Equal(next.found[s.Name].template))
@@ -24,7 +24,7 @@ func (d *Deploy) Follow(next Work, waited bool) error {
 	for _, s := range next.stacks() {
 		planned := slices.Contains(d.Names(), s.Name) && !slices.Contains(d.Deployed, s.Name)
 		if !planned || !next.found[s.Name].template.Equal(d.found[s.Name].template) {
-			return ErrOutdated
+			return errOutdated
 		}
 	}
 	if len(next.Names())+len(next.Unsettled)+len(d.Deployed) == 0 {
@@ -34,8 +34,8 @@ func (d *Deploy) Follow(next Work, waited bool) error {
 	return nil
 }
 
-// Riskier reports whether a plan has a danger or a reset that an earlier one lacks.
-func Riskier(p, earlier plan.Plan) bool {
+// isRiskier reports whether a plan has a danger or a reset that an earlier one lacks.
+func isRiskier(p, earlier plan.Plan) bool {
 	known := risks(earlier)
 	return slices.ContainsFunc(risks(p), func(risk plan.Finding) bool { return !slices.Contains(known, risk) })
 }
@@ -55,15 +55,15 @@ func (d *Deploy) recheck(ctx context.Context, waited bool) error {
 		if len(busy) == 0 {
 			return nil
 		}
-		if err := d.AwaitStacks(ctx, busy); err != nil {
+		if err := d.awaitStacks(ctx, busy); err != nil {
 			return err
 		}
 		waited = true
 	}
 }
 
-// AwaitStacks returns once it has seen each of the stacks at rest. A plan from before that is out of date.
-func (d *Deploy) AwaitStacks(ctx context.Context, names []string) error {
+// awaitStacks returns once it has seen each of the stacks at rest. A plan from before that is out of date.
+func (d *Deploy) awaitStacks(ctx context.Context, names []string) error {
 	for _, name := range names {
 		if err := d.awaitStack(ctx, name); err != nil {
 			return err
