@@ -46,7 +46,7 @@ func (g *game) startDeployer(m move) error {
 		return errors.New("one is running")
 	}
 	d := &deployer{game: g, cdk: &sim.CDK{Account: g.Account}}
-	work, n := holdfast.Work{Environment: service.Environment, Held: []string{service.Name}}, m.N%(failsEarly+1)
+	work, n := holdfast.Work{Environment: service.Environment, Paused: []string{service.Name}}, m.N%(failsEarly+1)
 	if m.Kind == deployImage {
 		d.asks, n = g.newRequest([]string{releaseGood, releaseBadTest, releaseCrash, releaseGood, releaseBadMail, releaseBadTask}[m.N%6]), withImage
 		d.asks.image, d.asks.deployer = g.Push("api", g.newTag(d.asks.kind)), d

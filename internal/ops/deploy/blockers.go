@@ -7,7 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/review/plan"
 )
 
-// waitedOut holds the kinds of danger that a deploy's own waiting takes away.
+// waitedOut holds the kinds of danger that pass by themselves, and for whose end a deploy waits.
 var waitedOut = []string{"release-in-progress", "stack-busy"}
 
 // Allowable lists the kinds that [Blockers] can return.
@@ -40,7 +40,8 @@ func risks(p plan.Plan) (found []plan.Finding) {
 	return found
 }
 
-// asDeployed returns a plan as it holds for this deploy: with the images that it brings, and without what it takes care of.
+// asDeployed returns a plan as this deploy would carry it out: with the images of --image,
+// and without the findings that the deploy itself takes care of.
 func asDeployed(p plan.Plan, images map[string]string) plan.Plan {
 	p.Dangers = slices.DeleteFunc(slices.Clone(p.Dangers), func(f plan.Finding) bool { return slices.Contains(waitedOut, f.Kind) })
 	p.Notes = slices.DeleteFunc(slices.Clone(p.Notes), func(f plan.Finding) bool { return f.Kind == "protected-first-deploy" })

@@ -33,7 +33,9 @@ func StartCDK(ctx context.Context, c Command) <-chan error {
 		program = "cdk"
 	}
 	cmd := exec.CommandContext(ctx, program, c.Args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = awsclient.Environ(c.Env), c.Stdout, c.Stderr, 5*time.Second
+	cmd.Env = awsclient.Environ(c.Env)
+	cmd.Stdout, cmd.Stderr = c.Stdout, c.Stderr
+	cmd.WaitDelay = 5 * time.Second
 	go func() {
 		err := cmd.Run()
 		if errors.Is(err, exec.ErrNotFound) {
@@ -67,7 +69,8 @@ func (c CDK) start(ctx context.Context, args ...string) (<-chan error, error) {
 		if err != nil {
 			return nil, err
 		}
-		command.Args, command.Env = append(command.Args, args...), slices.Concat(command.Env, env)
+		command.Args = append(command.Args, args...)
+		command.Env = slices.Concat(command.Env, env)
 	}
 	return c.Start(ctx, command), nil
 }
@@ -85,15 +88,15 @@ func (c CDK) Synthesize(ctx context.Context, folder string, contexts []string) e
 	return <-done
 }
 
-// deployArgs leave the asking to us, since the plan has shown what cdk would ask about.
+// deployArgs returns the arguments of cdk deploy. It asks for no approval, since the plan has shown what cdk would ask about.
 func deployArgs(folder string, stacks []string, flags Flags) []string {
-	return slices.Concat([]string{"deploy", "--app", folder, "--exclusively"}, stacks,
-		flags.orDefaults([2]string{"require-approval", "never"}, [2]string{"progress", "events"}, [2]string{"concurrency", "4"}))
+	defaults := []flagValue{{"require-approval", "never"}, {"progress", "events"}, {"concurrency", "4"}}
+	return slices.Concat([]string{"deploy", "--app", folder, "--exclusively"}, stacks, flags.orDefaults(defaults))
 }
 
 func (d *Deploy) deployInWaves(ctx context.Context, stacks []assembly.Stack) error {
 	for _, wave := range d.waves(stacks) {
-		if err := d.retry(ctx, d.checkCargo); err != nil {
+		if err := d.retry(ctx, d.checkNoneGivenUp); err != nil {
 			return err
 		}
 		if err := d.deployWave(ctx, wave); err != nil {
@@ -108,7 +111,7 @@ func (d *Deploy) deployStacks(ctx context.Context, stacks []assembly.Stack) erro
 	for _, stack := range stacks {
 		paths = append(paths, stack.Path)
 	}
-	return d.runCDK(ctx, deployArgs(d.Folder, paths, d.CDK.DeployFlags), d.checkCargo)
+	return d.runCDK(ctx, deployArgs(d.Folder, paths, d.CDK.DeployFlags), d.checkNoneGivenUp)
 }
 
 // runCDK runs the command to its end, unless a check finds that it must stop.
@@ -130,7 +133,8 @@ func (d *Deploy) runCDK(ctx context.Context, args []string, check func(context.C
 			return awaitedCDK, check(ctx)
 		}
 	})
-	if stop(); !ended {
+	stop()
+	if !ended {
 		<-done
 	}
 	return cmp.Or(err, result)

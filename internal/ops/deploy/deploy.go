@@ -1,7 +1,7 @@
-// Package deploy runs the project's own cdk on the stacks that change, and holds their
+// Package deploy runs the project's own cdk on the stacks that change, and pauses their
 // services' releases meanwhile, so that a deploy and a release never meet.
 //
-// Nothing here has to run to its end. The hold is a lease, and the controller ends or takes
+// Nothing here has to run to its end. The pause is a lease, and the controller ends or takes
 // back whatever a killed deploy has asked for.
 package deploy
 
@@ -30,7 +30,7 @@ type Deploy struct {
 	// Timeout ends any wait once Progress has run for that long. With 0 there is no limit.
 	Timeout time.Duration
 	// Recheck makes the plan again and takes up its work, or says why the deploy must stop.
-	// It is called before the first stacks are deployed, and again under the hold.
+	// It is called before the first stacks are deployed, and again once the releases are paused.
 	Recheck func(ctx context.Context, waited bool) error
 
 	Store    *store.Store
@@ -41,11 +41,11 @@ type Deploy struct {
 	Sleep    once.Sleep
 
 	Result
-	hold    record.Pause
-	renewed time.Time // zero while there is no hold
-	blocker int       // the index in Held of the service that was last waited for
-	cargo   []*cargo
-	stopped bool // by an interrupt or the timeout
+	pause         record.Pause
+	pauseWritten  time.Time // zero while there is no pause
+	lastBlocked   int       // the index in Paused of the service that was last waited for
+	imageReleases []*imageRelease
+	stopped       bool // by an interrupt or the timeout
 }
 
 // A Result is what a deploy has done, whether or not it succeeded.
@@ -73,17 +73,21 @@ func (f Failure) Unwrap() error { return f.error }
 // Run deploys. The releases of its images may go on after it has returned, on their way back.
 func (d *Deploy) Run(ctx context.Context) error {
 	d.Deployed = []string{}
-	// The controller goes first, since an older one knows no holds.
+	// The controller goes first, since it is what keeps to the pause, and may be too old for that.
 	if len(d.First) > 0 {
 		if err := d.recheck(ctx, false); err != nil {
 			return err
 		}
+		if err := d.deployInWaves(ctx, d.First); err != nil {
+			return err
+		}
 	}
-	if err := d.deployInWaves(ctx, d.First); err != nil || len(d.Rest) == 0 {
-		return err
+	if len(d.Rest) == 0 {
+		return nil
 	}
-	defer d.letGo(ctx)
-	waited, err := d.holdReleases(ctx)
+
+	defer d.liftPause(ctx)
+	waited, err := d.pauseReleases(ctx)
 	if err != nil {
 		return err
 	}
@@ -98,5 +102,5 @@ func (d *Deploy) Run(ctx context.Context) error {
 	if d.stopped || ctx.Err() != nil {
 		return err
 	}
-	return errors.Join(err, d.seeImagesThrough(ctx))
+	return errors.Join(err, d.awaitImages(ctx))
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
-// Flags are those that a user passes on to cdk deploy. Only such flags are taken
-// as leave it deploying the planned templates to the planned stacks.
+// Flags are those that a user passes on to cdk deploy. A flag is refused if it could
+// make cdk deploy anything but the planned templates to the planned stacks.
 type Flags struct {
 	args   []string
 	values map[string][]string // by each flag's long name
@@ -36,7 +36,7 @@ var (
 	ownFlags = map[string]string{
 		"--app": "--assembly", "-a": "--assembly", "--context": "--context", "-c": "--context", "--profile": "--profile", "--region": "--region",
 	}
-	// unplannedVariables remove those from which cdk would read the flags that are refused.
+	// unplannedVariables unsets the variables from which cdk would read the flags that are refused.
 	unplannedVariables = []string{
 		"CDK_ALL=", "CDK_EXECUTE=", "CDK_EXPRESS=", "CDK_HOTSWAP=", "CDK_HOTSWAP_FALLBACK=", "CDK_METHOD=", "CDK_PARAMETERS=",
 		"CDK_PREVIOUS_PARAMETERS=", "CDK_PROFILE=", "CDK_REGION=", "CDK_REVERT_DRIFT=", "CDK_TAGS=", "CDK_WATCH=",
@@ -83,7 +83,7 @@ func unplanned(flag string) error {
 	return fmt.Errorf("%q after -- could make cdk deploy something other than the plan; %s", flag, advice)
 }
 
-// CheckParameters refuses values for the stack parameters that carry a service's image, count and release.
+// CheckParameters refuses values for the stack parameters that carry a service's image, held counts and quick rollback.
 func (f Flags) CheckParameters(stacks []assembly.Stack) error {
 	for _, pair := range f.values["parameters"] {
 		key, _, _ := strings.Cut(pair, "=")
@@ -99,11 +99,13 @@ func (f Flags) CheckParameters(stacks []assembly.Stack) error {
 	return nil
 }
 
-// orDefaults returns the flags, and a default for each of the names and values that they lack. cdk takes no flag twice.
-func (f Flags) orDefaults(defaults ...[2]string) (args []string) {
+type flagValue struct{ name, value string }
+
+// orDefaults returns the flags, and those of the defaults that they lack, since cdk takes no flag twice.
+func (f Flags) orDefaults(defaults []flagValue) (args []string) {
 	for _, flag := range defaults {
-		if f.values[flag[0]] == nil {
-			args = append(args, "--"+flag[0], flag[1])
+		if f.values[flag.name] == nil {
+			args = append(args, "--"+flag.name, flag.value)
 		}
 	}
 	return append(args, f.args...)

@@ -1,11 +1,8 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/live"
@@ -14,67 +11,69 @@ import (
 	"github.com/holdfast/holdfast/internal/review/assembly"
 )
 
-// A cargo is an image that goes out with the deploy, and the way back for its stack.
-type cargo struct {
+// An imageRelease is the release of an image that goes out with the deploy, and the way back for its stack.
+type imageRelease struct {
 	*release.Tracker
-	stack   assembly.Stack
-	updated time.Time // when the stack's last update before the image's admission began
-	saved   string    // the folder with its earlier template, or ""
-	quick   bool      // that template has record.QuickParameter
-	settled bool      // nothing is left for the deploy to do about it
+	stack assembly.Stack
+	// lastUpdate is when the stack's last update before the image's admission began.
+	lastUpdate time.Time
+	// savedFolder has the stack's earlier template, or is "". That template has record.QuickParameter if canBeQuick.
+	savedFolder string
+	canBeQuick  bool
 }
+
+// active returns the controller's progress with the release, or the zero Rollout if it is not the active one.
+func (r *imageRelease) active() record.Rollout {
+	if active := r.Records.Status.Active; active.Is(r.ID) {
+		return active
+	}
+	return record.Rollout{}
+}
+
+// isAdmitted reports whether an update of the stack would get the image.
+func (r *imageRelease) isAdmitted() bool {
+	awaitsDeploy := r.active().Stage == record.AwaitingDeploy && r.Records.Admitted.Value == r.Image
+	return awaitsDeploy || r.State == record.Succeeded // it succeeds at once if the image already runs
+}
+
+// isGivenUp reports whether admitted-image has the earlier image again, or never had this one.
+func (r *imageRelease) isGivenUp() bool {
+	return r.State == record.Restoring || r.State.Final() && r.State != record.Succeeded
+}
+
+func (r *imageRelease) givenUpError() error {
+	return Failed(fmt.Errorf("the deploy stopped, since the image of %s will not go out", r.Service))
+}
+
+// hasUpdated reports whether an update of the stack has begun since the image was admitted.
+func (r *imageRelease) hasUpdated(stack live.Stack) bool { return !stack.Updated.Equal(r.lastUpdate) }
 
 // admitImages asks for the images, and returns once the controller has checked, migrated and admitted them all.
 func (d *Deploy) admitImages(ctx context.Context) error {
 	for _, stack := range d.Rest {
-		if service := d.serviceOf(stack); d.Images[service] != "" {
-			if err := d.request(ctx, stack, d.Environment.Service(service)); err != nil {
-				return err
-			}
+		service := d.serviceOf(stack)
+		if d.Images[service] == "" {
+			continue
+		}
+		if err := d.requestImage(ctx, stack, d.Environment.Service(service)); err != nil {
+			return err
 		}
 	}
-	if len(d.cargo) == 0 {
+	if len(d.imageReleases) == 0 {
 		return nil
 	}
-	err := d.await(ctx, func() (awaited string, err error) {
-		for _, c := range d.cargo {
-			if err := d.look(ctx, c); err != nil {
-				return "", err
-			}
-			if c.givenUp() {
-				return "", c.stopsDeploy()
-			}
-			admitted := c.active().Stage == record.AwaitingDeploy && c.Records.Admitted.Value == c.Image
-			if !admitted && c.State != record.Succeeded { // it succeeds at once if the image already runs
-				awaited = "the image of " + c.Service + " to be admitted"
-			}
-		}
-		return awaited, nil
-	})
-	if err == nil {
-		err = d.awaitSpread(ctx)
+	if err := d.awaitAdmission(ctx); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := d.awaitSpread(ctx); err != nil {
 		return err
 	}
 	return d.retry(ctx, d.noteLastUpdates)
 }
 
-// noteLastUpdates lets the deploy tell its own updates from earlier ones. Until an image
-// is admitted, a rollback or a plain cdk deploy may still update the stack.
-func (d *Deploy) noteLastUpdates(ctx context.Context) error {
-	for _, c := range d.cargo {
-		stack, err := d.stackOf(ctx, c)
-		if err != nil {
-			return err
-		}
-		c.updated = stack.Updated
-	}
-	return nil
-}
-
-func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service record.Service) error {
-	r, err := d.Store.Read(ctx, service)
+// requestImage saves the way back for a service's stack, and then asks for its image.
+func (d *Deploy) requestImage(ctx context.Context, stack assembly.Stack, service record.Service) error {
+	records, err := d.Store.Read(ctx, service)
 	if err != nil {
 		return err
 	}
@@ -82,132 +81,86 @@ func (d *Deploy) request(ctx context.Context, stack assembly.Stack, service reco
 	if err != nil {
 		return err
 	}
-	c := &cargo{
-		Tracker: release.New(r, record.Request{Image: d.Images[service.Name], Intent: record.Deploy, PauseID: d.hold.ID}),
-		stack:   stack, quick: deployed.Given(record.QuickParameter) != "",
+	request := record.Request{Image: d.Images[service.Name], Intent: record.Deploy, PauseID: d.pause.ID}
+	r := &imageRelease{
+		Tracker: release.New(records, request), stack: stack, canBeQuick: deployed.Given(record.QuickParameter) != "",
 	}
-	if !r.Status.SettingsAhead { // or the deployed template is no way back, and must not take the place of one that is
-		contents, err := d.Live.Contents(ctx, stack.Name)
+	// A template whose settings are ahead of its image is no way back, and must not replace a saved one that is.
+	if !records.Status.SettingsAhead {
+		r.savedFolder, err = d.saveTemplate(ctx, stack)
 		if err != nil {
 			return err
 		}
-		c.saved = filepath.Join(d.Folder, record.SavedFolder(stack.Name))
-		for _, folder := range []string{d.Folder, cmp.Or(d.Origin, d.Folder)} {
-			err := stack.SaveEarlier(filepath.Join(folder, record.SavedFolder(stack.Name)), contents.Template, contents.Tags)
-			if err != nil {
-				return fmt.Errorf("saving the deployed template of %s: %w", stack.Name, err)
-			}
-		}
 	}
-	if err := c.Write(ctx, d.Store, d.Sleep, d.Note); err != nil {
+	if err := r.Write(ctx, d.Store, d.Sleep, d.Note); err != nil {
 		return err
 	}
-	d.cargo, d.Releases = append(d.cargo, c), append(d.Releases, c.Tracker)
+	d.imageReleases = append(d.imageReleases, r)
+	d.Releases = append(d.Releases, r.Tracker)
 	return nil
 }
 
-// active returns the controller's progress with the release, or the zero Rollout if it is not the active one.
-func (c *cargo) active() record.Rollout {
-	if active := c.Records.Status.Active; active.Is(c.ID) {
-		return active
-	}
-	return record.Rollout{}
+func (d *Deploy) awaitAdmission(ctx context.Context) error {
+	return d.await(ctx, func() (awaited string, err error) {
+		for _, r := range d.imageReleases {
+			if err := d.refresh(ctx, r); err != nil {
+				return "", err
+			}
+			if r.isGivenUp() {
+				return "", r.givenUpError()
+			}
+			if !r.isAdmitted() {
+				awaited = "the image of " + r.Service + " to be admitted"
+			}
+		}
+		return awaited, nil
+	})
 }
 
-// givenUp reports whether admitted-image holds the earlier image again, or never held this one.
-func (c *cargo) givenUp() bool {
-	return c.State == record.Restoring || c.State.Final() && c.State != record.Succeeded
-}
-
-func (c *cargo) stopsDeploy() error {
-	return Failed(fmt.Errorf("the deploy stopped, since the image of %s will not go out", c.Service))
-}
-
-// look brings a cargo up to date, and tells what has changed.
-func (d *Deploy) look(ctx context.Context, c *cargo) error {
-	if c.State.Final() {
-		return nil
-	}
-	err := c.Look(ctx, d.Store)
-	c.Report(d.Progress.Say)
-	return err
-}
-
-func (d *Deploy) stackOf(ctx context.Context, c *cargo) (live.Stack, error) {
-	return d.Live.Locate(ctx, c.Records.Service, c.stack.Name, c.Records.Status.StackID, c.Records.Spec)
-}
-
-// checkCargo fails if an image has been given up before its stack's update began. That update would put the new settings on the old image.
-func (d *Deploy) checkCargo(ctx context.Context) error {
-	for _, c := range d.cargo {
-		if err := d.look(ctx, c); err != nil {
+// noteLastUpdates lets the deploy tell its own updates from earlier ones. Until an image
+// is admitted, a rollback or a plain cdk deploy may still update the stack.
+func (d *Deploy) noteLastUpdates(ctx context.Context) error {
+	for _, r := range d.imageReleases {
+		stack, err := d.stackOf(ctx, r)
+		if err != nil {
 			return err
 		}
-		if !c.givenUp() {
+		r.lastUpdate = stack.Updated
+	}
+	return nil
+}
+
+// checkNoneGivenUp fails if an image has been given up before its stack's update began.
+// That update would put the new settings on the old image.
+func (d *Deploy) checkNoneGivenUp(ctx context.Context) error {
+	for _, r := range d.imageReleases {
+		if err := d.refresh(ctx, r); err != nil {
+			return err
+		}
+		if !r.isGivenUp() {
 			continue
 		}
-		if stack, err := d.stackOf(ctx, c); err != nil {
+		stack, err := d.stackOf(ctx, r)
+		if err != nil {
 			return err
-		} else if stack.Updated.Equal(c.updated) {
-			return c.stopsDeploy()
+		}
+		if !r.hasUpdated(stack) {
+			return r.givenUpError()
 		}
 	}
 	return nil
 }
 
-// seeImagesThrough stays until each image has succeeded, or its stack has the earlier template again.
-func (d *Deploy) seeImagesThrough(ctx context.Context) (failed error) {
-	for open := len(d.cargo); open > 0; open-- {
-		var next *cargo
-		err := d.await(ctx, func() (awaited string, err error) {
-			for _, c := range d.cargo {
-				if c.settled {
-					continue
-				}
-				if ripe, err := d.ripe(ctx, c); err != nil || ripe {
-					next = c
-					return "", err
-				}
-				awaited = "the release of " + c.Service
-			}
-			return awaited, nil
-		})
-		if err != nil {
-			return errors.Join(failed, err)
-		}
-		if next.settled = true; next.active().State == record.Restoring && next.Records.Status.SettingsAhead && next.saved != "" {
-			failed = errors.Join(failed, d.putBack(ctx, next))
-		}
+// refresh brings a release up to date, and reports what has changed.
+func (d *Deploy) refresh(ctx context.Context, r *imageRelease) error {
+	if r.State.Final() {
+		return nil
 	}
-	return failed
-}
-
-// ripe reports whether a release has come as far as it can while the deploy stays.
-func (d *Deploy) ripe(ctx context.Context, c *cargo) (bool, error) {
-	if err := d.look(ctx, c); err != nil || c.State.Final() {
-		return err == nil, err
-	}
-	stack, err := d.stackOf(ctx, c)
-	if err != nil || stack.Busy() {
-		return false, err
-	}
-	neverUpdated := stack.Updated.Equal(c.updated)
-	return neverUpdated || c.givenUp() && (c.Records.Status.SettingsAhead || stack.Image != c.Image), nil
-}
-
-// putBack deploys the earlier template, which reads the good image from admitted-image, in one update.
-func (d *Deploy) putBack(ctx context.Context, c *cargo) error {
-	d.Progress.Say("cdk", "putting back the earlier template of "+c.stack.Name+", with the earlier image")
-	args := deployArgs(c.saved, []string{c.stack.Name}, d.CDK.DeployFlags.identity())
-	if c.quick { // the controller turns the steps on again
-		args = append(args, "--parameters", record.QuickParameter+"=true")
-	}
-	err := d.awaitSpread(ctx)
-	if err == nil {
-		err = d.runCDK(ctx, args, func(context.Context) error { return nil })
-	}
-	if err == nil {
-		d.PutBack = append(d.PutBack, c.stack.Name)
-	}
+	err := r.Look(ctx, d.Store)
+	r.Report(d.Progress.Say)
 	return err
+}
+
+func (d *Deploy) stackOf(ctx context.Context, r *imageRelease) (live.Stack, error) {
+	return d.Live.Locate(ctx, r.Records.Service, r.stack.Name, r.Records.Status.StackID, r.Records.Spec)
 }

@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -23,83 +22,110 @@ const (
 	writeWithin = 20 * time.Second
 )
 
-// holdReleases returns once no release of the services runs, and none can start.
-func (d *Deploy) holdReleases(ctx context.Context) (waited bool, err error) {
-	if len(d.Held) == 0 {
+// awaitedController is what a look awaits until the controller has seen the pause. That is no wait for someone else.
+const awaitedController = "the controller to pause releases"
+
+// An obstacleFunc says what a deploy has to wait for in one service, or "".
+type obstacleFunc func(context.Context, store.Records) (awaited string, err error)
+
+// pauseReleases returns once no release of the services runs, and none can start.
+// It reports whether it had to wait for a release or for another deploy.
+func (d *Deploy) pauseReleases(ctx context.Context) (waited bool, err error) {
+	if len(d.Paused) == 0 {
 		return false, nil
 	}
-	wait := func(obstacle func(store.Records) (string, error)) error {
-		return d.await(ctx, func() (string, error) {
-			awaited, err := d.firstObstacle(ctx, obstacle)
-			if awaited != "" && awaited != theController {
-				waited = true
-				d.Progress.Say("hold", "waiting for "+awaited)
-			}
-			return awaited, err
-		})
+	waitedForDeploy, err := d.awaitNoObstacle(ctx, d.otherDeploy)
+	if err != nil {
+		return false, err
 	}
-	if err := wait(func(r store.Records) (string, error) { return d.otherDeploy(ctx, r) }); err != nil {
-		return waited, err
+
+	d.pause = record.Pause{ID: rand.Text()[:10], By: d.By, Services: d.Paused, Lease: record.InSeconds(Lease)}
+	if err := d.retry(ctx, d.writePause); err != nil {
+		return false, err
 	}
-	d.hold = record.Pause{ID: rand.Text()[:10], By: d.By, Services: d.Held, Lease: record.InSeconds(Lease)}
-	if err := d.retry(ctx, d.write); err != nil {
-		return waited, err
+	pausedAt := d.Now()
+	waitedForRelease, err := d.awaitNoObstacle(ctx, func(ctx context.Context, r store.Records) (string, error) {
+		if !d.hasFirstPause(r.Status) {
+			return d.whyNotPaused(ctx, r, pausedAt)
+		}
+		return d.workUnderWay(ctx, r)
+	})
+	if err != nil {
+		return false, err
 	}
-	taken := d.Now()
-	if err := wait(func(r store.Records) (string, error) { return d.unsettled(ctx, r, taken) }); err != nil {
-		return waited, err
-	}
-	d.Progress.Say("hold", "releases are held")
-	return waited, nil
+	d.Progress.Say("pause", "releases are held")
+	return waitedForDeploy || waitedForRelease, nil
+}
+
+// awaitNoObstacle returns once none of the services has an obstacle, and reports whether it waited for someone else.
+func (d *Deploy) awaitNoObstacle(ctx context.Context, obstacle obstacleFunc) (waited bool, err error) {
+	err = d.await(ctx, func() (string, error) {
+		awaited, err := d.firstObstacle(ctx, obstacle)
+		if awaited != "" && awaited != awaitedController {
+			waited = true
+			d.Progress.Say("pause", "waiting for "+awaited)
+		}
+		return awaited, err
+	})
+	return waited, err
 }
 
 // firstObstacle starts with the service that had the last one. So a long wait reads one service
 // at a time, and leaves Parameter Store's quota to the controller and to the tasks that start.
-func (d *Deploy) firstObstacle(ctx context.Context, obstacle func(store.Records) (string, error)) (string, error) {
-	for range d.Held {
-		r, err := d.Store.Read(ctx, d.Environment.Service(d.Held[d.blocker]))
+func (d *Deploy) firstObstacle(ctx context.Context, obstacle obstacleFunc) (string, error) {
+	for range d.Paused {
+		r, err := d.Store.Read(ctx, d.Environment.Service(d.Paused[d.lastBlocked]))
 		if err != nil {
 			return "", err
 		}
-		if awaited, err := obstacle(r); awaited != "" || err != nil {
+		awaited, err := obstacle(ctx, r)
+		if awaited != "" || err != nil {
 			return awaited, err
 		}
-		d.blocker = (d.blocker + 1) % len(d.Held)
+		d.lastBlocked = (d.lastBlocked + 1) % len(d.Paused)
 	}
 	return "", nil
 }
 
+// otherDeploy is the obstacle before the pause is written: another deploy's pause.
 func (d *Deploy) otherDeploy(ctx context.Context, r store.Records) (string, error) {
 	if err := level.Check("deploy", r); err != nil {
 		return "", err
 	}
-	held, err := d.Store.Paused(ctx, r.Service, r.Status.Pauses, d.Now())
-	if err != nil || !held {
+	paused, err := d.Store.Paused(ctx, r.Service, r.Status.Pauses, d.Now())
+	if err != nil || !paused {
 		return "", err
 	}
 	return "another deploy, which is holding the releases of " + r.Service.Name, nil
 }
 
-const theController = "the controller to pause releases"
+// hasFirstPause reports whether the controller has seen this deploy's pause, and has none that came before it.
+func (d *Deploy) hasFirstPause(status record.Status) bool {
+	return len(status.Pauses) > 0 && status.Pauses[0].ID == d.pause.ID
+}
 
-// unsettled says what still keeps a held service's stack from being deployed, or "".
-func (d *Deploy) unsettled(ctx context.Context, r store.Records, taken time.Time) (string, error) {
-	name, status := r.Service.Name, r.Status
-	if place := slices.IndexFunc(status.Pauses, func(h record.PauseSeen) bool { return h.ID == d.hold.ID }); place != 0 {
-		ahead := status.Pauses
-		if place > 0 {
-			ahead = ahead[:place]
-		}
-		switch held, err := d.Store.Paused(ctx, r.Service, ahead, d.Now()); {
-		case err != nil:
-			return "", err
-		case held:
-			return "", Failed(fmt.Errorf("another deploy of %s started at the same moment; deploy again", name))
-		case d.Now().Sub(taken) > 2*release.SlowController:
-			return "", errors.New("the deploy could not pause the releases of " + name + ": " + release.ControllerAdvice(d.Environment))
-		}
-		return theController, nil
+// whyNotPaused is the obstacle until then. It fails if another deploy got in first, or if the controller stays silent.
+func (d *Deploy) whyNotPaused(ctx context.Context, r store.Records, pausedAt time.Time) (string, error) {
+	name, earlier := r.Service.Name, r.Status.Pauses
+	if own := slices.IndexFunc(earlier, func(p record.PauseSeen) bool { return p.ID == d.pause.ID }); own >= 0 {
+		earlier = earlier[:own]
 	}
+	overtaken, err := d.Store.Paused(ctx, r.Service, earlier, d.Now())
+	switch {
+	case err != nil:
+		return "", err
+	case overtaken:
+		return "", Failed(fmt.Errorf("another deploy of %s started at the same moment; deploy again", name))
+	case d.Now().Sub(pausedAt) > 2*release.SlowController:
+		return "", fmt.Errorf("the deploy could not pause the releases of %s: %s", name, release.ControllerAdvice(d.Environment))
+	}
+	return awaitedController, nil
+}
+
+// workUnderWay is the obstacle in a paused service: what began before the pause, or is not stopped by one.
+func (d *Deploy) workUnderWay(ctx context.Context, r store.Records) (string, error) {
+	name, status := r.Service.Name, r.Status
+	repairing := status.Repair.Token != "" && !status.RepairFailed
 	stack, err := d.Live.Locate(ctx, r.Service, r.Service.StackName(), status.StackID, r.Spec)
 	switch {
 	case err != nil || stack.Stuck(): // no release can move it, and a deploy may be the cure
@@ -108,44 +134,48 @@ func (d *Deploy) unsettled(ctx context.Context, r store.Records, taken time.Time
 		return fmt.Sprintf("release %d of %s to end", status.Active.Version, name), nil
 	case status.Next.Intent == record.Rollback && r.Spec != nil:
 		return fmt.Sprintf("release %d of %s, a rollback, to end", status.Next.Version, name), nil
-	case stack.Busy() || status.Repair.Token != "" && !status.RepairFailed && r.Spec != nil:
+	case stack.Busy(), repairing && r.Spec != nil:
 		return "an update of the stack " + stack.Name + " to end", nil
 	}
 	return "", nil
 }
 
-func (d *Deploy) write(ctx context.Context) error {
-	err := d.Store.SetPause(ctx, d.Environment, d.hold)
-	if err == nil || once.InDoubt(err) && d.renewed.IsZero() {
-		d.renewed = d.Now()
+func (d *Deploy) writePause(ctx context.Context) error {
+	err := d.Store.SetPause(ctx, d.Environment, d.pause)
+	mayBeFirst := once.InDoubt(err) && d.pauseWritten.IsZero() // there may then be a pause to lift
+	if err == nil || mayBeFirst {
+		d.pauseWritten = d.Now()
 	}
 	return err
 }
 
 // renewPause only warns of a failure: the lease outlasts a few, and stopping cdk would do more harm than a release.
 func (d *Deploy) renewPause(ctx context.Context) {
-	if d.renewed.IsZero() || d.Now().Sub(d.renewed) < renewEvery {
+	if d.pauseWritten.IsZero() || d.Now().Sub(d.pauseWritten) < renewEvery {
 		return
 	}
 	// A call may wait for an MFA code that nobody types.
 	bounded, cancel := context.WithTimeout(ctx, writeWithin)
 	defer cancel()
-	if err := d.write(bounded); err != nil && ctx.Err() == nil {
-		d.Progress.Say("renew", "the pause on releases could not be extended, so releases may start during this deploy: "+awsclient.Message(err))
+	err := d.writePause(bounded)
+	if err != nil && ctx.Err() == nil {
+		d.Progress.Say("renew", "the pause on releases could not be extended, "+
+			"so releases may start during this deploy: "+awsclient.Message(err))
 	}
 }
 
-// letGo also works after an interrupt. If it fails, the lease does the same a little later.
-func (d *Deploy) letGo(ctx context.Context) {
-	if d.renewed.IsZero() {
+// liftPause also works after an interrupt. If it fails, the lease does the same a little later.
+func (d *Deploy) liftPause(ctx context.Context) {
+	if d.pauseWritten.IsZero() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeWithin)
 	defer cancel()
-	d.hold.Lease = 0
-	if err := d.write(ctx); err != nil {
-		d.Progress.Say("hold", fmt.Sprintf("the pause on releases could not be lifted, and ends by itself within %s: %s", Lease, awsclient.Message(err)))
+	d.pause.Lease = 0
+	if err := d.writePause(ctx); err != nil {
+		d.Progress.Say("pause", fmt.Sprintf("the pause on releases could not be lifted, and ends by itself within %s: %s",
+			Lease, awsclient.Message(err)))
 		return
 	}
-	d.Progress.Say("hold", "releases are no longer held")
+	d.Progress.Say("pause", "releases are no longer held")
 }

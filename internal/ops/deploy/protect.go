@@ -17,12 +17,13 @@ func (d *Deploy) deployWave(ctx context.Context, wave []assembly.Stack) error {
 	restore, err := assembly.Unprotect(created)
 	if err == nil {
 		d.Progress.Say("cdk", "deploying "+strings.Join(namesOf(wave), ", "))
-		err = d.deployAndNote(ctx, wave)
+		err = d.deployAndRecord(ctx, wave)
 	}
-	if unrestored := restore(); unrestored != nil || len(created) == 0 {
-		return errors.Join(err, unrestored)
+	restoreErr := restore()
+	if restoreErr != nil || len(created) == 0 {
+		return errors.Join(err, restoreErr)
 	}
-	// An interrupt may reach cdk first.
+	// An interrupt may end cdk before a wait has noticed it.
 	d.stopped = d.stopped || ctx.Err() != nil
 	if err != nil && !d.stopped { // some of the wave may be complete
 		created = slices.DeleteFunc(created, func(s assembly.Stack) bool {
@@ -33,6 +34,7 @@ func (d *Deploy) deployWave(ctx context.Context, wave []assembly.Stack) error {
 	return errors.Join(err, d.protect(ctx, created))
 }
 
+// protect deploys new stacks a second time, with their protection.
 func (d *Deploy) protect(ctx context.Context, created []assembly.Stack) (err error) {
 	if len(created) == 0 {
 		return nil

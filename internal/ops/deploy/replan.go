@@ -9,25 +9,26 @@ import (
 	"github.com/holdfast/holdfast/internal/review/plan"
 )
 
-// errOutdated ends a run whose plan has been overtaken. It has let go of its hold by then, so that a person
+// errOutdated ends a run whose plan has been overtaken. The run has lifted its pause by then, so that a person
 // can take time over the new plan, and so that two deploys never wait for each other.
 var errOutdated = errors.New("the plan has changed")
 
 // takeUp goes on with the work of a newer plan, for Recheck. It returns errOutdated if that work
 // has a stack that this run did not set out to deploy, or one that someone else has deployed since.
 func (d *Deploy) takeUp(next Work, waited bool) error {
-	// The plan lists a stack even after its deploy if it cannot tell whether the stack changes.
+	// A plan lists a stack whenever it cannot tell if that changes, and so also one that this run has just deployed.
 	done := func(s assembly.Stack) bool {
 		return slices.Contains(d.Deployed, s.Name) && (!waited || s.Equal(next.found[s.Name].template))
 	}
 	next.First = slices.DeleteFunc(slices.Clone(next.First), done)
 	for _, s := range next.stacks() {
 		planned := slices.Contains(d.Names(), s.Name) && !slices.Contains(d.Deployed, s.Name)
-		if !planned || !next.found[s.Name].template.Equal(d.found[s.Name].template) {
+		deployedByOther := !next.found[s.Name].template.Equal(d.found[s.Name].template)
+		if !planned || deployedByOther {
 			return errOutdated
 		}
 	}
-	if len(next.Names())+len(next.Unsettled)+len(d.Deployed) == 0 {
+	if len(next.Names()) == 0 && len(next.Unsettled) == 0 && len(d.Deployed) == 0 {
 		d.Progress.Say("plan", "nothing is left to deploy: the stacks have been brought up to date meanwhile")
 	}
 	d.Work = next
@@ -40,15 +41,17 @@ func isRiskier(p, earlier plan.Plan) bool {
 	return slices.ContainsFunc(risks(p), func(risk plan.Finding) bool { return !slices.Contains(known, risk) })
 }
 
-// recheck plans again, and again after each wait for a stack that is busy. The hold does the waiting for its own stacks.
+// recheck plans again, and again after each wait for a stack that is busy.
+// It does not wait for the paused services' stacks, since pauseReleases does.
 func (d *Deploy) recheck(ctx context.Context, waited bool) error {
 	for {
-		if err := d.await(ctx, func() (string, error) { return "", d.Recheck(ctx, waited) }); err != nil {
+		err := d.retry(ctx, func(ctx context.Context) error { return d.Recheck(ctx, waited) })
+		if err != nil {
 			return err
 		}
 		busy := slices.Clone(d.Unsettled)
 		for _, s := range d.stacks() {
-			if d.found[s.Name].busy && !slices.Contains(d.Held, d.serviceOf(s)) {
+			if d.found[s.Name].busy && !slices.Contains(d.Paused, d.serviceOf(s)) {
 				busy = append(busy, s.Name)
 			}
 		}
@@ -74,7 +77,7 @@ func (d *Deploy) awaitStacks(ctx context.Context, names []string) error {
 
 func (d *Deploy) awaitStack(ctx context.Context, name string) error {
 	awaited := "an update of the stack " + name + " to end"
-	d.Progress.Say("hold", "waiting for "+awaited)
+	d.Progress.Say("pause", "waiting for "+awaited)
 	return d.await(ctx, func() (string, error) {
 		stack, err := d.Live.Stack(ctx, name)
 		if err != nil || !stack.Busy() {

@@ -18,8 +18,8 @@ type Work struct {
 	// First holds the controller's stack, those that it needs, and a new environment's registry.
 	// Rest holds the others. Only those that change are in either.
 	First, Rest []assembly.Stack
-	// Held names the services whose releases must wait.
-	Held []string
+	// Paused names the services whose releases must wait.
+	Paused []string
 	// Unsettled names the stacks that have the assembly's template only because an update is under way, which may yet fail.
 	Unsettled []string
 	// Images holds the images to release with the deploy, by service.
@@ -47,34 +47,53 @@ func Choose(env record.Environment, stacks []assembly.Stack, in plan.Input, p pl
 		return w, err
 	}
 	w.isNew = slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && creates(in, s.Name) })
+	hasController := slices.ContainsFunc(stacks, w.controls)
 	for _, stack := range stacks {
 		service := w.serviceOf(stack)
-		before := deployedAs(in, stack.Name)
-		deployed, created := in.Live.Stacks[stack.Name], creates(in, stack.Name)
-		found := state{before.Value, deployed.Busy(), created && stack.RefusesDeletion()}
+		found := state{
+			template:     deployedAs(in, stack.Name).Value,
+			busy:         in.Live.Stacks[stack.Name].Busy(),
+			protectLater: creates(in, stack.Name) && stack.RefusesDeletion(),
+		}
 		w.found[stack.Name] = found
-		differs := !stack.Equal(before.Value) || stack.Protected != before.Protected || slices.Contains(p.Stacks, stack.Name)
-		// An update that failed with the rollback off leaves its template, and only some of its changes.
-		changes := created || differs || deployed.Status == "UPDATE_FAILED"
+		inOtherAccount := stack.Stage == "" && stack.Account != "" && stack.Account != in.Live.Account
 		switch {
-		case !changes && images[service] == "":
-			if found.busy && !isReleasing(in.Live.Releases[env.Service(service).Parameter(record.AdmittedImage)]) {
+		case !changes(in, p, stack) && images[service] == "":
+			status := in.Live.Releases[env.Service(service).Parameter(record.AdmittedImage)]
+			if found.busy && !isReleasing(status) {
 				w.Unsettled = append(w.Unsettled, stack.Name)
 			}
-		case stack.Stage == "" && stack.Account != "" && stack.Account != in.Live.Account: // another environment's to deploy
-		case slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && (s.Path == stack.Path || w.needs(s, stack)) }):
-			w.First = append(w.First, stack)
-		case w.isNew && w.isRegistry(stack): // it records the environment before that can run an image
+		case inOtherAccount: // an environment of that account deploys it
+		case w.goesFirst(stack):
 			w.First = append(w.First, stack)
 		default:
 			w.Rest = append(w.Rest, stack)
-			// A release that waits for a new stack would otherwise get in before the update that protects it.
-			if service != "" && (before.Value != nil || found.protectLater && slices.ContainsFunc(stacks, w.controls)) {
-				w.Held = append(w.Held, service)
+			// A new stack is paused too, or a release that waits for it would get in before the update that protects it.
+			if service != "" && (found.template != nil || found.protectLater && hasController) {
+				w.Paused = append(w.Paused, service)
 			}
 		}
 	}
 	return w, nil
+}
+
+// goesFirst reports whether a stack belongs in First.
+func (w Work) goesFirst(stack assembly.Stack) bool {
+	if w.isNew && w.isRegistry(stack) { // it must record the environment before that can run an image
+		return true
+	}
+	return slices.ContainsFunc(w.all, func(s assembly.Stack) bool {
+		return w.controls(s) && (s.Path == stack.Path || w.needs(s, stack))
+	})
+}
+
+// changes reports whether a deploy of a stack would change it, or may.
+func changes(in plan.Input, p plan.Plan, stack assembly.Stack) bool {
+	before := deployedAs(in, stack.Name)
+	differs := !stack.Equal(before.Value) || stack.Protected != before.Protected || slices.Contains(p.Stacks, stack.Name)
+	// An update that failed with the rollback off leaves its template, and only some of its changes.
+	halfDone := in.Live.Stacks[stack.Name].Status == "UPDATE_FAILED"
+	return creates(in, stack.Name) || differs || halfDone
 }
 
 func creates(in plan.Input, name string) bool {
@@ -97,10 +116,12 @@ func (w Work) checkImages(in plan.Input) error {
 		}
 	}
 	for _, service := range slices.Sorted(maps.Keys(w.Images)) {
-		if stack, ok := byService[service]; !ok {
+		stack, ok := byService[service]
+		if !ok {
 			return fmt.Errorf("--image names %q, which is not a service of %s; use one of %s",
 				service, w.Environment.Name, strings.Join(slices.Sorted(maps.Keys(byService)), ", "))
-		} else if deployedAs(in, stack.Name).Value == nil {
+		}
+		if deployedAs(in, stack.Name).Value == nil {
 			return fmt.Errorf("%s has no stack yet; deploy without its --image, then release the image", service)
 		}
 	}
@@ -126,7 +147,7 @@ func namesOf(stacks []assembly.Stack) (names []string) {
 	return names
 }
 
-// serviceOf returns the name of the service that a stack holds for the environment's controller, or "".
+// serviceOf returns the name of the service that a stack has for the environment's controller, or "".
 func (w Work) serviceOf(stack assembly.Stack) string {
 	for _, parameter := range stack.ImageParameters() {
 		if service, _, ok := record.ParseName(parameter); ok && service.Environment == w.Environment {
@@ -136,7 +157,7 @@ func (w Work) serviceOf(stack assembly.Stack) string {
 	return ""
 }
 
-// controls reports whether a stack holds the environment's controller, which owns the roster.
+// controls reports whether a stack has the environment's controller, which owns the roster.
 func (w Work) controls(stack assembly.Stack) bool {
 	return slices.ContainsFunc(stack.Resources(template.ParameterType), func(r *template.Value) bool {
 		return r.Get("Properties", "Name").String() == w.Environment.Roster()
@@ -148,16 +169,21 @@ func (w Work) needs(stack, other assembly.Stack) bool {
 	needed := slices.Clone(stack.Needs)
 	for i := 0; i < len(needed); i++ {
 		for _, s := range w.all {
-			if s.Path == needed[i] {
-				needed = append(needed, slices.DeleteFunc(slices.Clone(s.Needs), func(path string) bool { return slices.Contains(needed, path) })...)
+			if s.Path != needed[i] {
+				continue
+			}
+			for _, path := range s.Needs {
+				if !slices.Contains(needed, path) {
+					needed = append(needed, path)
+				}
 			}
 		}
 	}
 	return slices.Contains(needed, other.Path)
 }
 
-// waves splits stacks into groups to deploy one after the other. The cdk command would keep
-// their order itself, but for two whose link is a stack that it is not asked to deploy.
+// waves splits stacks into groups to deploy one after the other. cdk orders stacks itself, but it
+// misses that one needs another if the link between them is a stack that it is not asked to deploy.
 func (w Work) waves(stacks []assembly.Stack) (waves [][]assembly.Stack) {
 	for len(stacks) > 0 {
 		var now, later []assembly.Stack
@@ -168,7 +194,8 @@ func (w Work) waves(stacks []assembly.Stack) (waves [][]assembly.Stack) {
 				now = append(now, s)
 			}
 		}
-		waves, stacks = append(waves, now), later
+		waves = append(waves, now)
+		stacks = later
 	}
 	return waves
 }
