@@ -165,7 +165,8 @@ func remarksOn(s status.Service) [][]string {
 	if isTakenCancel(s.Release) {
 		s.Release.Reason += "; holdfast history says how far it got"
 	}
-	if s.Release.State != record.Succeeded || s.Running == s.Release.Image { // or what it says is no longer so
+	// What a release that succeeded says of its image is out of date once another runs. A cancel has no image.
+	if s.Release.State != record.Succeeded || isTakenCancel(s.Release) || s.Running == s.Release.Image {
 		rows = slices.Insert(rows, 0, []string{"reason", s.Release.Reason})
 	}
 	if origin := s.Images[s.Running]; origin.Unknown != "" && (origin.Tag == "" || origin.By == "") {
