@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/ops/scale"
 )
@@ -18,14 +16,8 @@ import (
 type scaleVerb struct {
 	scope
 	waiter
-	wish            scale.Wish
-	reset           bool
-	lasting, reason string
-}
-
-type scaleResult struct {
-	Service string `json:"service"`
-	record.HeldCount
+	request scale.Request
+	lasting string
 }
 
 func scaleCommand(p *Process) *cobra.Command {
@@ -54,18 +46,19 @@ SERVICE means the service's main process. SERVICE/PROCESS means another.`,
 	number := func(name, usage string, to **int) {
 		flags.Func(name, usage, func(text string) error {
 			n, err := strconv.Atoi(text)
-			if *to = &n; err != nil {
+			if err != nil {
 				return errors.New("give a whole number")
 			}
+			*to = &n
 			return nil
 		})
 	}
-	number("count", "run exactly `N` tasks", &v.wish.Count)
-	number("min", "let scaling go no lower than `N` tasks (default: the template's, or --max if that is less)", &v.wish.Min)
-	number("max", "let scaling go no higher than `N` tasks (default: the template's, or --min if that is more)", &v.wish.Max)
+	number("count", "run exactly `N` tasks", &v.request.Count)
+	number("min", "let scaling go no lower than `N` tasks (default: the template's, or --max if that is less)", &v.request.Min)
+	number("max", "let scaling go no higher than `N` tasks (default: the template's, or --min if that is more)", &v.request.Max)
 	flags.StringVar(&v.lasting, "for", "", "keep the numbers for this `time`, such as 90m, 12h or 3d (default: until --reset)")
-	flags.StringVar(&v.reason, "reason", "", "`text` that says why, shown by holdfast status")
-	flags.BoolVar(&v.reset, "reset", false, "go back to the count or the bounds in the deployed template")
+	flags.StringVar(&v.request.Reason, "reason", "", "`text` that says why, shown by holdfast status")
+	flags.BoolVar(&v.request.Reset, "reset", false, "go back to the count or the bounds in the deployed template")
 	cmd.MarkFlagsOneRequired("count", "min", "max", "reset")
 	cmd.MarkFlagsMutuallyExclusive("count", "min", "reset")
 	cmd.MarkFlagsMutuallyExclusive("count", "max", "reset")
@@ -84,7 +77,7 @@ func (v *scaleVerb) run(ctx context.Context, labels []string) error {
 	}
 	stopped := v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) {
 		done, err := change.Look(ctx)
-		if errors.Is(err, scale.ErrOvertaken) || errors.Is(err, scale.ErrEnded) {
+		if _, hasFailed := errors.AsType[scale.Failure](err); hasFailed {
 			return "", no("%w", err)
 		} else if done || err != nil {
 			return "", err
@@ -94,26 +87,10 @@ func (v *scaleVerb) run(ctx context.Context, labels []string) error {
 		}
 		return "the controller", nil
 	})
-	status := "To see the current state, run: " + v.command("status", label)
 	if stopped != nil {
-		return stopped.then(status)
-	} else if problem := change.Records.Status.Scaled.Problem; problem != "" {
-		return no("the count could not be set, and the controller tries again each minute: %s", problem).then(status)
+		return stopped.then(v.seeStatus(label))
 	}
-	return show(v.Process, v.json, scaleResult{change.Records.Service.Name, change.HeldCount}, func(r scaleResult) {
-		if r.Reset {
-			v.say("%s is back at its template's %s.", label, r.Bounds)
-			if change.Records.Spec.Of(r.Process).Count == nil {
-				v.say("A scheduled action that was missed meanwhile is not replayed.")
-			}
-			return
-		}
-		v.say("%s is %s", label, r.Describe())
-		if v.wish.Min != nil && v.wish.Max == nil && r.Min == r.Max {
-			v.say("The service cannot scale above that, since its template's maximum is no higher. To allow more tasks, add --max.")
-		}
-		v.say("To end that, run: %s", v.command("scale", label, "--reset"))
-	})
+	return show(v.Process, v.json, change.Result(), func(r scale.Result) { v.render(label, r) })
 }
 
 func (v *scaleVerb) prepare(ctx context.Context, label string) (*scale.Change, error) {
@@ -124,25 +101,32 @@ func (v *scaleVerb) prepare(ctx context.Context, label string) (*scale.Change, e
 	r, process, err := v.findProcess(ctx, label)
 	if err != nil {
 		return nil, err
-	} else if r.Spec == nil && r.Status.Admitted() != record.NoImage {
+	}
+	v.request.Process, v.request.Lasting = process, lasting
+	change, err := scale.Prepare(ctx, v.aws, r, v.request, v.Now, v.Sleep)
+	switch {
+	case errors.Is(err, scale.ErrSpecLost):
 		return nil, no("the spec parameter of %s is missing, so its count cannot be set", r.Service.Name).
 			then("To see how to restore it, run: " + v.command("status", r.Service.Name))
-	} else if r.Spec == nil || r.Status.Format == 0 || r.Status.Admitted() == record.NoImage {
+	case errors.Is(err, scale.ErrUnreleased):
 		return nil, no("%s has no ECS service yet", label).then("Deploy it and release an image first.")
 	}
-	hold := record.HeldCount{Process: process, Reason: record.Clip(v.reason, 300), Reset: v.reset}
-	if hold.Bounds, err = v.wish.Bounds(label, r.Spec.Of(process).Health); err != nil {
-		return nil, err
+	return change, err
+}
+
+func (v *scaleVerb) render(label string, r scale.Result) {
+	if r.Reset {
+		v.say("%s is back at its template's %s.", label, r.Bounds)
+		if r.AutoScales {
+			v.say("A scheduled action that was missed meanwhile is not replayed.")
+		}
+		return
 	}
-	if lasting > 0 {
-		hold.Until = v.Now().Add(lasting).UTC().Truncate(time.Second)
+	v.say("%s is %s", label, r.Describe())
+	if v.request.Min != nil && v.request.Max == nil && r.Min == r.Max {
+		v.say("The service cannot scale above that, since its template's maximum is no higher. To allow more tasks, add --max.")
 	}
-	caller, err := awsclient.Caller(ctx, v.aws)
-	if err != nil {
-		return nil, err
-	}
-	hold.By = caller.ARN
-	return &scale.Change{HeldCount: hold, Store: v.store, Now: v.Now, Sleep: v.Sleep, Records: r}, nil
+	v.say("To end that, run: %s", v.command("scale", label, "--reset"))
 }
 
 // parseLasting reads a duration, or a number of days.

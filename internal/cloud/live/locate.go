@@ -39,7 +39,7 @@ func (r *Reader) Locate(ctx context.Context, service record.Service, expected, h
 		if !found.Absent() && i >= 0 {
 			found.Image = aws.ToString(found.Parameters[i].ResolvedValue)
 			found.Quick = found.Given(record.QuickParameter) == "true"
-			found.HeldCounts = found.told(spec)
+			found.HeldCounts = found.heldCounts(spec)
 			return r.completed(ctx, found, spec)
 		}
 		if stack = found; !found.Absent() {

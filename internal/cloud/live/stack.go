@@ -55,18 +55,18 @@ func (s Stack) Given(key string) string {
 	return ""
 }
 
-// told returns what the stack's parameters say of the counts that are held.
-func (s Stack) told(spec *record.Spec) map[string]record.Bounds {
+// heldCounts returns the bounds that the stack's parameters store, for each process that has such parameters.
+func (s Stack) heldCounts(spec *record.Spec) map[string]record.Bounds {
 	if spec == nil {
 		return nil
 	}
-	told := map[string]record.Bounds{}
+	stored := map[string]record.Bounds{}
 	for _, process := range spec.ProcessNames() {
 		if b, ok := record.StoredBounds(process, s.Given); ok {
-			told[process] = b
+			stored[process] = b
 		}
 	}
-	return told
+	return stored
 }
 
 // Of returns the stack as it would be if one process were the whole service. It goes with [record.Spec.Of].

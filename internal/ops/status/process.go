@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/scale"
 )
 
 // A Process is what status says of one ECS service.
@@ -19,7 +20,7 @@ type Process struct {
 	Tasks    TaskCounts `json:"tasks"`
 	URL      string     `json:"url,omitempty"`
 	Drift    bool       `json:"drift"`
-	// Scale is set while someone holds its count.
+	// Scale is its held count, while that is in force.
 	Scale *record.HeldCount `json:"scale,omitempty"`
 	// Crashing holds the latest failure, if tasks of the running image keep stopping.
 	Crashing string `json:"crashing,omitempty"`
@@ -54,30 +55,44 @@ func (v Reader) process(ctx context.Context, r store.Records, stack live.Stack, 
 		return p, err
 	}
 	p.Running, p.Tasks = service.Image, TaskCounts{Desired: service.Desired, Running: service.AllRunning, Pending: service.AllPending}
-	if hold, ok := r.Scale.Of(name); ok && hold.InForce(v.Now()) {
-		p.Scale = &hold
-	} else if count := r.Spec.Count; count != nil && *count != service.Desired && stack.Idle() {
-		p.Tasks.Template = count
-	} else if r.Spec.MaxCount > 0 && service.Desired < r.Spec.MinCount && stack.Idle() {
-		p.Tasks.Minimum = r.Spec.MinCount
+	p.Scale = scale.Held(r, name, v.Now())
+	if p.Scale == nil && stack.Idle() {
+		p.Tasks.compareWith(r.Spec.Health)
 	}
-	if p.Crashing, err = v.crashing(ctx, r, stack, service); awsclient.Denied(err) {
-		p.Unknown, err = "whether tasks keep stopping, since these credentials lack "+awsclient.Action(err), nil
+
+	p.Crashing, err = v.crashing(ctx, r, stack, service)
+	if awsclient.Denied(err) {
+		p.Unknown = "whether tasks keep stopping, since these credentials lack " + awsclient.Action(err)
 	} else if err != nil {
 		return p, err
 	}
-	if p.Drift = service.Image != stack.Image && stack.Idle() && !r.Status.Active.Exists(); p.Drift {
+
+	p.Drift = service.Image != stack.Image && stack.Idle() && !r.Status.Active.Exists()
+	if p.Drift {
 		if _, err := image.Resolve(service.Image, r.Spec.Repository.URI); err == nil {
 			p.Keep = v.Commands.Holdfast("release", r.Service.Name, "--image", service.Image)
 		}
 		p.Undo = v.Commands.AWS("ecs", "update-service", "--cluster", r.Spec.Cluster, "--service", service.ARN,
 			"--task-definition", stack.Outputs[record.OutputTaskDefinition])
-	} else if service.Outgoing != "" {
-		if p.Running, err = v.Live.ImageOf(ctx, service.Outgoing, r.Spec.Container); p.Running != service.Image {
-			p.Incoming = service.Image
-		}
+		return p, nil
+	}
+	if service.Outgoing == "" {
+		return p, nil
+	}
+	p.Running, err = v.Live.ImageOf(ctx, service.Outgoing, r.Spec.Container)
+	if p.Running != service.Image {
+		p.Incoming = service.Image
 	}
 	return p, err
+}
+
+// compareWith notes where the desired count is not one that the template gives.
+func (c *TaskCounts) compareWith(template record.Health) {
+	if template.Count != nil && *template.Count != c.Desired {
+		c.Template = template.Count
+	} else if template.MaxCount > 0 && c.Desired < template.MinCount {
+		c.Minimum = template.MinCount
+	}
 }
 
 // labels names the processes that are in some state.

@@ -17,6 +17,7 @@ import (
 	"github.com/holdfast/holdfast/internal/ops/freeze"
 	"github.com/holdfast/holdfast/internal/ops/jobs"
 	"github.com/holdfast/holdfast/internal/ops/release"
+	"github.com/holdfast/holdfast/internal/ops/scale"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -142,7 +143,7 @@ func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 			s.Release.Reason = release.ControllerAdvice(r.Service.Environment)
 		}
 	}
-	s.Attention = cmp.Or(l.taken, s.Attention, stack.Remedy(), r.Status.Scaled.Problem)
+	s.Attention = cmp.Or(l.taken, s.Attention, stack.Remedy(), scale.Problem(r))
 	processes, err := awsclient.ReadEach(ctx, v.processNames(r), func(ctx context.Context, name string) (Process, error) {
 		return v.process(ctx, r, stack, name)
 	})
