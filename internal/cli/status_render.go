@@ -178,7 +178,7 @@ func remarksOn(s status.Service) [][]string {
 	if s.Freeze != nil {
 		rows = append(rows, []string{"freeze", s.Freeze.String()})
 	}
-	if s.Held {
+	if s.Paused {
 		rows = append(rows, []string{"hold", "a deploy is under way; releases wait, and go out when it has ended"})
 	}
 	release.ReportProgress(s.Service, s.Stage, s.Progress, func(_, line string) { rows = append(rows, []string{"rollout", line}) })

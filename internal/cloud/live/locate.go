@@ -12,13 +12,13 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// Locate reads a service's stack, with the image that it holds. That is the stack with
-// the id held, for as long as it exists. Otherwise it is the one that the spec names or the
-// one with the expected name, if that reads the service's image parameter. Held may be "", and spec nil.
+// Locate reads a service's stack, with the image that it has. That is the stack with the stored id, for as
+// long as it exists. Otherwise it is the one that the spec names or the one with the expected name, if
+// that reads the service's image parameter. The stored id may be "", and the spec nil.
 //
 // A name alone proves nothing: anyone may edit a spec, and two apps' names can give one stack name.
-func (r *Reader) Locate(ctx context.Context, service record.Service, expected, held string, spec *record.Spec) (Stack, error) {
-	names := []string{held, expected}
+func (r *Reader) Locate(ctx context.Context, service record.Service, expected, storedID string, spec *record.Spec) (Stack, error) {
+	names := []string{storedID, expected}
 	if spec != nil {
 		names = slices.Insert(names, 1, spec.Stack)
 	}
@@ -28,7 +28,7 @@ func (r *Reader) Locate(ctx context.Context, service record.Service, expected, h
 	for _, name := range slices.Compact(slices.DeleteFunc(names, func(name string) bool { return name == "" })) {
 		found, err := r.Stack(ctx, name)
 		if awsclient.Denied(err) || awsclient.Is(err, "ValidationError") { // the second: it cannot be a stack's name
-			if name == held || name == expected {
+			if name == storedID || name == expected {
 				denied = err // so the stack is not known to be gone
 			}
 			continue
@@ -42,8 +42,10 @@ func (r *Reader) Locate(ctx context.Context, service record.Service, expected, h
 			found.HeldCounts = found.heldCounts(spec)
 			return r.completed(ctx, found, spec)
 		}
-		if stack = found; !found.Absent() {
-			if stack.Ignores = parameter; name == held {
+		stack = found
+		if !found.Absent() {
+			stack.Ignores = parameter
+			if name == storedID {
 				return stack, nil
 			}
 		}

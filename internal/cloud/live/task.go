@@ -39,7 +39,8 @@ func TaskOf(t types.Task, mainContainer string) health.Task {
 	// A task that is stopped from outside may exit with 0 and still not have finished its work.
 	// In a service's task, so may the main container when an essential sidecar has failed.
 	sidecarFailed := OfService(t) && slices.ContainsFunc(t.Containers, exited)
-	// A job's sidecars are essential too, but many exit with an error when they are told to stop. Only memory tells.
+	// A job's sidecars are essential too, but many exit with an error when they are stopped.
+	// So only one that has run out of memory counts as failed.
 	outOfMemory := func(c types.Container) bool { return strings.Contains(aws.ToString(c.Reason), "OutOfMemory") }
 	if strings.HasPrefix(aws.ToString(t.Group), record.JobGroupPrefix) {
 		sidecarFailed = slices.ContainsFunc(t.Containers, outOfMemory)

@@ -216,7 +216,7 @@ func (r Runner) Stop(ctx context.Context, cluster, id, reason string) error {
 }
 
 // passing matches what ECS reports as the caller's fault, though it passes by itself:
-// a revision that has yet to spread, and limits on what may happen at once.
+// a revision that is too new for RunTask to find, and limits on what may happen at once.
 var passing = regexp.MustCompile(`(?i)task ?definition not found|too many concurrent attempts|provisioning capacity limit|limit on the number of tasks|request limit exceeded`)
 
 func judgeECS(err error) error {

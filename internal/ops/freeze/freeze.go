@@ -1,5 +1,5 @@
 // Package freeze stops and allows the releases of some services or of a whole
-// environment, and tells when the controller has heeded that.
+// environment, and says when the controller has seen that.
 package freeze
 
 import (

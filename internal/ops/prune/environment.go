@@ -69,12 +69,12 @@ func (r reader) service(ctx context.Context, service record.Service) (s Service,
 	if s.Records, err = r.store.Read(ctx, service); err != nil {
 		return s, err
 	}
-	held, err := r.store.Paused(ctx, service, s.Status.Pauses, r.now())
+	paused, err := r.store.Paused(ctx, service, s.Status.Pauses, r.now())
 	if err != nil {
 		return s, err
 	}
 	// A deploy may put back a template that only it has seen.
-	if held || s.Status.Active.Intent == record.Deploy || s.Status.SettingsAhead {
+	if paused || s.Status.Active.Intent == record.Deploy || s.Status.SettingsAhead {
 		return s, fmt.Errorf("a deploy of %s has not ended, and may need images that prune cannot see; try again afterwards", service.Name)
 	}
 	if s.Desired.Version != 0 && s.Desired.ID().After(s.Status.Checked) {

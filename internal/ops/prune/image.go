@@ -63,17 +63,17 @@ func inTurns(images []Image) (turns [][]string) {
 		left = append(left, image.Digest)
 	}
 	for len(left) > 0 {
-		held := map[string]bool{}
+		isPart := map[string]bool{}
 		for _, digest := range left {
 			for _, part := range parts[digest] {
-				held[part] = true
+				isPart[part] = true
 			}
 		}
-		free := slices.DeleteFunc(slices.Clone(left), func(digest string) bool { return held[digest] })
+		free := slices.DeleteFunc(slices.Clone(left), func(digest string) bool { return isPart[digest] })
 		if len(free) == 0 { // tags can make a circle
 			return append(turns, left)
 		}
-		turns, left = append(turns, free), slices.DeleteFunc(left, func(digest string) bool { return !held[digest] })
+		turns, left = append(turns, free), slices.DeleteFunc(left, func(digest string) bool { return !isPart[digest] })
 	}
 	return turns
 }

@@ -20,7 +20,7 @@ type Environment struct {
 	// to belong there, so that finding nothing means that nothing is deployed.
 	Account string
 	Named   bool
-	// Unreachable says why there are no credentials for it. AWS then holds only its region.
+	// Unreachable says why there are no credentials for it. The AWS field then has only its region.
 	Unreachable error
 	// Configured holds, by service, the images that the file fixes.
 	Configured map[string][]string

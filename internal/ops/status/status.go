@@ -1,5 +1,5 @@
 // Package status says how each service stands: what was asked for, what its stack
-// holds, what ECS runs, and whether those have drifted apart. It changes nothing.
+// has, what ECS runs, and whether those have drifted apart. It changes nothing.
 package status
 
 import (
@@ -43,8 +43,8 @@ type Service struct {
 	Attention string          `json:"attention,omitempty"`
 	Notice    record.Notice   `json:"notice,omitzero"`
 	Freeze    *freeze.InForce `json:"freeze,omitempty"`
-	// Held is set while a deploy keeps the service's releases waiting.
-	Held bool `json:"held,omitempty"`
+	// Paused is set while a deploy keeps the service's releases waiting.
+	Paused bool `json:"held,omitempty"`
 	// Stage and Progress are those of the release that is rolling out.
 	Stage    record.Stage    `json:"stage,omitempty"`
 	Progress record.Progress `json:"progress,omitzero"`
@@ -129,7 +129,8 @@ func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 		Attention: r.Status.Attention, Notice: r.Status.Notice, Freeze: freeze.Of(r), Removed: hasLeft(r),
 	}
 	s.Unproven = r.Status.GoodProof != record.Seen
-	if s.Held, err = v.Store.Paused(ctx, r.Service, r.Status.Pauses, v.Now()); err != nil {
+	s.Paused, err = v.Store.Paused(ctx, r.Service, r.Status.Pauses, v.Now())
+	if err != nil {
 		return s, err
 	}
 	s.Stage, s.Progress = r.Status.Active.Stage, r.Status.Active.Progress
@@ -139,7 +140,8 @@ func (v Reader) observe(ctx context.Context, l located) (_ Service, err error) {
 		}
 	}
 	if latest.Exists() && latest.After(r.Status.ID) {
-		if s.Release = latest; v.Now().Sub(latest.RequestedAt) > release.SlowController {
+		s.Release = latest
+		if v.Now().Sub(latest.RequestedAt) > release.SlowController {
 			s.Release.Reason = release.ControllerAdvice(r.Service.Environment)
 		}
 	}

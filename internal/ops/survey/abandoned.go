@@ -13,7 +13,7 @@ import (
 )
 
 // readAbandoned adds the environment's stacks that the app does not have to what is deployed.
-// They still hold data, routes and imports.
+// They still have data, routes and imports.
 func (v *surveyor) readAbandoned(ctx context.Context, in *plan.Input, all []assembly.Stack) error {
 	named, err := v.live.StackNames(ctx, v.env.StackName(""))
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package survey reads what an account holds of a cloud assembly's stacks, which is
+// Package survey reads what an account has of a cloud assembly's stacks, which is
 // what a plan compares them with. It changes nothing.
 package survey
 
