@@ -19,20 +19,21 @@ type directory struct{ apps, environments, services []string }
 func (s *scope) directory(ctx context.Context) (directory, error) {
 	parameters, err := s.store.List(ctx, strings.TrimSuffix(record.Root, "/"))
 	var d directory
-	for _, name := range parameters {
-		// Only what a stack owns counts: anyone's slip can create a desired-image.
-		service, kind, _ := record.ParseName(name)
-		if kind != record.SpecRecord {
-			if service, _, _ = record.ParseName(name + "/"); name != service.Environment.Roster() {
-				continue
-			}
+	add := func(env record.Environment) {
+		d.apps = append(d.apps, env.App)
+		if env.App == s.env.App {
+			d.environments = append(d.environments, env.Name)
 		}
-		d.apps = append(d.apps, service.Environment.App)
-		if service.Environment.App == s.env.App {
-			d.environments = append(d.environments, service.Environment.Name)
-		}
-		if service.Environment == s.env && kind == record.SpecRecord {
+	}
+	for _, service := range record.ServicesWithStacks(parameters) {
+		add(service.Environment)
+		if service.Environment == s.env {
 			d.services = append(d.services, service.Name)
+		}
+	}
+	for _, name := range parameters { // an environment without a service's stack still has its roster
+		if service, _, _ := record.ParseName(name + "/"); name == service.Environment.Roster() {
+			add(service.Environment)
 		}
 	}
 	return d, err

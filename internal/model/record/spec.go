@@ -45,6 +45,17 @@ type Spec struct {
 	Dormant string `json:"dormant,omitempty"`
 }
 
+// ServicesWithStacks returns the services whose Spec is among some parameters, in the same order.
+// No other parameter shows that a service is deployed: anyone's slip can create a desired-image.
+func ServicesWithStacks(parameters []string) (services []Service) {
+	for _, name := range parameters {
+		if service, kind, _ := ParseName(name); kind == SpecRecord {
+			services = append(services, service)
+		}
+	}
+	return services
+}
+
 // Health says what an ECS service is meant to run, and how long it takes to tell that it does.
 type Health struct {
 	MinCount int `json:"minCount"`

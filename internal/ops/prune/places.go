@@ -107,11 +107,7 @@ func discover(ctx context.Context, app string, all []*site) []*site {
 				s.deployed = slices.Contains(names, record.Environment{App: app, Name: s.Name}.Roster())
 			}
 		}
-		for _, name := range names {
-			service, kind, _ := record.ParseName(name)
-			if kind != record.SpecRecord { // a service with a spec has a stack
-				continue
-			}
+		for _, service := range record.ServicesWithStacks(names) {
 			env := service.Environment.Name
 			if byName[env] == nil {
 				byName[env] = &site{Environment: Environment{Name: env, AWS: lister.AWS, Account: here.Account, Named: true}}

@@ -32,10 +32,9 @@ func strays(ctx context.Context, app string, known []*site) []*site {
 		// Most regions refuse: the account has not enabled them, or its organization forbids them.
 		names, _ := store.New(place.AWS).List(ctx, record.Root+app)
 		var here []*site
-		for _, name := range names {
-			service, kind, _ := record.ParseName(name)
+		for _, service := range record.ServicesWithStacks(names) {
 			place.Name = service.Environment.Name
-			if kind == record.SpecRecord && !slices.ContainsFunc(here, func(s *site) bool { return s.Name == place.Name }) {
+			if !slices.ContainsFunc(here, func(s *site) bool { return s.Name == place.Name }) {
 				here = append(here, &site{Environment: place, stray: true})
 			}
 		}

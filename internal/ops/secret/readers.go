@@ -57,10 +57,8 @@ func (c *Client) Audiences(ctx context.Context, ref awsname.Secret, own record.E
 func (c *Client) deployedServices(ctx context.Context) (map[record.Environment][]string, error) {
 	parameters, err := store.New(c.aws).List(ctx, strings.TrimSuffix(record.Root, "/"))
 	services := map[record.Environment][]string{}
-	for _, parameter := range parameters {
-		if service, kind, _ := record.ParseName(parameter); kind == record.SpecRecord {
-			services[service.Environment] = append(services[service.Environment], service.Name)
-		}
+	for _, service := range record.ServicesWithStacks(parameters) {
+		services[service.Environment] = append(services[service.Environment], service.Name)
 	}
 	return services, err
 }
