@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/release"
+
+	"errors"
 )
 
 type cancelVerb struct {
@@ -43,23 +44,28 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	r, name := found[0], names[0]
-	target := release.New(r, record.Request{})
-	if target.Version = cmp.Or(int64(v.id), release.Cancellable(r).Version); target.Version == 0 {
+	name := names[0]
+	c, err := release.NewCancellation(found[0], int64(v.id))
+	switch {
+	case errors.Is(err, release.ErrNoneUnderWay):
 		return no("no release of %s is under way", name).then("To undo one that has succeeded, run: " + v.command("rollback", name))
-	} else if target.Version > r.Desired.Version {
-		return no("%s has no release %d", name, target.Version).then("To see what is under way, run: " + v.command("status", name))
+	case errors.Is(err, release.ErrNoSuchRelease):
+		return no("%s has no release %d", name, v.id).then("To see what is under way, run: " + v.command("status", name))
+	case err != nil:
+		return err
 	}
-	if active := r.Status.Active; active.Version == target.Version && active.State == record.Preparing {
-		v.note("Release %d is running its pre-release task. A migration that is stopped may be half done: check its work before you release again.", active.Version)
+	cancel, target := c.Cancel, c.Target
+	if c.StopsMigration() {
+		v.note("Release %d is running its pre-release task. A migration that is stopped may be half done: "+
+			"check its work before you release again.", target.Version)
 	}
-	cancel := release.New(r, record.Request{Intent: record.Cancel, Cancels: target.Version})
-	if stopped := v.write(ctx, []*release.Tracker{cancel}); stopped != nil {
+
+	stopped := v.write(ctx, []*release.Tracker{cancel})
+	if stopped != nil {
 		return stopped
 	}
-	var stopped *failure
-	if target.State = record.Pending; !v.noWait {
-		stopped = v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) { return v.followCancel(ctx, cancel, target) })
+	if !v.noWait {
+		stopped = v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) { return v.lookAtCancel(ctx, c) })
 	}
 	err = show(v.Process, v.json, []*release.Tracker{target, cancel}, func([]*release.Tracker) {
 		if target.State.Final() {
@@ -79,21 +85,18 @@ func (v *cancelVerb) run(ctx context.Context, names []string) error {
 	return nil
 }
 
-// followCancel waits for the end of the release, unless the controller rejects the cancel.
-func (v *cancelVerb) followCancel(ctx context.Context, cancel, target *release.Tracker) (string, error) {
-	if err := cancel.Look(ctx, v.store); err != nil {
+func (v *cancelVerb) lookAtCancel(ctx context.Context, c release.Cancellation) (awaited string, err error) {
+	done, err := c.Look(ctx, v.store)
+	if err != nil {
 		return "", err
 	}
-	if err := target.Look(ctx, v.store); err != nil {
-		return "", err
-	}
-	v.progress.Say(target.Service, target.Summary())
-	if target.State.Final() || cancel.State == record.Rejected && target.CancelledBy == 0 {
+	v.progress.Say(c.Target.Service, c.Target.Summary())
+	if done {
 		return "", nil
 	}
-	if cancel.Unseen() && v.progress.Elapsed() > release.SlowController {
+	if c.Cancel.Unseen() && v.progress.Elapsed() > release.SlowController {
 		v.progress.Say("unseen", release.ControllerAdvice(v.env))
 	}
-	v.attend(target.Records)
-	return target.Service, nil
+	v.attend(c.Target.Records)
+	return c.Target.Service, nil
 }

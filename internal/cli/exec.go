@@ -7,19 +7,12 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"path"
-	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ecs"
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/status"
+	"github.com/holdfast/holdfast/internal/ops/shell"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -62,8 +55,10 @@ func (v *execVerb) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	task, err := v.pick(ctx, r, process)
-	if err := errors.Join(err, installed("aws", "the AWS CLI"), installed("session-manager-plugin", "the Session Manager plugin for the AWS CLI")); err != nil {
+	target, err := shell.Pick(ctx, v.aws, r, shell.Request{Process: process, Container: v.container, Task: v.task})
+	err = errors.Join(v.advise(err), installed("aws", "the AWS CLI"),
+		installed("session-manager-plugin", "the Session Manager plugin for the AWS CLI"))
+	if err != nil {
 		return err
 	}
 	command := "/bin/sh"
@@ -72,7 +67,7 @@ func (v *execVerb) run(ctx context.Context, args []string) error {
 	} else if len(words) > 1 {
 		command = term.Command(words...)
 	}
-	v.note("Running %s in container %s of task %s.", command, v.container, taskID(task))
+	v.note("Running %s in container %s of task %s.", command, target.Container, target.TaskID())
 	session, err := awsclient.HandOn(ctx, v.aws)
 	if err != nil {
 		return err
@@ -81,8 +76,7 @@ func (v *execVerb) run(ctx context.Context, args []string) error {
 	if session != nil { // with a profile, the AWS CLI would ask for another MFA code
 		flags = given("--region", v.aws.Region)
 	}
-	return v.connect(session, slices.Concat([]string{"ecs", "execute-command", "--cluster", r.Spec.Cluster, "--task", aws.ToString(task.TaskArn),
-		"--container", v.container, "--interactive", "--command=" + command}, flags))
+	return v.attach(target, command, session, flags)
 }
 
 func installed(program, what string) error {
@@ -92,92 +86,34 @@ func installed(program, what string) error {
 	return nil
 }
 
-func taskID(t types.Task) string { return path.Base(aws.ToString(t.TaskArn)) }
-
-// pick returns the newest running task that takes commands.
-func (v *execVerb) pick(ctx context.Context, r store.Records, process string) (types.Task, error) {
-	name := record.Label(r.Service.Name, process)
-	stack, err := status.Stack(ctx, v.live, r)
-	if err != nil {
-		return types.Task{}, err
-	}
-	stack = stack.Of(process)
-	serviceARN := stack.Outputs[record.OutputServiceARN]
-	if serviceARN == "" || r.Spec == nil {
-		return types.Task{}, cannot("%s has no task: nothing runs before the first release", name)
-	}
-	tasks, err := v.live.Tasks(ctx, stack, r.Spec, types.DesiredStatusRunning)
-	if err != nil {
-		return types.Task{}, err
-	}
-	if tasks, err = v.candidates(name, tasks); err != nil {
-		return types.Task{}, err
-	}
-	v.container = cmp.Or(v.container, r.Spec.Container)
-	var containers []string
-	for _, t := range tasks {
-		for _, c := range t.Containers {
-			if containers = append(containers, aws.ToString(c.Name)); aws.ToString(c.Name) == v.container && t.EnableExecuteCommand && agentRuns(c) {
-				return t, nil
-			}
-		}
-	}
-	if err := knownContainer(v.container, containers); err != nil {
-		return types.Task{}, err
-	}
-	return types.Task{}, v.whyNotReady(ctx, name, r.Spec.Cluster, serviceARN, tasks)
-}
-
-// candidates returns the running tasks that --task allows, newest first.
-func (v *execVerb) candidates(service string, tasks []types.Task) ([]types.Task, error) {
-	var running []string
-	var chosen []types.Task
-	for _, t := range tasks {
-		if aws.ToString(t.LastStatus) != "RUNNING" {
-			continue
-		}
-		if running = append(running, taskID(t)); v.task == "" || strings.HasPrefix(taskID(t), path.Base(v.task)) {
-			chosen = append(chosen, t)
-		}
-	}
-	switch {
-	case len(running) == 0:
-		return nil, cannot("%s has no running task", service).then("To see why, run: " + v.command("status", service))
-	case v.task != "" && len(chosen) != 1:
-		return nil, cannot("--task %q matches %d running tasks; use one of %s", v.task, len(chosen), list(running))
-	}
-	slices.SortStableFunc(chosen, func(a, b types.Task) int { return aws.ToTime(b.StartedAt).Compare(aws.ToTime(a.StartedAt)) })
-	return chosen, nil
-}
-
-func agentRuns(c types.Container) bool {
-	return slices.ContainsFunc(c.ManagedAgents, func(a types.ManagedAgent) bool {
-		return a.Name == types.ManagedAgentNameExecuteCommandAgent && aws.ToString(a.LastStatus) == "RUNNING"
-	})
-}
-
 const agentAdvice = "The task role needs the four ssmmessages actions, the task a route to that service, and the container a writable root file system."
 
-// whyNotReady tells a missing setting from tasks that are older than it, and from an agent that has not started.
-func (v *execVerb) whyNotReady(ctx context.Context, name, cluster, serviceARN string, tasks []types.Task) error {
-	if slices.ContainsFunc(tasks, func(t types.Task) bool { return t.EnableExecuteCommand }) {
-		return cannot("the exec agent is not running in container %s; in a new task it takes a moment", v.container).then(agentAdvice)
-	}
-	out, err := ecs.NewFromConfig(v.aws).DescribeServices(ctx, &ecs.DescribeServicesInput{Cluster: &cluster, Services: []string{serviceARN}})
-	if err != nil {
+// advise adds the next steps to the error of a process in which no task takes commands.
+func (v *execVerb) advise(err error) error {
+	notReady, ok := errors.AsType[shell.NotReadyError](err)
+	if !ok {
 		return err
 	}
-	if len(out.Services) > 0 && out.Services[0].EnableExecuteCommand {
-		return cannot("the tasks of %s started before exec was turned on", name).then("To replace them, run: " + v.command("restart", name))
+	f, restart := cannot("%w", err), v.command("restart", notReady.Label)
+	switch notReady.Obstacle {
+	case shell.NoRunningTask:
+		return f.then("To see why, run: " + v.command("status", notReady.Label))
+	case shell.AgentNotRunning:
+		return f.then(agentAdvice)
+	case shell.TasksPredateExec:
+		return f.then("To replace them, run: " + restart)
 	}
-	return cannot("exec is off for %s", name).then("Set exec: true for the service in holdfast.yaml, and deploy its stack.",
-		"Tasks that started before that need: "+v.command("restart", name))
+	return f.then("Set exec: true for the service in holdfast.yaml, and deploy its stack.", "Tasks that started before that need: "+restart)
 }
 
-// connect hands the terminal to the AWS CLI. It takes no context: an interrupt is for the remote shell.
-func (v *execVerb) connect(session, args []string) error {
+// attach hands the terminal to the AWS CLI. It takes no context: an interrupt is for the remote shell.
+func (v *execVerb) attach(target shell.Target, command string, session, flags []string) error {
+	args := []string{
+		"ecs", "execute-command", "--cluster", target.Cluster, "--task", target.TaskARN,
+		"--container", target.Container, "--interactive", "--command=" + command,
+	}
 	var complaint bytes.Buffer
-	cmd := exec.Command("aws", args...)
+	cmd := exec.Command("aws", append(args, flags...)...)
 	cmd.Env = awsclient.Environ(session)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = v.Stdin, v.stdout.to, io.MultiWriter(v.Stderr, &complaint)
 	err := cmd.Run()
@@ -188,7 +124,7 @@ func (v *execVerb) connect(session, args []string) error {
 		action := cmp.Or(awsclient.ActionIn(said), "ecs:ExecuteCommand")
 		return cannot("not allowed to call %s", action).then(rightAdvice(action))
 	case strings.Contains(said, "TargetNotConnected"):
-		return cannot("the exec agent in container %s has no connection to AWS", v.container).then(agentAdvice)
+		return cannot("the exec agent in container %s has no connection to AWS", target.Container).then(agentAdvice)
 	}
 	return cannot("aws ecs execute-command: %w", err)
 }

@@ -8,23 +8,18 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/logs"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/tasks"
 )
 
 // lastLines shows what a failed container printed last. It only adds to a failure
 // that is being reported, so it never fails itself.
 func (s *scope) lastLines(ctx context.Context, service string, spec *record.Spec, stream logs.Stream, since time.Time) {
-	const most, widest, patience, ingestion = 20, 1000, 20 * time.Second, 3 * time.Second
+	const most, widest = 20, 1000
 	if spec.LogGroup == "" || stream.Task == "" || ctx.Err() != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	reader, label := logs.New(s.aws), record.Label(service, stream.Process)
-	q := logs.QueryOf(spec, stream, since)
-	events, err := reader.Last(ctx, q, most)
-	if err == nil && len(events) == 0 && s.Sleep(ctx, ingestion) == nil {
-		events, err = reader.Last(ctx, q, most)
-	}
+	label := record.Label(service, stream.Process)
+	events, err := tasks.LastEvents(ctx, s.aws, s.Sleep, logs.QueryOf(spec, stream, since), most)
 	if err != nil {
 		message, _ := explain(err)
 		s.note("%s: the container's last lines are not shown: %s", label, message)

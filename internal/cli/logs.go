@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
@@ -17,7 +16,8 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/poll"
-	"github.com/holdfast/holdfast/internal/ops/status"
+	"github.com/holdfast/holdfast/internal/ops/release"
+	"github.com/holdfast/holdfast/internal/ops/tasks"
 	"github.com/holdfast/holdfast/internal/text/term"
 
 	"errors"
@@ -109,11 +109,12 @@ func (v *logsVerb) run(ctx context.Context, names []string) error {
 	for i := range q.Streams {
 		q.Streams[i].Container = cmp.Or(v.container, q.Streams[i].Container)
 	}
-	if err := v.checkContainer(ctx, r, q.Streams, v.container); err != nil {
+	if err := tasks.CheckContainer(ctx, v.live, r, q.Streams, v.container); err != nil {
 		return err
 	}
 	v.labels = lineLabels(r.Service.Name, q.Streams)
-	if err = v.printAll(ctx, q); v.filter != "" && awsclient.Is(err, "InvalidParameterException") {
+	err = v.printAll(ctx, q)
+	if v.filter != "" && awsclient.Is(err, "InvalidParameterException") {
 		return cannot("%w", err).then(`In --filter, put double quotes around text that is not just letters and digits, as in '"GET /orders"'.`)
 	} else if isMissing(err) {
 		return cannot("the log group %s does not exist", q.Group).then("No task can start without it. To create it, run: " +
@@ -166,57 +167,25 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	return now, cannot("--since %q is neither an age nor a time; use one like 90s, 2h, 3d or 2026-01-31T03:00:00Z", text)
 }
 
-// checkContainer keeps a mistyped name from looking like a quiet container. Logs do not depend on the rights that it needs.
-func (v *logsVerb) checkContainer(ctx context.Context, r store.Records, streams []logs.Stream, name string) error {
-	if name == "" || name == r.Spec.Container {
-		return nil
-	}
-	stack, err := status.Stack(ctx, v.live, r)
-	if err != nil {
-		return nil
-	}
-	var names []string
-	for _, s := range streams {
-		definition, err := v.live.TaskDefinition(ctx, stack.Of(s.Process).Outputs[record.OutputTaskDefinition])
-		if err != nil {
-			return nil
-		}
-		for _, c := range definition.ContainerDefinitions {
-			names = append(names, aws.ToString(c.Name))
-		}
-	}
-	return knownContainer(name, names)
-}
-
-func knownContainer(name string, names []string) error {
-	if slices.Contains(names, name) {
-		return nil
-	}
-	return cannot("there is no container %q; use one of %s", name, list(names))
-}
-
 func (v *logsVerb) narrowToRelease(ctx context.Context, r store.Records, process string, q *logs.Query) error {
-	history, err := v.store.Past(ctx, r)
+	name, id := r.Service.Name, int64(v.release)
+	rel, err := release.Find(ctx, v.store, r, id)
 	if err != nil {
 		return err
+	} else if !rel.Exists() {
+		return no("there is no release %d among the last 100", id).then("To list them, run: " + v.command("history", name))
 	}
-	for _, rel := range slices.Backward(append(history, r.Status.Next, r.Status.Active.Release)) {
-		if rel.Version != int64(v.release) {
-			continue
-		}
-		q.Streams = slices.DeleteFunc(logs.OfRelease(rel, r.Spec), func(s logs.Stream) bool { return process != "" && s.Process != process })
-		switch {
-		case len(q.Streams) == 0 && process != "":
-			return no("release %d is %s, and has had no failed task of %s", v.release, rel.State, record.Label(r.Service.Name, process)).
-				then("For its other tasks, run: " + v.command("logs", r.Service.Name, "--release", strconv.FormatInt(rel.Version, 10)))
-		case len(q.Streams) == 0:
-			return no("release %d is %s, and has had no pre-release task, post-release task or failed task", v.release, rel.State)
-		case v.since == "":
-			q.Since = rel.RequestedAt
-		}
-		return nil
+	q.Streams = slices.DeleteFunc(logs.OfRelease(rel, r.Spec), func(s logs.Stream) bool { return process != "" && s.Process != process })
+	switch {
+	case len(q.Streams) == 0 && process != "":
+		return no("release %d is %s, and has had no failed task of %s", id, rel.State, record.Label(name, process)).
+			then("For its other tasks, run: " + v.command("logs", name, "--release", v.release.String()))
+	case len(q.Streams) == 0:
+		return no("release %d is %s, and has had no pre-release task, post-release task or failed task", id, rel.State)
+	case v.since == "":
+		q.Since = rel.RequestedAt
 	}
-	return no("there is no release %d among the last 100", v.release).then("To list them, run: " + v.command("history", r.Service.Name))
+	return nil
 }
 
 // keepPrinting ends without an error when it is interrupted, which is the only way to end it.

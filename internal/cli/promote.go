@@ -8,9 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/release"
+
+	"errors"
 )
 
 type promoteVerb struct {
@@ -68,12 +69,12 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 	from := v.source.env.Name
 	var releases []*release.Tracker
 	for i, r := range sources {
-		good, err := image.Parse(r.Status.Good)
-		if err != nil || good.Digest == "" {
-			return no("no release of %s has succeeded in %s, so there is nothing to promote", r.Service.Name, from).then("Release an image to " + from + " first.")
-		}
-		if r.Status.GoodProof == record.Crashing || r.Status.GoodTest == record.Failed {
-			return no("the image of %s has failed in %s: its tasks kept stopping, or it did not pass its post-release task", r.Service.Name, from).
+		request, err := release.Promotion(r.Status)
+		if errors.Is(err, release.ErrNoneSucceeded) {
+			return no("no release of %s has succeeded in %s, so there is nothing to promote", r.Service.Name, from).
+				then("Release an image to " + from + " first.")
+		} else if err != nil {
+			return no("the image of %s has failed in %s: %w", r.Service.Name, from, err).
 				then("Roll back there, or release another image there, and then promote.")
 		}
 		if r.Status.GoodProof != record.Seen {
@@ -82,8 +83,7 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 		if active := r.Status.Active; active.Exists() {
 			v.note("Release %d of %s has not ended in %s; taking the image that succeeded before it.", active.Version, r.Service.Name, from)
 		}
-		// The digest alone, since the target may pull from a replica of the repository.
-		releases = append(releases, release.New(targets[i], record.Request{Image: good.Digest}))
+		releases = append(releases, release.New(targets[i], request))
 	}
 	return v.writeAndFollow(ctx, releases...)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,38 +68,33 @@ func (v *rollbackVerb) run(ctx context.Context, names []string) error {
 
 // choose returns the rollback to write or to follow, and says why it is that one.
 func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*release.Tracker, error) {
-	name, latest := r.Service.Name, release.Latest(r)
+	name := r.Service.Name
 	history, err := v.store.Past(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	running, overtaken := rollback.UnderWay(r.Status, latest)
-	request := record.Request{Image: cmp.Or(running.Image, running.Requested), Intent: record.Rollback, Leaves: running.Leaves}
-	same := request.Image
-	if v.to != 0 {
-		request, err = rollback.To(int64(v.to), r.Status, history)
-	} else if !running.Exists() {
-		request, err = rollback.Previous(r.Status, latest, history)
-	}
+	c, err := rollback.Choose(int64(v.to), r.Status, release.Latest(r), history)
 	if err != nil {
 		return nil, no("cannot roll %s back: %w", name, err).then(v.chooseAnother(name))
 	}
-
-	rel := release.New(r, request)
-	switch coming := rollback.Coming(r.Status, latest); {
-	case request.Image == same && overtaken:
-		v.note("Release %d is already rolling %s back, but a release that waits behind it would undo that. Requesting the rollback again, to replace the waiting release.", running.Version, name)
-	case request.Image == same:
-		v.note("Release %d is already rolling %s back; waiting for that rollback instead of starting another.", running.Version, name)
-		rel.Release = running
-	case coming.Exists() && v.to == 0:
-		v.note("Release %d of %s has not ended; undoing it, and keeping %s. To go further back, roll back again.", coming.Version, name, named(request.Image, history))
+	rel, image := release.New(r, c.Request), c.Request.Image
+	switch {
+	case c.Overtaken:
+		v.note("Release %d is already rolling %s back, but a release that waits behind it would undo that. "+
+			"Requesting the rollback again, to replace the waiting release.", c.UnderWay.Version, name)
+	case c.UnderWay.Exists():
+		v.note("Release %d is already rolling %s back; waiting for that rollback instead of starting another.", c.UnderWay.Version, name)
+		rel.Release = c.UnderWay
+	case c.Undoes.Exists():
+		v.note("Release %d of %s has not ended; undoing it, and keeping %s. To go further back, roll back again.",
+			c.Undoes.Version, name, named(image, history))
 	default:
-		v.note("Rolling %s back from %s to %s.", name, named(r.Status.Good, history), named(request.Image, history))
+		v.note("Rolling %s back from %s to %s.", name, named(r.Status.Good, history), named(image, history))
 	}
-	if deploy := rollback.Crosses(request.Image, history); deploy.Exists() {
-		v.note("Warning: release %d came with new settings, and a rollback changes only the image. If the earlier image needs the earlier settings, "+
-			"check out their commit and run: %s", deploy.Version, v.command("deploy", "--image", name+"="+request.Image))
+	if c.Crosses.Exists() {
+		v.note("Warning: release %d came with new settings, and a rollback changes only the image. "+
+			"If the earlier image needs the earlier settings, check out their commit and run: %s",
+			c.Crosses.Version, v.command("deploy", "--image", name+"="+image))
 	}
 	return rel, nil
 }

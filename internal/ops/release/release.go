@@ -3,7 +3,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -62,15 +61,6 @@ func (t *Tracker) Headline() string {
 // Summary is the headline with its reason.
 func (t *Tracker) Summary() string { return strings.TrimSuffix(t.Headline()+": "+t.Reason, ": ") }
 
-// Cancellable returns the release that a cancel with no id is for: the committed one, or else the newest that waits.
-func Cancellable(r store.Records) record.Release {
-	latest := Latest(r)
-	if !latest.After(r.Status.Checked) || latest.Intent == record.Cancel {
-		latest = record.Release{}
-	}
-	return cmp.Or(r.Status.Active.Release, latest, r.Status.Next)
-}
-
 // Latest returns the value of desired-image, as the release that it is before the controller has seen it.
 func Latest(r store.Records) record.Release {
 	if r.Desired.Version == 0 {
@@ -78,4 +68,18 @@ func Latest(r store.Records) record.Release {
 	}
 	request, _ := record.ParseRequest(r.Desired.Value)
 	return request.Pending(r.Desired.ID())
+}
+
+// Find returns the newest release with an id, whether or not it has ended, or the zero Release.
+func Find(ctx context.Context, s *store.Store, r store.Records, id int64) (record.Release, error) {
+	history, err := s.Past(ctx, r)
+	if err != nil {
+		return record.Release{}, err
+	}
+	for _, known := range slices.Backward(append(history, r.Status.Next, r.Status.Active.Release)) {
+		if known.Version == id {
+			return known, nil
+		}
+	}
+	return record.Release{}, nil
 }

@@ -11,6 +11,43 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
+// A Choice is the rollback to ask for, and what else bears on it.
+type Choice struct {
+	Request record.Request
+	// UnderWay is a rollback to the same image that has not ended. It only needs
+	// waiting for, unless it is Overtaken by a release that would undo it.
+	UnderWay  record.Release
+	Overtaken bool
+	// Undoes is a release that has not ended, and is all that the rollback undoes.
+	Undoes record.Release
+	// Crosses is a release that has brought new settings since the image last ran.
+	Crosses record.Release
+}
+
+// Choose goes back to the release with an id or, with 0, by one release.
+func Choose(id int64, status record.Status, latest record.Release, history []record.Release) (c Choice, err error) {
+	running, overtaken := UnderWay(status, latest)
+	runningTo := cmp.Or(running.Image, running.Requested)
+	switch {
+	case id != 0:
+		c.Request, err = To(id, status, history)
+	case running.Exists():
+		c.Request = record.Request{Image: runningTo, Intent: record.Rollback, Leaves: running.Leaves}
+	default:
+		c.Request, err = Previous(status, latest, history)
+	}
+	if err != nil {
+		return Choice{}, err
+	}
+	if c.Request.Image == runningTo {
+		c.UnderWay, c.Overtaken = running, overtaken
+	} else if id == 0 {
+		c.Undoes = Coming(status, latest)
+	}
+	c.Crosses = Crosses(c.Request.Image, history)
+	return c, nil
+}
+
 // Previous returns the request that undoes the latest release. The history is oldest first.
 // Latest is the current value of desired-image, which the controller may not have seen.
 func Previous(status record.Status, latest record.Release, history []record.Release) (record.Request, error) {
