@@ -11,6 +11,8 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/jobs"
+
+	"errors"
 )
 
 // A jobRun holds the flags with which logs chooses a run of a job.
@@ -30,9 +32,9 @@ func (v *logsVerb) narrowToJob(ctx context.Context, r store.Records, process str
 	} else if v.job == "" {
 		return nil
 	}
-	job, err := v.jobNamed(ctx, r, process, v.job)
+	job, err := jobs.Named(ctx, v.store, v.Now(), r, process, v.job)
 	if err != nil {
-		return err
+		return adviseIfUnknownJob(err)
 	}
 	toList := "To list its runs, run: " + v.command("jobs", job.Service)
 	i := slices.IndexFunc(job.Runs, func(run jobs.Run) bool { return run.Task != "" && strings.HasPrefix(run.Task, v.task) })
@@ -53,34 +55,20 @@ func (v *logsVerb) narrowToJob(ctx context.Context, r store.Records, process str
 	return nil
 }
 
-// jobNamed finds a job in the process. Where the service alone is named, it may be the job of any one process.
-func (s *scope) jobNamed(ctx context.Context, r store.Records, process, name string) (jobs.Job, error) {
-	all, err := jobs.Read(ctx, s.store, s.Now(), r)
-	if err != nil {
-		return jobs.Job{}, err
+// adviseIfUnknownJob adds the real names to the error of a job that cannot be found.
+func adviseIfUnknownJob(err error) error {
+	unknown, ok := errors.AsType[jobs.UnknownError](err)
+	if !ok {
+		return err
 	}
-	var found jobs.Job
-	var known, labels []string
-	for _, job := range all {
-		if known = append(known, job.Label()+" --job "+job.Name); job.Name != name {
-			continue
-		}
-		if job.Process == process {
-			return job, nil
-		} else if process == "" {
-			found, labels = job, append(labels, job.Label())
-		}
+	var known []string
+	for _, job := range unknown.Known {
+		known = append(known, job.Label()+" --job "+job.Name)
 	}
-	missing := cannot("%s has no job %q", record.Label(r.Service.Name, process), name)
-	switch {
-	case len(labels) == 1:
-		return found, nil
-	case len(labels) > 1:
-		return found, cannot("several processes have a job %s; name one of %s", name, list(labels))
-	case len(known) == 0:
-		return found, missing.then(noJobs)
+	if len(known) == 0 {
+		return cannot("%w", err).then(noJobs)
 	}
-	return found, missing.then("Jobs here: " + list(known))
+	return cannot("%w", err).then("Jobs here: " + list(known))
 }
 
 // completeJob offers the jobs of the service that has been typed, or nothing if they cannot be read quickly.

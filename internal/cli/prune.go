@@ -119,7 +119,7 @@ func (v *pruneVerb) pruner(ctx context.Context) (p prune.Pruner, err error) {
 	}
 	for _, name := range environmentNames(file) {
 		env := file.Environments[name]
-		e := prune.Environment{Name: name, Named: env.Account != "", Configured: fixedImages(env)}
+		e := prune.Environment{Name: name, Named: env.Account != "", Configured: prune.FixedImages(env)}
 		switch s, account, err := v.enter(ctx, file, name); {
 		case err == nil:
 			e.AWS, e.Account = s.aws, account
@@ -160,16 +160,4 @@ func (v *pruneVerb) registry(ctx context.Context, file *config.Config, environme
 		return cfg, "", cannot("the registry: %w", err).then("Name a profile of its account with --registry-profile.")
 	}
 	return cfg, caller.Account, nil
-}
-
-// fixedImages returns, by service, the images of the sidecars and log routers.
-func fixedImages(env *config.Environment) map[string][]string {
-	images := map[string][]string{}
-	for name, service := range env.Services {
-		images[name] = service.FixedImages()
-		for _, process := range service.Processes {
-			images[name] = append(images[name], process.FixedImages()...)
-		}
-	}
-	return images
 }

@@ -10,12 +10,10 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/logs"
-	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/decline"
 	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/run"
-	"github.com/holdfast/holdfast/internal/ops/status"
 	"github.com/holdfast/holdfast/internal/ops/tasks"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
@@ -83,12 +81,12 @@ func (v *runVerb) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	request := run.Request{Process: process, Command: args[1:]}
-	task, err := v.prepare(ctx, r, &request)
+	size := run.Size{CPU: int(v.cpu), Memory: int(v.memory)}
+	task, err := run.Prepare(ctx, v.aws, v.Now(), r, run.Request{Process: process, Command: args[1:], Job: v.job, Size: size})
 	if errors.Is(err, run.ErrUnreleased) {
 		return no("cannot run a task of %s: %w", args[0], err)
 	} else if err != nil {
-		return err
+		return adviseIfUnknownJob(err)
 	}
 	if active := r.Status.Active; active.Exists() && active.Image != task.Image {
 		v.note("Release %d is under way. The task runs the image from before it.", active.Version)
@@ -96,11 +94,11 @@ func (v *runVerb) run(ctx context.Context, args []string) error {
 	if !task.Logged {
 		v.note("The container does not log to CloudWatch Logs, so its output is not shown.")
 	}
-	v.label = record.Label(r.Service.Name, request.Process)
-	stopped := v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) { return v.follow(ctx, task, r.Spec, request.Process) })
+	v.label = record.Label(r.Service.Name, task.Process)
+	stopped := v.until(ctx, v.Process, 1, func(ctx context.Context) (string, error) { return v.follow(ctx, task, r.Spec) })
 
 	result := runResult{r.Service.Name, v.job, task.Task}
-	result.ID, result.Process, result.Image = task.ID, request.Process, task.Image
+	result.ID, result.Process, result.Image = task.ID, task.Process, task.Image
 	if task.ID != "" {
 		if err := show(v.Process, v.json, result, func(runResult) {}); err != nil {
 			return err
@@ -118,29 +116,8 @@ func (v *runVerb) run(ctx context.Context, args []string) error {
 	return stopped
 }
 
-// prepare completes the request from the flags.
-func (v *runVerb) prepare(ctx context.Context, r store.Records, request *run.Request) (*run.Run, error) {
-	stack, err := status.Stack(ctx, v.live, r)
-	if err != nil {
-		return nil, err
-	} else if r.Spec == nil || stack.Outputs[record.OutputServiceARN] == "" {
-		return nil, run.ErrUnreleased
-	}
-	if v.job != "" {
-		job, err := v.jobNamed(ctx, r, request.Process, v.job)
-		if err != nil {
-			return nil, err
-		}
-		if *request, err = run.OfJob(ctx, v.aws, stack, job.Process, job.Name); err != nil {
-			return nil, err
-		}
-	}
-	request.Asked = run.Size{CPU: int(v.cpu), Memory: int(v.memory)}
-	return run.Prepare(ctx, v.aws, r, stack, *request)
-}
-
 // follow takes the run one step on, and prints what its container has logged meanwhile.
-func (v *runVerb) follow(ctx context.Context, task *run.Run, spec *record.Spec, process string) (_ string, err error) {
+func (v *runVerb) follow(ctx context.Context, task *run.Run, spec *record.Spec) (_ string, err error) {
 	v.stage, err = task.Step(ctx, v.Now())
 	if refusal, ok := errors.AsType[decline.Refusal](err); ok {
 		v.refused = true
@@ -158,7 +135,7 @@ func (v *runVerb) follow(ctx context.Context, task *run.Run, spec *record.Spec, 
 	}
 	if v.output == nil && task.ID != "" {
 		const clockSkew = 15 * time.Minute
-		stream := logs.Stream{Process: process, Container: spec.Container, Task: task.ID}
+		stream := logs.Stream{Process: task.Process, Container: spec.Container, Task: task.ID}
 		v.output = logs.New(v.aws).Follow(logs.QueryOf(spec, stream, task.Since.Add(-clockSkew)))
 	}
 	if v.stage < oneoff.NeverStarted {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -24,6 +25,18 @@ type Environment struct {
 	Unreachable error
 	// Configured holds, by service, the images that the file fixes.
 	Configured map[string][]string
+}
+
+// FixedImages returns, by service, the images of the sidecars and log routers.
+func FixedImages(env *config.Environment) map[string][]string {
+	images := map[string][]string{}
+	for name, service := range env.Services {
+		images[name] = service.FixedImages()
+		for _, process := range service.Processes {
+			images[name] = append(images[name], process.FixedImages()...)
+		}
+	}
+	return images
 }
 
 // A site is an environment in one account and region. The config file, the registry's

@@ -14,12 +14,12 @@ import (
 	"github.com/holdfast/holdfast/workload"
 )
 
-// OfJob returns what a job's schedule asks of ECS. It reads that from Scheduler: a command may be too
+// launchOfJob returns what a job's schedule asks of ECS. It reads that from Scheduler: a command may be too
 // long for a record, and CloudFormation hands a template back with only ASCII.
-func OfJob(ctx context.Context, cfg aws.Config, stack live.Stack, process, name string) (Request, error) {
+func launchOfJob(ctx context.Context, cfg aws.Config, stack live.Stack, process, name string) (launch, error) {
 	resources, err := live.New(cfg).Resources(ctx, stack.ID)
 	if err != nil {
-		return Request{}, err
+		return launch{}, err
 	}
 	client := scheduler.NewFromConfig(cfg)
 	for _, id := range resources["AWS::Scheduler::Schedule"] {
@@ -27,7 +27,7 @@ func OfJob(ctx context.Context, cfg aws.Config, stack live.Stack, process, name 
 		if awsclient.Is(err, "ResourceNotFoundException") || err == nil && schedule.Target.EcsParameters == nil {
 			continue // one that the app has added, perhaps in another group
 		} else if err != nil {
-			return Request{}, err
+			return launch{}, err
 		}
 		group := aws.ToString(schedule.Target.EcsParameters.Group)
 		if job, ok := record.ParseJob(group); !ok || job.Process != process || job.Name != name {
@@ -35,16 +35,16 @@ func OfJob(ctx context.Context, cfg aws.Config, stack live.Stack, process, name 
 		}
 		var input workload.TaskOverride
 		if err := json.Unmarshal([]byte(aws.ToString(schedule.Target.Input)), &input); err != nil || len(input.Containers) != 1 {
-			return Request{}, fmt.Errorf("the input of the schedule %s is not one container's command; undo the change to it", id)
+			return launch{}, fmt.Errorf("the input of the schedule %s is not one container's command; undo the change to it", id)
 		}
-		request := Request{
-			Process: process, Group: group, Command: input.Containers[0].Command, Env: map[string]string{},
-			Usual: Size{number(input.CPU), number(input.Memory)},
+		l := launch{
+			process: process, group: group, command: input.Containers[0].Command, env: map[string]string{},
+			size: Size{number(input.CPU), number(input.Memory)},
 		}
 		for _, variable := range input.Containers[0].Environment {
-			request.Env[variable.Name] = variable.Value
+			l.env[variable.Name] = variable.Value
 		}
-		return request, nil
+		return l, nil
 	}
-	return Request{}, fmt.Errorf("the stack %s has no schedule for the job %s; if it is being deployed, try again afterwards", stack.Name, name)
+	return launch{}, fmt.Errorf("the stack %s has no schedule for the job %s; if it is being deployed, try again afterwards", stack.Name, name)
 }

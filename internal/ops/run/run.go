@@ -21,6 +21,8 @@ import (
 	"github.com/holdfast/holdfast/internal/model/decline"
 	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/jobs"
+	"github.com/holdfast/holdfast/internal/ops/status"
 	"github.com/holdfast/holdfast/internal/ops/tasks"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -28,15 +30,23 @@ import (
 // A Size is a task's CPU units and MiB. What is zero is not given.
 type Size struct{ CPU, Memory int }
 
-// A Request says what to run.
+// A Request says what to run: a command, or else the job with some name.
 type Request struct {
+	// Process may be "" for the job of any one process.
 	Process string
 	Command []string
-	Env     map[string]string
-	// Usual is a job's size, in place of the process's. Asked goes over either.
-	Usual, Asked Size
-	// Group makes the task a run of the job whose group it is.
-	Group string
+	Job     string
+	// Size goes over that of the process or of the job.
+	Size Size
+}
+
+// A launch is how a task differs from those of its process.
+type launch struct {
+	process string
+	command []string
+	env     map[string]string
+	size    Size   // a job's own
+	group   string // makes the task a run of the job whose group it is
 }
 
 // ErrUnreleased means that there is no image to run.
@@ -45,6 +55,8 @@ var ErrUnreleased = errors.New("there is no image to run before the first releas
 // A Run is one task on its way.
 type Run struct {
 	oneoff.Run
+	// Process is the one whose task definition it copies.
+	Process string
 	// Task is what ECS last showed. Its ID is empty until ECS shows it.
 	Task tasks.Task
 	// Image is the one that it runs, and Logged says whether its output goes to CloudWatch Logs.
@@ -61,12 +73,39 @@ type Run struct {
 }
 
 // Prepare reads how the process runs. It starts nothing.
-func Prepare(ctx context.Context, cfg aws.Config, records store.Records, stack live.Stack, req Request) (*Run, error) {
+func Prepare(ctx context.Context, cfg aws.Config, now time.Time, records store.Records, req Request) (*Run, error) {
+	stack, err := status.Stack(ctx, live.New(cfg), records)
+	if err != nil {
+		return nil, err
+	}
+	if records.Spec == nil || stack.Outputs[record.OutputServiceARN] == "" {
+		return nil, ErrUnreleased
+	}
+	l := launch{process: req.Process, command: req.Command}
+	if req.Job != "" {
+		job, err := jobs.Named(ctx, store.New(cfg), now, records, req.Process, req.Job)
+		if err != nil {
+			return nil, err
+		}
+		l, err = launchOfJob(ctx, cfg, stack, job.Process, job.Name)
+		if err != nil {
+			return nil, err
+		}
+	}
+	r, err := newRun(ctx, cfg, records, stack, l)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.resize(l.size, req.Size)
+}
+
+func newRun(ctx context.Context, cfg aws.Config, records store.Records, stack live.Stack, l launch) (*Run, error) {
 	service, spec := records.Service, records.Spec
 	r := &Run{
-		Run: oneoff.Run{Timeout: math.MaxInt64}, token: rand.Text(), runner: runner.New(cfg, service.Environment), live: live.New(cfg),
+		Run: oneoff.Run{Timeout: math.MaxInt64}, Process: l.process,
+		token: rand.Text(), runner: runner.New(cfg, service.Environment), live: live.New(cfg),
 	}
-	running, err := r.live.Service(ctx, stack.Of(req.Process), spec.Of(req.Process))
+	running, err := r.live.Service(ctx, stack.Of(l.process), spec.Of(l.process))
 	if err != nil {
 		return nil, err
 	} else if running.ARN == "" {
@@ -88,10 +127,10 @@ func Prepare(ctx context.Context, cfg aws.Config, records store.Records, stack l
 	// The image stays, and so do its credentials: the task needs no Repository.
 	r.task = runner.Task{
 		OneOff: placeOf(running.Described), Cluster: spec.Cluster, Container: spec.Container, Image: r.Image,
-		Family: service.RunFamily(), StartedBy: service.RunBy(req.Process), Group: req.Group, Env: req.Env,
+		Family: service.RunFamily(), StartedBy: service.RunBy(l.process), Group: l.group, Env: l.env,
 	}
-	r.task.Command = req.Command
-	return r, r.resize(req.Usual, req.Asked)
+	r.task.Command = l.command
+	return r, nil
 }
 
 const fargate = string(types.LaunchTypeFargate)
@@ -143,7 +182,7 @@ func number(text string) int {
 }
 
 // Step makes the calls that are due, and returns the stage that the run has then reached. After an error it can be
-// called again, and starts no second task. An [decline.Refusal] is final.
+// called again, and starts no second task. A [decline.Refusal] is final.
 func (r *Run) Step(ctx context.Context, now time.Time) (oneoff.Stage, error) {
 	if stage := r.Stage(now, r.Task.Seen); stage == oneoff.Unregistered || stage == oneoff.Unstarted {
 		if err := r.start(ctx, now); err != nil {
@@ -155,7 +194,8 @@ func (r *Run) Step(ctx context.Context, now time.Time) (oneoff.Stage, error) {
 		if err != nil {
 			return oneoff.Running, err
 		}
-		if r.Task.Seen.ID = ""; shown != nil {
+		r.Task.Seen.ID = ""
+		if shown != nil {
 			r.Task = tasks.Describe(*shown, r.task.Container)
 		}
 	}

@@ -32,10 +32,10 @@ type Audience struct {
 	Unread error
 }
 
-// Audiences returns who reads a secret, for each environment of any app in the Client's place, and for each
+// audiences returns who reads a secret, for each environment of any app in the Client's place, and for each
 // of the file's, which may be nil. The one that the Client is for is own. If what is deployed cannot be
 // listed, it returns the file's word together with the error.
-func (c *Client) Audiences(ctx context.Context, ref awsname.Secret, own record.Environment, file *config.Config) ([]*Audience, error) {
+func (c *Client) audiences(ctx context.Context, ref awsname.Secret, own record.Environment, file *config.Config) ([]*Audience, error) {
 	services, err := c.deployedServices(ctx)
 	all := map[record.Environment]*Audience{}
 	for env, names := range services {
@@ -117,6 +117,3 @@ func (c *Client) configuredReaders(ctx context.Context, ref awsname.Secret, e *c
 	}
 	return readers
 }
-
-// IsForeign reports whether a secret belongs to another account than the Client's, which cannot see who reads it there.
-func (c *Client) IsForeign(ref awsname.Secret) bool { return ref.Account != c.here.Account }
