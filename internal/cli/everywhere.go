@@ -23,7 +23,8 @@ func (s *scope) wholeApp() (*config.Config, *failure) {
 	} else if err != nil {
 		return nil, cannot("%w", err)
 	}
-	if s.env.App = cmp.Or(s.appFlag, s.Getenv(record.EnvApp), file.App); s.env.App != file.App {
+	s.env.App = cmp.Or(s.appFlag, s.Getenv(record.EnvApp), file.App)
+	if s.env.App != file.App {
 		return nil, cannot("%s names the environments of %s, and --app or %s says %s", configFile, file.App, record.EnvApp, s.env.App)
 	}
 	return file, nil

@@ -39,7 +39,8 @@ The exit code is 0 even if a job has failed.`,
 
 func (v *jobsVerb) run(ctx context.Context, names []string) (err error) {
 	var services []store.Records
-	if v.inFull = len(names) > 0; v.inFull {
+	v.inFull = len(names) > 0
+	if v.inFull {
 		services, err = v.find(ctx, names...)
 	} else {
 		services, err = v.findAll(ctx)

@@ -31,7 +31,8 @@ func (s *scope) findLabels(ctx context.Context, labels []string, known func(stor
 	only := map[string][]string{}
 	for _, label := range labels {
 		service, process, named := strings.Cut(label, "/")
-		if names = append(names, service); named {
+		names = append(names, service)
+		if named {
 			only[service] = append(only[service], process)
 		}
 	}

@@ -141,7 +141,8 @@ func (s *scope) completeEnvironment(cmd *cobra.Command, _ []string, _ string) ([
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTime)
 	defer cancel()
 	var d directory
-	if s.env.Name = "any"; s.open(ctx) == nil {
+	s.env.Name = "any"
+	if s.open(ctx) == nil {
 		d, _ = s.directory(ctx)
 	}
 	useless := func(name string) bool { return record.CheckName(name) != nil }

@@ -69,7 +69,8 @@ func (s *scope) bindJSON(cmd *cobra.Command) {
 
 // open settles the app's name and finds credentials.
 func (s *scope) open(ctx context.Context) (err error) {
-	if s.env.App = cmp.Or(s.env.App, s.appFlag, s.Getenv(record.EnvApp)); s.env.App == "" {
+	s.env.App = cmp.Or(s.env.App, s.appFlag, s.Getenv(record.EnvApp))
+	if s.env.App == "" {
 		if s.env.App, err = appInConfig(); err != nil {
 			return err
 		}

@@ -67,7 +67,8 @@ func (v *tasksVerb) render(report tasks.Report, origins map[string]status.Origin
 	for _, t := range report.Tasks {
 		state, end, exit, why := t.Status, v.Now(), "-", t.Cause
 		if !t.StoppedAt.IsZero() {
-			if stopped++; stopped > mostStopped {
+			stopped++
+			if stopped > mostStopped {
 				continue
 			}
 			state, end = state+" "+term.Age(end.Sub(t.StoppedAt))+" ago", t.StoppedAt

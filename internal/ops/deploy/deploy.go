@@ -1,6 +1,8 @@
 // Package deploy runs the project's own cdk on the stacks that change, and pauses their
 // services' releases meanwhile, so that a deploy and a release never meet.
 //
+// A [Session] plans, and has the plan approved. A [Deploy] then carries out the plan's [Work].
+//
 // Nothing here has to run to its end. The pause is a lease, and the controller ends or takes
 // back whatever a killed deploy has asked for.
 package deploy
@@ -73,7 +75,7 @@ func (f Failure) Unwrap() error { return f.error }
 // Run deploys. The releases of its images may go on after it has returned, on their way back.
 func (d *Deploy) Run(ctx context.Context) error {
 	d.Deployed = []string{}
-	// The controller goes first, since it is what keeps to the pause, and may be too old for that.
+	// The controller goes first, since the deployed one may be too old to know of pauses.
 	if len(d.First) > 0 {
 		if err := d.recheck(ctx, false); err != nil {
 			return err

@@ -41,7 +41,8 @@ func (c *Change) Look(ctx context.Context) (seen []Sighting, err error) {
 		if c.Frozen && !s.Unseen {
 			s.Busy = underWay(r.Status)
 		}
-		if seen = append(seen, s); !s.AtRest() {
+		seen = append(seen, s)
+		if !s.AtRest() {
 			left = append(left, was)
 		}
 	}

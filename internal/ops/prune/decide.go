@@ -54,7 +54,8 @@ func Decide(w World, keep int, earlier []Plan) []Plan {
 		}
 		plan := Plan{Repository: repository.URI, Delete: []Image{}, Keep: []Image{}, Environments: w.Environments}
 		for _, image := range g.images {
-			if image.Why = g.spared[image.Digest]; image.Why == "" {
+			image.Why = g.spared[image.Digest]
+			if image.Why == "" {
 				plan.Delete = append(plan.Delete, image)
 			} else {
 				plan.Keep = append(plan.Keep, image)

@@ -70,7 +70,8 @@ func Previous(status record.Status, latest record.Release, history []record.Rele
 			left[succeeded[len(succeeded)-1]] = true
 		}
 		left[r.Leaves], left[r.Image], proven[r.Image] = true, false, !r.Unproven
-		if succeeded = append(succeeded, r.Image); r.Image == status.Good {
+		succeeded = append(succeeded, r.Image)
+		if r.Image == status.Good {
 			earlier = succeeded
 		}
 	}

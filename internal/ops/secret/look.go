@@ -72,7 +72,8 @@ func (c *Client) Look(ctx context.Context, refs ...awsname.Secret) (map[awsname.
 		if _, repeat := found[ref]; repeat {
 			continue
 		}
-		switch found[ref] = absent; {
+		found[ref] = absent
+		switch {
 		case ref.Store == awsname.SecretsManager:
 			secrets = append(secrets, ref)
 		case ref.Account != c.here.Account:
@@ -99,7 +100,8 @@ func (c *Client) Look(ctx context.Context, refs ...awsname.Secret) (map[awsname.
 func (c *Client) describeParameters(ctx context.Context, place awsname.Place, refs []awsname.Secret, found map[awsname.Secret]Finding) error {
 	var names []string
 	for _, ref := range refs {
-		if names = append(names, ref.Name); !strings.HasPrefix(ref.Name, "/") {
+		names = append(names, ref.Name)
+		if !strings.HasPrefix(ref.Name, "/") {
 			names = append(names, "/"+ref.Name)
 		}
 	}

@@ -83,7 +83,8 @@ func named(uses []Use, name string) (awsname.Secret, error) {
 			refs, matching = append(refs, use.Secret), append(matching, use.Name)
 		}
 	}
-	switch slices.Sort(known); {
+	slices.Sort(known)
+	switch {
 	case len(uses) == 0:
 		return awsname.Secret{}, errors.New("it has no secrets; add one under secrets in holdfast.yaml, and run this in that file's folder")
 	case len(refs) == 0: // the name is left out, as it may be a value that was typed in its place

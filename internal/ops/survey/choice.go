@@ -26,7 +26,8 @@ func Choose(all []assembly.Stack, name string) Choice {
 		env := stack.Stage
 		for _, parameter := range stack.ImageParameters() {
 			if service, _, ok := record.ParseName(parameter); ok {
-				if env = cmp.Or(env, service.Environment.Name); service.Environment.Name == name {
+				env = cmp.Or(env, service.Environment.Name)
+				if service.Environment.Name == name {
 					env, c.Environment = name, service.Environment
 				}
 			}

@@ -66,7 +66,8 @@ func (v *surveyor) inspectStack(ctx context.Context, name string, found *inspect
 	if err != nil || stack.Absent() {
 		return err
 	}
-	if found.owner = stack.Owner(); found.owner.KnownNotToBe(v.env) {
+	found.owner = stack.Owner()
+	if found.owner.KnownNotToBe(v.env) {
 		return nil
 	}
 	contents, err := v.live.Contents(ctx, name)
@@ -78,7 +79,8 @@ func (v *surveyor) inspectStack(ctx context.Context, name string, found *inspect
 		found.unreadable = "its deployed template cannot be read: " + fault.Error()
 		return nil
 	}
-	if found.owner = cmp.Or(found.owner, ownerOf(name, deployed)); found.owner.KnownNotToBe(v.env) {
+	found.owner = cmp.Or(found.owner, ownerOf(name, deployed))
+	if found.owner.KnownNotToBe(v.env) {
 		return nil
 	}
 	found.before, found.importers = assembly.Stack{Template: deployed, Name: name, Tags: contents.Tags, Protected: stack.Protected}, contents.Importers

@@ -57,7 +57,8 @@ func Read(ctx context.Context, cfg aws.Config, choice Choice, commands term.Comm
 			here.Skipped = append(here.Skipped, plan.Finding{Kind: "not-compared", Stack: stacks[i].Name, Text: "not compared: " + f.unreadable})
 			continue
 		}
-		if in.After = append(in.After, stacks[i]); f.before.Value != nil {
+		in.After = append(in.After, stacks[i])
+		if f.before.Value != nil {
 			in.Before = append(in.Before, f.before)
 		}
 		here.Stacks[stacks[i].Name] = f.Deployed
@@ -72,7 +73,8 @@ func Read(ctx context.Context, cfg aws.Config, choice Choice, commands term.Comm
 	if err = v.readAbandoned(ctx, &in, choice.all); err != nil || !plan.NeedsExports(in) {
 		return in, err
 	}
-	if here.Exports, err = v.live.ExportNames(ctx); awsclient.Denied(err) {
+	here.Exports, err = v.live.ExportNames(ctx)
+	if awsclient.Denied(err) {
 		here.ExportsDoubt, err = "these credentials may not call "+awsclient.Action(err), nil
 	}
 	return in, err
