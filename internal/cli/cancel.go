@@ -3,12 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/ops/release"
-
-	"errors"
 )
 
 type cancelVerb struct {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,8 +20,6 @@ import (
 	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/ops/tasks"
 	"github.com/holdfast/holdfast/internal/text/term"
-
-	"errors"
 )
 
 type logsVerb struct {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,8 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/jobs"
-
-	"errors"
 )
 
 // A jobRun holds the flags with which logs chooses a run of a job.

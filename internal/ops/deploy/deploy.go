@@ -10,6 +10,7 @@ package deploy
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/live"
@@ -18,8 +19,6 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/release"
 	"github.com/holdfast/holdfast/internal/text/term"
-
-	"slices"
 )
 
 // A Deploy is one run. Set its exported fields, and call Run once.
