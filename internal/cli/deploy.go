@@ -86,10 +86,12 @@ func (v *deployVerb) run(ctx context.Context, cdkArgs []string) (err error) {
 	}
 	for _, kind := range v.allow {
 		if kind != "" && !slices.Contains(deploy.Allowable, kind) {
-			v.note("Warning: --allow %q names no kind of danger or reset, so it has no effect. The kinds are: %s", kind, list(deploy.Allowable))
+			v.note("Warning: --allow %q names no kind of danger or reset, so it has no effect. The kinds are: %s",
+				kind, list(deploy.Allowable))
 		}
 	}
-	v.progress, v.answers = term.NewProgress(v.Stderr, v.Width, v.Now), bufio.NewReader(v.Stdin)
+	v.progress = term.NewProgress(v.Stderr, v.Width, v.Now)
+	v.answers = bufio.NewReader(v.Stdin)
 	workspace, err := deploy.NewWorkspace()
 	if err != nil {
 		return cannot("%w", err).then("Set TMPDIR to a folder that you can write to.")

@@ -103,7 +103,8 @@ func (v *execVerb) advise(err error) error {
 	case shell.TasksPredateExec:
 		return f.then("To replace them, run: " + restart)
 	}
-	return f.then("Set exec: true for the service in holdfast.yaml, and deploy its stack.", "Tasks that started before that need: "+restart)
+	return f.then("Set exec: true for the service in holdfast.yaml, and deploy its stack.",
+		"Tasks that started before that need: "+restart)
 }
 
 // attach hands the terminal to the AWS CLI. It takes no context: an interrupt is for the remote shell.

@@ -174,7 +174,9 @@ func (v *logsVerb) narrowToRelease(ctx context.Context, r store.Records, process
 	} else if !rel.Exists() {
 		return no("there is no release %d among the last 100", id).then("To list them, run: " + v.command("history", name))
 	}
-	q.Streams = slices.DeleteFunc(logs.OfRelease(rel, r.Spec), func(s logs.Stream) bool { return process != "" && s.Process != process })
+	q.Streams = slices.DeleteFunc(logs.OfRelease(rel, r.Spec), func(s logs.Stream) bool {
+		return process != "" && s.Process != process
+	})
 	switch {
 	case len(q.Streams) == 0 && process != "":
 		return no("release %d is %s, and has had no failed task of %s", id, rel.State, record.Label(name, process)).

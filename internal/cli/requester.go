@@ -53,7 +53,8 @@ func (q *requester) writeAndFollow(ctx context.Context, releases ...*release.Tra
 func (q *requester) remark(ctx context.Context, releases []*release.Tracker) {
 	for _, rel := range releases {
 		if rel.Unproven {
-			q.note("%s: the image is unproven, since it has not been seen to work. Until it has, rollbacks and required promotions cannot use it.", rel.Service)
+			q.note("%s: the image is unproven, since it has not been seen to work. "+
+				"Until it has, rollbacks and required promotions cannot use it.", rel.Service)
 		}
 		if rel.Reset != "" {
 			q.note("%s: %q.", rel.Service, rel.Reset)
@@ -116,7 +117,8 @@ func (q *requester) verdict(releases []*release.Tracker, stopped *failure) error
 	}
 	if stopped != nil {
 		stopped.error = errors.Join(append(bad, stopped.error)...)
-		return stopped.then("The release of " + list(open) + " was not cancelled, and goes on. For its result, run: " + q.command("history", open[0]))
+		return stopped.then("The release of " + list(open) + " was not cancelled, and goes on. " +
+			"For its result, run: " + q.command("history", open[0]))
 	}
 	if len(bad) > 0 {
 		return no("%w", errors.Join(bad...))

@@ -83,7 +83,8 @@ func (v *rollbackVerb) choose(ctx context.Context, r store.Records) (*release.Tr
 		v.note("Release %d is already rolling %s back, but a release that waits behind it would undo that. "+
 			"Requesting the rollback again, to replace the waiting release.", c.UnderWay.Version, name)
 	case c.UnderWay.Exists():
-		v.note("Release %d is already rolling %s back; waiting for that rollback instead of starting another.", c.UnderWay.Version, name)
+		v.note("Release %d is already rolling %s back; waiting for that rollback instead of starting another.",
+			c.UnderWay.Version, name)
 		rel.Release = c.UnderWay
 	case c.Undoes.Exists():
 		v.note("Release %d of %s has not ended; undoing it, and keeping %s. To go further back, roll back again.",

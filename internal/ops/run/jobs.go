@@ -46,5 +46,6 @@ func launchOfJob(ctx context.Context, cfg aws.Config, stack live.Stack, process,
 		}
 		return l, nil
 	}
-	return launch{}, fmt.Errorf("the stack %s has no schedule for the job %s; if it is being deployed, try again afterwards", stack.Name, name)
+	return launch{}, fmt.Errorf("the stack %s has no schedule for the job %s; if it is being deployed, try again afterwards",
+		stack.Name, name)
 }
