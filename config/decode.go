@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/holdfast/holdfast/internal/model/setting"
 	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -203,7 +204,7 @@ func (l *loader) decodeText(n *node, text string) {
 func keysOf(t reflect.Type) []string {
 	var keys []string
 	for _, f := range fieldsOf(t) {
-		keys = append(keys, keyOf(f.Name))
+		keys = append(keys, setting.Key(f.Name))
 	}
 	return keys
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast/holdfast/internal/model/setting"
 )
 
 // displaces names, for a service's key, the key that it replaces when an environment sets it.
@@ -68,5 +70,5 @@ func (l *loader) mergeEntry(base, over *node, parent reflect.Type, whole bool) *
 	if !ok {
 		return over
 	}
-	return l.merge(base, over, field.Type, field.Tag.Get("config") == "whole")
+	return l.merge(base, over, field.Type, setting.IsWhole(field))
 }

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/holdfast/holdfast/internal/model/setting"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
@@ -111,26 +111,13 @@ func (n *node) child(name string) *node {
 	}
 	i := slices.IndexFunc(n.children, func(c *node) bool { return c.name == name })
 	if i < 0 {
-		key := keyOf(name)
+		key := setting.Key(name)
 		i = slices.IndexFunc(n.children, func(c *node) bool { return c.name == key })
 	}
 	if i < 0 {
 		return nil
 	}
 	return n.children[i]
-}
-
-// keyOf returns the key for a Go field: cpuPercent for CPUPercent.
-func keyOf(field string) string {
-	field = strings.ReplaceAll(strings.ReplaceAll(field, "GitHub", "Github"), "ACL", "Acl")
-	upper := strings.IndexFunc(field, func(r rune) bool { return unicode.IsLower(r) })
-	switch {
-	case upper < 0:
-		upper = len(field)
-	case upper > 1:
-		upper--
-	}
-	return strings.ToLower(field[:upper]) + field[upper:]
 }
 
 var fieldsByType sync.Map
@@ -152,7 +139,7 @@ func fieldFor(t reflect.Type, key string) (reflect.StructField, bool) {
 	if !known {
 		byKey := map[string]reflect.StructField{}
 		for _, f := range fieldsOf(t) {
-			byKey[keyOf(f.Name)] = f
+			byKey[setting.Key(f.Name)] = f
 		}
 		fields, _ = fieldsByKey.LoadOrStore(t, byKey)
 	}

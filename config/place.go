@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/model/setting"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -18,7 +19,7 @@ func (p place) at(path ...string) place {
 		if child := p.loader.child(p.node, name); child != nil && len(p.absent) == 0 && !p.node.unread {
 			p.node = child
 		} else {
-			p.absent = append(slices.Clip(p.absent), keyOf(name))
+			p.absent = append(slices.Clip(p.absent), setting.Key(name))
 		}
 	}
 	return p
@@ -75,5 +76,5 @@ func (l *loader) child(n *node, name string) *node {
 	if entry := l.indexes[n][name]; entry != nil {
 		return entry
 	}
-	return l.indexes[n][keyOf(name)]
+	return l.indexes[n][setting.Key(name)]
 }

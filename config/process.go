@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/model/setting"
 	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -60,41 +61,51 @@ func (e *Environment) members() (all []member) {
 	return all
 }
 
-// serviceOnly says why a process cannot have a key.
-var serviceOnly = map[string]string{
-	"image":          "every process runs its service's image; remove this, or make it a service",
-	"processes":      "a process cannot have processes; list them all under the service",
-	"taskRole":       "a process shares its service's roles; set this on the service",
-	"executionRole":  "a process shares its service's roles; set this on the service",
-	"securityGroups": "a process shares its service's security groups; set this on the service",
-}
+var serviceFields = setting.Fields[Service]()
 
 // expandProcesses lays each process of the owner's services over what it inherits. The
 // inherited nodes keep their places, so a mistake in one is reported where it was written.
 func (l *loader) expandProcesses(owner *node) {
 	expanded := owner.mapping("services", func(service *node) *node {
 		inherited := service
-		for _, path := range append(workload.NotInherited(), []string{"enabled"}, []string{"processes"}, []string{"loadBalancer"}, []string{"allowFrom"}) {
-			inherited = inherited.without(path...)
+		for _, field := range serviceFields {
+			if !field.Rule.PassesOn() {
+				inherited = inherited.without(field.Path...)
+			}
 		}
 		return service.mapping("processes", func(process *node) *node { return l.expandProcess(inherited, process) })
 	})
 	owner.children = expanded.children
 }
 
+// refusedWhenWritten holds this package's keys that a process cannot have, even with its service's value.
+// Those of package workload are judged by their values, in [workload.Settings.CheckProcessOf].
+var refusedWhenWritten = slices.DeleteFunc(slices.Clone(serviceFields), func(field setting.Field) bool {
+	_, ofWorkload := reflect.TypeFor[workload.Settings]().FieldByName(field.Path[0])
+	return ofWorkload || !field.Rule.Restricts()
+})
+
 func (l *loader) expandProcess(inherited, own *node) *node {
 	if own.kind != yaml.MappingNode && !own.null || own.tag != "" {
 		return own
 	}
-	for _, key := range sortedKeys(serviceOnly) {
-		if entry := own.child(key); entry != nil {
-			l.report(entry, "%s", serviceOnly[key])
-			own = own.without(key)
+	for _, field := range refusedWhenWritten {
+		if entry := own.descendant(field.Keys()); entry != nil {
+			l.report(entry, "%s", field.Refusal)
+			own = own.without(field.Keys()...)
 		}
 	}
 	process := own.asMapping()
 	process.children = l.merge(inherited, process, reflect.TypeFor[Service](), false).children
 	return process
+}
+
+// descendant returns the entry at a path, or nil.
+func (n *node) descendant(path []string) *node {
+	for _, key := range path {
+		n = n.child(key)
+	}
+	return n
 }
 
 // without returns a copy of n that lacks the entry at a path.

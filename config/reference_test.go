@@ -16,12 +16,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/model/setting"
 	"github.com/holdfast/holdfast/workload"
 )
 
-var update = flag.Bool("update", false, "rewrite the schema and the key reference")
+var update = flag.Bool("update", false, "rewrite the schema, the key reference and the table of what a process inherits")
 
-// The schema and the reference are both drawn from the types and their comments.
+// The schema and the reference are both drawn from the types, their comments and their tags.
 func TestSchemaAndReferenceAreCurrent(t *testing.T) {
 	g := &generator{t: t, comments: fieldComments(t), definitions: map[string]*schema{}, headings: map[string]string{}}
 	g.schemaOf(reflect.TypeFor[Config](), "")
@@ -34,7 +35,11 @@ func TestSchemaAndReferenceAreCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	reference := "# Keys of holdfast.yaml\n\nGenerated from the Go types by `make generate`. [Configuration](configuration.md) says how the file is read.\n" + strings.Join(g.sections, "")
-	for file, want := range map[string]string{"../holdfast.schema.json": string(text) + "\n", "../docs/keys.md": reference} {
+	for file, want := range map[string]string{
+		"../holdfast.schema.json": string(text) + "\n",
+		"../docs/keys.md":         reference,
+		"../docs/processes.md":    withInheritanceTable(t, "../docs/processes.md"),
+	} {
 		if *update {
 			err = os.WriteFile(file, []byte(want), 0o644)
 		}
@@ -136,10 +141,13 @@ func (g *generator) define(t reflect.Type, key string) {
 			continue
 		}
 		comment = strings.TrimPrefix(strings.TrimPrefix(comment, "is "), "are ")
-		property, name := g.schemaOf(field.Type, strings.TrimPrefix(key+"."+keyOf(field.Name), "."))
+		if t == reflect.TypeFor[Service]() && field.Name == "Processes" {
+			comment += " Each takes a service's keys, except " + keysRefusedToProcesses() + "."
+		}
+		property, name := g.schemaOf(field.Type, strings.TrimPrefix(key+"."+setting.Key(field.Name), "."))
 		property.Description = comment
-		s.Properties[keyOf(field.Name)] = property
-		text += fmt.Sprintf("| `%s` | %s | %s |\n", keyOf(field.Name), name, strings.NewReplacer("*", `\*`, "|", `\|`).Replace(comment))
+		s.Properties[setting.Key(field.Name)] = property
+		text += fmt.Sprintf("| `%s` | %s | %s |\n", setting.Key(field.Name), name, strings.NewReplacer("*", `\*`, "|", `\|`).Replace(comment))
 	}
 	g.sections[section] = text
 }

@@ -12,7 +12,7 @@ import (
 // Exposure says where a service's routes are served.
 type Exposure struct {
 	// LoadBalancer is the one that takes the routes, public or internal. By default public.
-	LoadBalancer Side
+	LoadBalancer Side `process:"own"`
 }
 
 // A Side names one of an environment's two load balancers.

@@ -6,29 +6,29 @@ import "github.com/holdfast/holdfast/workload"
 // the same type, and after loading it holds what it inherits too.
 type Service struct {
 	// Enabled is false to leave the service or the process out of an environment. By default true.
-	Enabled *bool
+	Enabled *bool `process:"own"`
 	// Image is the repository from which releases come. Required.
-	Image Image `config:"whole"`
+	Image Image `config:"whole" process:"shares" refusal:"every process runs its service's image; remove this, or make it a service"`
 	// Secrets are variables whose values ECS reads when a task starts.
-	Secrets map[string]Secret `config:"whole"`
+	Secrets map[string]Secret `config:"whole" process:"inherits"`
 
 	// AllowFrom names the services that may call this one's ports. By default none may.
-	AllowFrom []string
+	AllowFrom []string `process:"own"`
 	// SecurityGroups are the ids of existing groups that the tasks join, such as one that a database lets in.
-	SecurityGroups []string
+	SecurityGroups []string `process:"shares" refusal:"a process shares its service's security groups; set this on the service"`
 	// TaskRole is the ARN of an existing role for the containers. It gains the service's permissions. By default one is created.
-	TaskRole string
+	TaskRole string `process:"shares" refusal:"a process shares its service's roles; set this on the service"`
 	// ExecutionRole is the ARN of an existing role for ECS. It gains the rights to pull, log and read the secrets. By default one is created.
-	ExecutionRole string
+	ExecutionRole string `process:"shares" refusal:"a process shares its service's roles; set this on the service"`
 	// Alarms sends alarms on CPU, memory, errors and having no task to the environment's alerts topic. By default false.
-	Alarms bool
+	Alarms bool `process:"inherits"`
 
 	Exposure
 	workload.Settings
 	// Sidecars are the task's other containers, by name.
-	Sidecars map[string]Sidecar
-	// Processes run the same image in other ways, by name, and are released with it. Each takes a service's keys, except image, preRelease, postRelease, processes, taskRole, executionRole and securityGroups.
-	Processes map[string]*Service
+	Sidecars map[string]Sidecar `process:"inherits"`
+	// Processes run the same image in other ways, by name, and are released with it.
+	Processes map[string]*Service `process:"never" refusal:"a process cannot have processes; list them all under the service"`
 }
 
 // A Sidecar is another container in each task.

@@ -17,39 +17,39 @@ const (
 // Container holds what the main container and a sidecar have in common.
 type Container struct {
 	// Command replaces the image's CMD. By default the image decides.
-	Command []string
+	Command []string `process:"inherits"`
 	// EntryPoint replaces the image's ENTRYPOINT. By default the image decides.
-	EntryPoint []string
+	EntryPoint []string `process:"inherits"`
 	// Env holds environment variables.
-	Env map[string]string
+	Env map[string]string `process:"inherits"`
 	// EnvFiles are files of variables that ECS reads when a task starts, as in s3://bucket/app.env. Env wins over them.
-	EnvFiles []string
+	EnvFiles []string `process:"inherits"`
 	// User is a user, a uid or uid:gid to run as. By default the image decides.
-	User string
+	User string `process:"inherits"`
 	// WorkingDirectory is where the command starts. By default the image decides.
-	WorkingDirectory string
+	WorkingDirectory string `process:"inherits"`
 	// Ports are ports on which the container listens, beside the service's port.
-	Ports []Port
+	Ports []Port `process:"own"`
 	// Mounts put the task's volumes in the container.
-	Mounts []Mount
+	Mounts []Mount `process:"inherits"`
 	// Probe is a health check that ECS runs inside the container. By default there is none.
-	Probe *Probe
+	Probe *Probe `process:"own"`
 	// After says, by container name, what must happen before this one starts. The main container is called app.
-	After map[string]Milestone
+	After map[string]Milestone `process:"inherits"`
 	// StopTimeout is the time from SIGTERM to SIGKILL. By default 30s.
-	StopTimeout time.Duration
+	StopTimeout time.Duration `process:"inherits"`
 	// ReadOnlyRoot makes the root file system read-only. By default false.
-	ReadOnlyRoot bool
+	ReadOnlyRoot bool `process:"inherits"`
 	// Init runs an init process, which passes signals on and reaps orphaned processes. By default false.
-	Init bool
+	Init bool `process:"inherits"`
 	// Restart starts the container again within its task if it fails after running for five minutes. By default false.
-	Restart bool
+	Restart bool `process:"inherits"`
 	// MemoryReservation is a soft limit in MiB, which holds when memory is short. By default there is none.
-	MemoryReservation int
+	MemoryReservation int `process:"inherits"`
 	// Ulimits are limits by name, such as nofile. One number is both the soft and the hard limit.
-	Ulimits map[string]Ulimit `config:"whole"`
+	Ulimits map[string]Ulimit `config:"whole" process:"inherits"`
 	// Labels are Docker labels, such as those by which an agent finds what to monitor.
-	Labels map[string]string
+	Labels map[string]string `process:"inherits"`
 }
 
 // A Sidecar is another container in each task.

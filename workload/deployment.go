@@ -7,30 +7,32 @@ import (
 
 // Deployment is how new tasks replace old ones. The circuit breaker is on, and rolls back,
 // except behind a Classic load balancer, where ECS has none.
+//
+// A process inherits only the settings that follow from how the program starts.
 type Deployment struct {
 	// Strategy is rolling, the default, or one that shifts traffic to a second set of tasks: blueGreen, canary or linear.
-	Strategy Rollout
+	Strategy Rollout `process:"own"`
 	// MinPercent is the share of tasks that stays healthy during a rollout. By default 100, or 0 for a daemon.
-	MinPercent *int
+	MinPercent *int `process:"own"`
 	// MaxPercent is the share of tasks that may run during a rollout. By default 200, or 100 for a daemon.
-	MaxPercent int
+	MaxPercent int `process:"own"`
 	// StepPercent is the share of traffic that the canary gets, or that each linear step adds. By default 10 and 25.
-	StepPercent int
+	StepPercent int `process:"own"`
 	// StepTime is how long the canary or each linear step lasts, in whole minutes. By default 5m.
-	StepTime time.Duration
+	StepTime time.Duration `process:"own"`
 	// BakeTime is how long the old tasks stay once all traffic has shifted, in whole minutes. By default 5m.
-	BakeTime time.Duration
+	BakeTime time.Duration `process:"own"`
 	// RollbackAlarms names CloudWatch alarms that roll a deployment back.
-	RollbackAlarms []string
+	RollbackAlarms []string `process:"own"`
 	// RollbackErrorPercent rolls a deployment back when this share of the service's requests gets a 5xx, from a task or
 	// as the load balancer's 502 or 504. By default nothing does.
-	RollbackErrorPercent int
+	RollbackErrorPercent int `process:"own"`
 	// Drain is how long an old task keeps its open requests. By default 30s.
-	Drain time.Duration
+	Drain time.Duration `process:"own"`
 	// Settle is how long tasks with no health check must stay up before a release succeeds. By default 30s.
-	Settle time.Duration
+	Settle time.Duration `process:"inherits"`
 	// Timeout is how long a release may roll out, on top of its step and bake times, before it is cancelled. By default 30m.
-	Timeout time.Duration
+	Timeout time.Duration `process:"inherits"`
 }
 
 // A Rollout is a strategy for replacing tasks.

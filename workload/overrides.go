@@ -13,13 +13,13 @@ type Properties map[string]any
 // Overrides are merged over what Holdfast writes, for the settings that have no field.
 type Overrides struct {
 	// Container holds properties of the main container's ContainerDefinition.
-	Container Properties
+	Container Properties `process:"inherits"`
 	// TaskDefinition holds properties of the AWS::ECS::TaskDefinition.
-	TaskDefinition Properties
+	TaskDefinition Properties `process:"inherits"`
 	// Service holds properties of the AWS::ECS::Service.
-	Service Properties
+	Service Properties `process:"inherits"`
 	// TargetGroup holds properties of the routes' AWS::ElasticLoadBalancingV2::TargetGroup, or of both if traffic shifts.
-	TargetGroup Properties
+	TargetGroup Properties `process:"own"`
 }
 
 // SidecarOverrides are the [Overrides] that a sidecar takes.

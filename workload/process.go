@@ -1,44 +1,53 @@
 package workload
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/model/setting"
 )
+
+var settingsFields = setting.Fields[Settings]()
 
 // NotInherited returns the paths of the settings that a process does not take from its
 // service, because they say how the main process serves or is released.
 func NotInherited() [][]string {
 	var paths [][]string
-	for _, field := range []string{
-		"Port", "HostPort", "Ports", "Routes", "Target", "TargetGroup", "Protocol", "Stickiness", "HealthCheck", "Probe",
-		"Discovery", "Count", "Scaling", "Daemon", "Jobs", "ServiceName", "PreRelease", "PostRelease",
-	} {
-		paths = append(paths, []string{field})
-	}
-	paths = append(paths, []string{"Overrides", "TargetGroup"})
-	for field := range reflect.TypeFor[Deployment]().Fields() {
-		if field.Name != "Settle" && field.Name != "Timeout" { // these two follow from how the program starts
-			paths = append(paths, []string{"Deployment", field.Name})
+	for _, field := range settingsFields {
+		if !field.Rule.PassesOn() {
+			paths = append(paths, slices.Clone(field.Path))
 		}
 	}
 	return paths
 }
 
 // Inherited returns what a process takes from a service with these settings.
+// Its maps and lists are copies, so their entries can be added, replaced and deleted.
 func (s Settings) Inherited() Settings {
-	for _, path := range NotInherited() {
-		field := reflect.ValueOf(&s).Elem()
-		for _, name := range path {
-			field = field.FieldByName(name)
+	for _, field := range settingsFields {
+		value := field.In(&s)
+		if field.Rule.PassesOn() {
+			value.Set(shallowCopy(value))
+		} else {
+			value.SetZero()
 		}
-		field.SetZero()
 	}
-	s.Env, s.Sidecars, s.Volumes = maps.Clone(s.Env), maps.Clone(s.Sidecars), maps.Clone(s.Volumes)
-	s.Mounts, s.Permissions, s.After = slices.Clone(s.Mounts), slices.Clone(s.Permissions), maps.Clone(s.After)
-	s.EnvFiles, s.Ulimits, s.Labels = slices.Clone(s.EnvFiles), maps.Clone(s.Ulimits), maps.Clone(s.Labels)
-	s.Tags = maps.Clone(s.Tags)
 	return s
+}
+
+func shallowCopy(value reflect.Value) reflect.Value {
+	switch {
+	case value.IsZero():
+	case value.Kind() == reflect.Map:
+		return mergeMaps(value)
+	case value.Kind() == reflect.Slice:
+		return reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value)
+	}
+	return value
 }
 
 // Over returns base with each of the settings that is not zero laid over it. Maps merge key by key.
@@ -55,16 +64,21 @@ func overlay(base, over reflect.Value) {
 			overlay(base.Field(i), over.Field(i))
 		}
 	case over.Kind() == reflect.Map:
-		merged := reflect.MakeMap(over.Type())
-		for _, entries := range []reflect.Value{base, over} {
-			for key, value := range entries.Seq2() {
-				merged.SetMapIndex(key, value)
-			}
-		}
-		base.Set(merged)
+		base.Set(mergeMaps(base, over))
 	default:
 		base.Set(over)
 	}
+}
+
+// mergeMaps returns a new map with the entries of all. A later one's win.
+func mergeMaps(all ...reflect.Value) reflect.Value {
+	merged := reflect.MakeMap(all[0].Type())
+	for _, entries := range all {
+		for key, value := range entries.Seq2() {
+			merged.SetMapIndex(key, value)
+		}
+	}
+	return merged
 }
 
 // AsProcessOf fits a process's inherited sidecars to it. One that waits for the main
@@ -72,7 +86,8 @@ func overlay(base, over reflect.Value) {
 func (s Settings) AsProcessOf(service Settings) Settings {
 	s.Sidecars = maps.Clone(s.Sidecars)
 	for name, sidecar := range s.Sidecars {
-		if s.Probe == nil && sidecar.After[MainContainer] == Healthy && service.Sidecars[name].After[MainContainer] == Healthy {
+		inheritsWait := sidecar.After[MainContainer] == Healthy && service.Sidecars[name].After[MainContainer] == Healthy
+		if s.Probe == nil && inheritsWait {
 			sidecar.After = maps.Clone(sidecar.After)
 			sidecar.After[MainContainer] = Started
 			s.Sidecars[name] = sidecar
@@ -85,23 +100,31 @@ func (s Settings) AsProcessOf(service Settings) Settings {
 func (s Settings) CheckProcessOf(service Settings) []Problem {
 	r := newReport()
 	s, service = s.WithDefaults(), service.WithDefaults()
-	refuseAll(r, "runs once in a release, for all processes; move it to the service", map[string]bool{
-		"PreRelease": s.PreRelease != nil, "PostRelease": s.PostRelease != nil,
-	})
-	if s.Architecture != service.Architecture {
-		r.at("Architecture").addf("every process runs the service's image, which is checked for %s; remove this, or make it a service", service.Architecture)
+	if s.Logs.Group != "" || service.Logs.Group != "" { // retention is only for a group that Holdfast creates
+		s.Logs.RetentionDays = service.Logs.RetentionDays
 	}
-	if s.NetworkMode != service.NetworkMode {
-		r.at("NetworkMode").addf("a process shares its service's security group, and so its %s mode; remove this, or make it a service", service.NetworkMode)
+	for _, field := range fieldsWith(setting.Never) {
+		if !field.In(&s).IsZero() {
+			r.at(field.Path...).addf("%s", field.Refusal)
+		}
 	}
-	const oneGroup = "a process logs to its service's log group; set this on the service"
-	if s.Logs.Group != service.Logs.Group {
-		r.at("Logs", "Group").addf(oneGroup)
-	} else if s.Logs.Group == "" && s.Logs.RetentionDays != service.Logs.RetentionDays {
-		r.at("Logs", "RetentionDays").addf(oneGroup)
+	for _, field := range fieldsWith(setting.Shares) {
+		own, shared := field.In(&s).Interface(), field.In(&service).Interface()
+		if !reflect.DeepEqual(own, shared) {
+			r.at(field.Path...).addf("%s", strings.ReplaceAll(field.Refusal, "{value}", fmt.Sprint(shared)))
+		}
 	}
 	if s.ServiceName != "" && s.ServiceName == service.ServiceName {
 		r.at("ServiceName").addf("the main process has this name in ECS; choose another")
 	}
 	return *r.problems
+}
+
+// fieldsWith returns the fields that have a rule, in the order of their problems: by depth, and then by name.
+func fieldsWith(rule setting.Rule) []setting.Field {
+	fields := slices.DeleteFunc(slices.Clone(settingsFields), func(f setting.Field) bool { return f.Rule != rule })
+	slices.SortFunc(fields, func(a, b setting.Field) int {
+		return cmp.Or(len(a.Path)-len(b.Path), slices.Compare(a.Path, b.Path))
+	})
+	return fields
 }

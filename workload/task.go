@@ -72,11 +72,11 @@ func (p *PreRelease) check(r report, example string) {
 // Logs is where the containers' output goes.
 type Logs struct {
 	// RetentionDays is one of the periods that CloudWatch Logs offers. By default 30.
-	RetentionDays int
+	RetentionDays int `process:"shares" refusal:"a process logs to its service's log group; set this on the service"`
 	// Group is the name of an existing log group, which services can share. By default one is created.
-	Group string
+	Group string `process:"shares" refusal:"a process logs to its service's log group; set this on the service"`
 	// FireLens sends the main container's output through Fluent Bit instead. By default it goes to CloudWatch Logs.
-	FireLens *FireLens
+	FireLens *FireLens `process:"inherits"`
 }
 
 // FireLens is a Fluent Bit container that routes logs.

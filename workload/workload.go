@@ -16,86 +16,89 @@ import (
 
 // Settings are the parts of a service that refer to no CDK construct. The zero
 // value is one small Fargate task with no port.
+//
+// Each field's tag says what a process makes of it: it inherits the service's value, has its own,
+// shares the service's and cannot change it, or never has one.
 type Settings struct {
 	// CPU is the task's size in CPU units; 1024 is one vCPU. By default 256.
-	CPU int
+	CPU int `process:"inherits"`
 	// Memory is the task's memory in MiB. By default the least that Fargate offers with the CPU, or 512 on EC2.
-	Memory int
+	Memory int `process:"inherits"`
 	// Architecture is amd64, the default, or arm64.
-	Architecture Architecture
+	Architecture Architecture `process:"shares" refusal:"every process runs the service's image, which is checked for {value}; remove this, or make it a service"`
 
 	// Container is the main container, which runs the released image.
 	Container
 	// Sidecars are the task's other containers, by name.
-	Sidecars map[string]Sidecar
+	Sidecars map[string]Sidecar `process:"inherits"`
 	// Volumes are what the containers can mount, by name.
-	Volumes map[string]Volume
+	Volumes map[string]Volume `process:"inherits"`
 	// EphemeralStorage is the task's disk on Fargate, from 21 to 200 GiB. By default 20.
-	EphemeralStorage int
+	EphemeralStorage int `process:"inherits"`
 	// Permissions are IAM statements for the task's role.
-	Permissions []Permission
+	Permissions []Permission `process:"inherits"`
 	// Exec lets operators open a shell in a task through ECS Exec. By default false.
-	Exec bool
+	Exec bool `process:"inherits"`
 	// Logs is where the containers' output goes.
-	Logs Logs
+	Logs Logs `process:"byField"`
 
 	// Port is where the main container listens. By default it has none, which makes the service a worker.
-	Port int
+	Port int `process:"own"`
 	// HostPort is the instance's port for Port, in bridge mode. By default a free one is picked.
-	HostPort int
+	HostPort int `process:"own"`
 	// Routes select the load balancer's requests that go to the port. By default none do.
-	Routes []Route
+	Routes []Route `process:"own"`
 	// Target is the sidecar, such as a proxy, whose first TCP port takes the load balancer's requests. By default Port does.
-	Target string
+	Target string `process:"own"`
 	// TargetGroup is the ARN of an existing target group for the tasks to join, beside any routes. By default there is none.
-	TargetGroup string
+	TargetGroup string `process:"own"`
 	// Protocol is what the load balancer speaks to the tasks: http, the default, http2 or grpc. The last two need an HTTPS listener.
-	Protocol Protocol
+	Protocol Protocol `process:"own"`
 	// Stickiness is how long a cookie keeps a client with one task. By default each request can go to any.
-	Stickiness time.Duration
+	Stickiness time.Duration `process:"own"`
 	// HealthCheck is how the load balancer tells that a task is ready.
-	HealthCheck HealthCheck
+	HealthCheck HealthCheck `process:"own"`
 	// Discovery is how other services find this one: cloudMap or serviceConnect. By default they cannot.
-	Discovery Discovery
+	Discovery Discovery `process:"own"`
 
 	// Count is a fixed number of tasks. By default 1, unless the service scales or is a daemon.
-	Count *int
+	Count *int `process:"own"`
 	// Scaling lets the number of tasks follow the load. No deploy or release resets it.
-	Scaling *Scaling
+	Scaling *Scaling `process:"own"`
 	// Daemon runs one task on each instance, on EC2. Changing it replaces the service. By default false.
-	Daemon bool
+	Daemon bool `process:"own"`
 
 	// Capacity is fargate, the default, or ec2.
-	Capacity Capacity
+	Capacity Capacity `process:"inherits"`
 	// Spot moves a share of the tasks to Fargate Spot. By default none run there.
-	Spot *Spot
+	Spot *Spot `process:"inherits"`
 	// PlatformVersion is the Fargate platform version. By default the latest.
-	PlatformVersion string
+	PlatformVersion string `process:"inherits"`
 	// NetworkMode is awsvpc, the default, or on EC2 bridge or host.
-	NetworkMode NetworkMode
+	NetworkMode NetworkMode `process:"shares" refusal:"a process shares its service's security group, and so its {value} mode; remove this, or make it a service"`
 	// Placement says which instances get the tasks, on EC2.
-	Placement Placement
+	Placement Placement `process:"inherits"`
 
 	// Deployment is how new tasks replace old ones.
-	Deployment Deployment
+	Deployment Deployment `process:"byField"`
 	// PreRelease is a task, such as a migration, that must succeed before each new image rolls out.
-	PreRelease *PreRelease
+	PreRelease *PreRelease `process:"never" refusal:"this setting runs once in a release, for all processes; move it to the service"`
 	// PostRelease is a task, such as a smoke test, that runs once every process is healthy on a new image. If it fails, the release is taken back.
-	PostRelease *PostRelease
+	PostRelease *PostRelease `process:"never" refusal:"this setting runs once in a release, for all processes; move it to the service"`
 	// Jobs run on a schedule with the released image, by name.
-	Jobs map[string]Job
+	Jobs map[string]Job `process:"own"`
 
 	// ServiceName is the name in ECS. A named service cannot be replaced, so by default CloudFormation picks one.
-	ServiceName string
+	ServiceName string `process:"own"`
 	// Tags go on the service's resources. They merge over the environment's.
-	Tags map[string]string
+	Tags map[string]string `process:"inherits"`
 	// ManagedTags has ECS tag tasks with their cluster and service. By default true.
-	ManagedTags *bool
+	ManagedTags *bool `process:"inherits"`
 	// PropagateTags is where tasks get their other tags from: service, the default, taskDefinition or none.
-	PropagateTags TagSource
+	PropagateTags TagSource `process:"inherits"`
 
 	// Overrides set what has no key of its own, in CloudFormation's names. By default there are none.
-	Overrides Overrides
+	Overrides Overrides `process:"byField"`
 }
 
 // A Discovery is a way for services to find one another.
