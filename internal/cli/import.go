@@ -8,14 +8,14 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/movein/copilot"
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
 type importVerb struct {
 	*Process
-	importer.Options
+	taskdef.Options
 	cluster, profile string
 	services         []string
 }
@@ -74,15 +74,15 @@ func (v *importVerb) run(paths []string) error {
 	if err != nil {
 		return err
 	}
-	files := make([]importer.File, len(paths))
+	files := make([]taskdef.File, len(paths))
 	for i, path := range paths {
 		text, err := textfile.Read(path)
 		if err != nil {
 			return err
 		}
-		files[i] = importer.File{Name: path, Text: text}
+		files[i] = taskdef.File{Name: path, Text: text}
 	}
-	convert := importer.Import
+	convert := taskdef.Import
 	if slices.ContainsFunc(files, copilot.IsManifest) {
 		convert = copilot.Import
 	}
@@ -107,7 +107,7 @@ func (v *importVerb) run(paths []string) error {
 }
 
 // write prints the config, and the notes on it.
-func (v *importVerb) write(result *importer.Result) error {
+func (v *importVerb) write(result *taskdef.Result) error {
 	if _, err := v.Stdout.Write(result.YAML); err != nil {
 		return err
 	}

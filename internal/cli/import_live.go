@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/holdfast/holdfast/internal/movein/existing"
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -26,7 +26,7 @@ func (v *importVerb) runLive(ctx context.Context, more []string) error {
 		return err
 	}
 	profile := given("--profile", v.profile)
-	result, steps, err := importer.ImportLive(cluster, v.Options, term.Commands{HoldfastFlags: profile, AWSFlags: append(given("--region", cfg.Region), profile...)})
+	result, steps, err := taskdef.ImportLive(cluster, v.Options, term.Commands{HoldfastFlags: profile, AWSFlags: append(given("--region", cfg.Region), profile...)})
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/image"
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -46,7 +46,7 @@ func (s *service) container(c, details field) keys {
 // command converts a list of words, or text that Copilot splits as a shell would. It is carried whole or not at all.
 func command(f field) *yaml.Node {
 	if f.secrets.Within(f.value) {
-		f.leave(importer.SecretLeft)
+		f.leave(taskdef.SecretLeft)
 		return nil
 	}
 	var words []string
@@ -105,7 +105,7 @@ func (s *service) sidecar(c field) *yaml.Node {
 		return nil
 	}
 	if _, err := image.Repository(reference); err == nil {
-		location.note(importer.Changed, "the image has no tag, so it gets the tag latest; use a tag that never moves")
+		location.note(taskdef.Changed, "the image has no tag, so it gets the tag latest; use a tag that never moves")
 		reference += ":latest"
 	}
 	var ports *yaml.Node
@@ -135,7 +135,7 @@ var secretARN = regexp.MustCompile(`^arn:[\w-]+:(ssm|secretsmanager):([^:]*):([^
 
 func (s *service) secret(f field) *yaml.Node {
 	if f.at("from_cfn").given() {
-		f.note(importer.Changed, "the export is assumed to be a Secrets Manager secret's full ARN; if it names a parameter, write {ssm: NAME}")
+		f.note(taskdef.Changed, "the export is assumed to be a Secrets Manager secret's full ARN; if it names a parameter, write {ssm: NAME}")
 		export := f.textOrImport()
 		return when(export != nil, f.givesWhole(inline(keys{{"secretsManager", export}})))
 	}
@@ -153,7 +153,7 @@ func (s *service) secret(f field) *yaml.Node {
 			f.leave("it is in %s, and Holdfast reads by name in the environment's region, %s; copy it there", region, s.env.region)
 			return nil
 		}
-		f.note(importer.Changed, "it is read by name from the environment's account, which should be %s", account)
+		f.note(taskdef.Changed, "it is read by name from the environment's account, which should be %s", account)
 		if name = rest; store == "secretsmanager" {
 			return inSecretsManager(f, "", name)
 		}
@@ -171,7 +171,7 @@ func inSecretsManager(f field, arnPrefix, reference string) *yaml.Node {
 		version = "the one that is named here" // it may be the end of a password
 	}
 	if version != "AWSCURRENT" {
-		f.note(importer.Changed, "the secret's current version is read, not %s", version)
+		f.note(taskdef.Changed, "the secret's current version is read, not %s", version)
 	}
 	return when(name != "", f.givesWhole(inline(keys{{"secretsManager", text(arnPrefix + name)}, {"field", when(key != "", text(key))}})))
 }

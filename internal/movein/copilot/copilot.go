@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 )
 
 // maxConversions bounds the workloads times the environments.
@@ -34,13 +34,13 @@ type conversion struct {
 }
 
 // Import returns one config with a service for each workload. It also looks beside the files for .workspace and add-ons.
-func Import(files []importer.File, o importer.Options) (*importer.Result, error) {
+func Import(files []taskdef.File, o taskdef.Options) (*taskdef.Result, error) {
 	if o.Image != "" || len(o.Containers) > 0 {
 		return nil, errors.New("--image and --container are for task definitions, and a manifest names its main container; leave them out")
 	}
 	c := &conversion{
 		report: &report{
-			origins: map[*yaml.Node]importer.Origin{}, notes: map[importer.Note]bool{}, vaults: map[[2]string]importer.Vault{},
+			origins: map[*yaml.Node]taskdef.Origin{}, notes: map[taskdef.Note]bool{}, vaults: map[[2]string]taskdef.Vault{},
 		},
 		settings: map[string]*manifest{}, images: map[string][]string{},
 	}
@@ -70,7 +70,7 @@ func Import(files []importer.File, o importer.Options) (*importer.Result, error)
 	return c.write(environments, names)
 }
 
-func (c *conversion) load(files []importer.File) error {
+func (c *conversion) load(files []taskdef.File) error {
 	var faults error
 	for _, f := range files {
 		m, err := parse(f)
@@ -124,7 +124,7 @@ func (c *conversion) chooseApp(given string) error {
 	for _, m := range c.workloads { // Copilot calls a workload's stack APP-ENV-NAME
 		takenBy := func(other *manifest) bool { return m.name == (record.Service{Name: other.name}).StackID() }
 		if slices.Contains(sharedStacks, m.name) || slices.ContainsFunc(c.workloads, takenBy) {
-			c.read(m, m.document).at("name").note(importer.Changed,
+			c.read(m, m.document).at("name").note(taskdef.Changed,
 				"Copilot's stack for it has the name of one of Holdfast's, and a deploy would overwrite it; give the app a new name before you deploy")
 		}
 	}
@@ -161,12 +161,12 @@ func (c *conversion) environmentNames(given string) (names []string, err error) 
 	return names, nil
 }
 
-func (c *conversion) write(environments *yaml.Node, names []string) (*importer.Result, error) {
+func (c *conversion) write(environments *yaml.Node, names []string) (*taskdef.Result, error) {
 	c.chose("network and cluster", "new ones; to reach what lives in Copilot's VPC, name that under network.existing, "+
 		"and choose another namespace, since Copilot's has this name in that VPC")
 	c.chose("defaults.env", "the COPILOT_ variables that named the app, environment, service and namespace; "+
 		"sidecars no longer get them, and COPILOT_LB_DNS and COPILOT_MOUNT_POINTS are not set")
-	whole, refusals, err := importer.Write(mapping(keys{
+	whole, refusals, err := taskdef.Write(mapping(keys{
 		{"app", literal(c.app)},
 		{"registry", when(c.registryRegion != "", mapping(keys{{"region", literal(c.registryRegion)}}))},
 		{"defaults", mapping(keys{{"env", mapping(keys{
@@ -181,14 +181,14 @@ func (c *conversion) write(environments *yaml.Node, names []string) (*importer.R
 	for _, n := range refusals {
 		c.notes[n] = true
 	}
-	result := &importer.Result{App: c.app, Environment: sole(names, "ENV"), Notes: c.sorted()}
+	result := &taskdef.Result{App: c.app, Environment: sole(names, "ENV"), Notes: c.sorted()}
 	for _, m := range c.workloads {
-		result.Services = append(result.Services, importer.Service{Name: m.name, Image: sole(c.images[m.name], "IMAGE")})
+		result.Services = append(result.Services, taskdef.Service{Name: m.name, Image: sole(c.images[m.name], "IMAGE")})
 	}
 	if result.YAML, err = shareServices(whole); err != nil {
 		return nil, err
 	}
-	result.Secrets, err = importer.ToSet(result.YAML, c.vault)
+	result.Secrets, err = taskdef.ToSet(result.YAML, c.vault)
 	return result, err
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -44,7 +44,7 @@ func (s *service) scaling(f field) {
 		{"requestsPerMinute", scalingTarget(f.at("requests"))},
 	}
 	if len(mapping(targets).Content) == 0 || most == 0 {
-		f.note(importer.Changed, "a fixed count of %d, since its range or its targets are not carried", max(least, 1))
+		f.note(taskdef.Changed, "a fixed count of %d, since its range or its targets are not carried", max(least, 1))
 		s.set(keys{{"count", f.gives(integer(max(least, 1)))}})
 		return
 	}

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -103,7 +103,7 @@ func (e *environment) tasksArePublic() bool {
 		return true
 	}
 	for _, placement := range public {
-		placement.note(importer.Changed, "private in %s, behind a NAT gateway: an environment's tasks share their subnets, and another workload's are private", e.name)
+		placement.note(taskdef.Changed, "private in %s, behind a NAT gateway: an environment's tasks share their subnets, and another workload's are private", e.name)
 	}
 	return false
 }
@@ -114,7 +114,7 @@ func (e *environment) loadBalancers(own field) keys {
 	if e.public {
 		edge := cdn.enabled()
 		if only := public.at("ingress", "cdn"); only.flag(false) != edge {
-			only.note(importer.Changed, "with edge set, the load balancer accepts only CloudFront's requests; without it, the load balancer has no such limit")
+			only.note(taskdef.Changed, "with edge set, the load balancer accepts only CloudFront's requests; without it, the load balancer has no such limit")
 		}
 		all = keys{
 			{"loadBalancer", mapping(keys{
@@ -166,10 +166,10 @@ func (e *environment) connect() {
 		connect, listens := s.at("network", "connect"), valueAt(s.out, "port") != nil
 		switch {
 		case proxied:
-			connect.note(importer.Changed, "callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
+			connect.note(taskdef.Changed, "callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
 			extend(s.out, keys{{"discovery", connect.gives(literal("serviceConnect"))}})
 		case connect.enabled():
-			connect.note(importer.Changed, "Cloud Map, since not every workload has Service Connect; callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
+			connect.note(taskdef.Changed, "Cloud Map, since not every workload has Service Connect; callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
 			fallthrough
 		default:
 			extend(s.out, keys{{"discovery", when(listens, s.at("image", "port").gives(literal("cloudMap")))}})

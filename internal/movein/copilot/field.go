@@ -10,8 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -77,13 +77,13 @@ func (f field) pattern() (pattern string, ok bool) {
 		return "", false
 	}
 	if f.isSecret() {
-		f.leave(importer.SecretLeft)
+		f.leave(taskdef.SecretLeft)
 		return "", false
 	}
 	f.mark()
 	pattern, unknown := toPattern(f.value.Text, f.appPattern)
 	if slices.ContainsFunc(unknown, sensitive.IsName) {
-		f.leave(importer.SecretLeft)
+		f.leave(taskdef.SecretLeft)
 		return "", false
 	}
 	if len(unknown) > 0 {
@@ -171,7 +171,7 @@ func (f field) duration(fallback time.Duration) time.Duration {
 func (f field) integer(fallback int) *yaml.Node {
 	n := f.number(fallback)
 	if n == 0 && f.value.String() == "0" {
-		f.note(importer.Changed, "0 is replaced by Holdfast's default")
+		f.note(taskdef.Changed, "0 is replaced by Holdfast's default")
 	}
 	return when(n != 0, f.gives(integer(n)))
 }
@@ -180,7 +180,7 @@ func (f field) integer(fallback int) *yaml.Node {
 func (f field) time(fallback time.Duration) *yaml.Node {
 	d := f.duration(fallback)
 	if d == 0 && strings.HasPrefix(f.value.String(), "0") {
-		f.note(importer.Changed, "%s is replaced by Holdfast's default", f.value.Text)
+		f.note(taskdef.Changed, "%s is replaced by Holdfast's default", f.value.Text)
 	}
 	short := strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
 	return when(d != 0, f.gives(word(short)))
@@ -188,11 +188,11 @@ func (f field) time(fallback time.Duration) *yaml.Node {
 
 func (f field) mark() { f.dealtWith[f.value] = true }
 
-func (f field) origin() importer.Origin {
+func (f field) origin() taskdef.Origin {
 	if !f.given() {
-		return importer.Origin{Place: f.file, Subject: f.path}
+		return taskdef.Origin{Place: f.file, Subject: f.path}
 	}
-	return importer.Origin{Place: fmt.Sprintf("%s:%d", f.file, f.value.Line), Subject: cmp.Or(f.paths[f.value], f.path)}
+	return taskdef.Origin{Place: fmt.Sprintf("%s:%d", f.file, f.value.Line), Subject: cmp.Or(f.paths[f.value], f.path)}
 }
 
 // gives records that a value of the config came from the field, so that it is reported there if Holdfast refuses it.
@@ -213,14 +213,14 @@ func (f field) givesWhole(n *yaml.Node) *yaml.Node {
 	return f.gives(n)
 }
 
-func (f field) note(kind importer.Kind, format string, args ...any) {
+func (f field) note(kind taskdef.Kind, format string, args ...any) {
 	f.add(kind, f.origin(), fmt.Sprintf(format, args...))
 }
 
 // leave names a field that stays behind, with all that it holds.
 func (f field) leave(format string, args ...any) {
 	if f.mark(); f.given() {
-		f.note(importer.Dropped, format, args...)
+		f.note(taskdef.Dropped, format, args...)
 	}
 }
 

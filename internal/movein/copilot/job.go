@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -37,7 +37,7 @@ func (s *service) job() {
 		s.at("timeout").leave("it is left out with the job; set it again when you add the job")
 		return
 	}
-	f.note(importer.Changed, "%s, from the first release on; set Copilot's schedule to none before that, or both will run", schedule)
+	f.note(taskdef.Changed, "%s, from the first release on; set Copilot's schedule to none before that, or both will run", schedule)
 	s.set(keys{{"jobs", mapping(keys{{s.name, f.gives(mapping(keys{
 		{"schedule", text(schedule)}, {"command", words}, {"timeout", s.at("timeout").time(0)},
 	}))}})}})

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -43,7 +43,7 @@ type manifest struct {
 }
 
 // IsManifest reports whether a file is Copilot's, and so not a task definition.
-func IsManifest(f importer.File) bool {
+func IsManifest(f taskdef.File) bool {
 	document, _ := template.ParseDocument(f.Text)
 	return hasManifestName(f.Name) || kindOf(document) != "" && document.Get("name") != nil
 }
@@ -55,7 +55,7 @@ func kindOf(document *template.Value) string {
 	return strings.TrimSpace(document.Get("type").String())
 }
 
-func parse(f importer.File) (*manifest, error) {
+func parse(f taskdef.File) (*manifest, error) {
 	document, fault := f.Parse()
 	if fault != nil {
 		return nil, fmt.Errorf("%s:%w", f.Name, fault)
@@ -65,8 +65,8 @@ func parse(f importer.File) (*manifest, error) {
 		paths: map[*template.Value]string{}, used: map[*template.Value]bool{},
 	}
 	switch {
-	case len(slices.Collect(document.Walk())) > importer.MaxValues:
-		return nil, fmt.Errorf("%s: the file has more than %d values, far more than a manifest needs; check that it is the right file", m.file, importer.MaxValues)
+	case len(slices.Collect(document.Walk())) > taskdef.MaxValues:
+		return nil, fmt.Errorf("%s: the file has more than %d values, far more than a manifest needs; check that it is the right file", m.file, taskdef.MaxValues)
 	case m.kind == "" || m.name == "":
 		return nil, fmt.Errorf("%s: this is not a Copilot manifest, which has a name and a type; import manifests and task definitions in separate commands", m.file)
 	case !slices.Contains(workloadTypes, m.kind) && m.kind != environmentType && elsewhere[m.kind] == "":

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -134,10 +134,10 @@ func (s *service) hosts(alias field) (hosts []string, known bool) {
 	}
 	switch {
 	case len(hosts) > 0:
-		alias.note(importer.Changed, "the routes match these hosts; point their DNS records at the new load balancer when you move")
+		alias.note(taskdef.Changed, "the routes match these hosts; point their DNS records at the new load balancer when you move")
 		return hosts, !slices.Contains(hosts, "")
 	case s.kind == backendService:
-		alias.note(importer.Chosen, "the route matches Copilot's internal name for the service; give that name a DNS record for the new load balancer")
+		alias.note(taskdef.Chosen, "the route matches Copilot's internal name for the service; give that name a DNS record for the new load balancer")
 		return []string{s.name + ".${env}." + s.appPattern + ".internal"}, true
 	}
 	return []string{""}, true

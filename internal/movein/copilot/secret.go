@@ -3,7 +3,7 @@ package copilot
 import (
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -32,15 +32,15 @@ func (s *service) addSecret(secrets *yaml.Node, value field, owner, name string)
 	}
 	value.mark()
 	stored := s.vault(s.env.name, s.name).Name(value.value.Text, owner, name)
-	value.note(importer.Changed, importer.SecretMoved, stored)
-	extend(secrets, keys{{name, value.givesWhole(inline(keys{{importer.StoreFor(value.value.Text), text(stored)}}))}})
+	value.note(taskdef.Changed, taskdef.SecretMoved, stored)
+	extend(secrets, keys{{name, value.givesWhole(inline(keys{{taskdef.StoreFor(value.value.Text), text(stored)}}))}})
 }
 
 // vault returns that of a service in an environment.
-func (r *report) vault(environment, service string) importer.Vault {
+func (r *report) vault(environment, service string) taskdef.Vault {
 	key := [2]string{environment, service}
 	if r.vaults[key] == nil {
-		r.vaults[key] = importer.Vault{}
+		r.vaults[key] = taskdef.Vault{}
 	}
 	return r.vaults[key]
 }
@@ -52,5 +52,5 @@ func (s *service) secretRule(rule field) {
 		s.addSecret(section(s.out, "secrets"), value, "", name.word())
 		return
 	}
-	rule.leave(importer.SecretLeft)
+	rule.leave(taskdef.SecretLeft)
 }

@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast/holdfast/internal/model/image"
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -49,7 +49,7 @@ func (s *service) convert() *yaml.Node {
 	s.tracing()
 	s.taskOverrides()
 	if s.kind == workerService {
-		s.at("type").note(importer.Changed, "the worker's queue is part of Copilot's stack, and is deleted with it; "+
+		s.at("type").note(taskdef.Changed, "the worker's queue is part of Copilot's stack, and is deleted with it; "+
 			"make a queue, set COPILOT_QUEUE_URI under env, and allow receiving and deleting its messages under permissions")
 	}
 	return s.out
@@ -69,7 +69,7 @@ func (s *service) image() {
 	s.set(keys{{"image", inline(keys{{"ecr", literal(name)}})}})
 	build.leave("Holdfast builds no image; build it in your pipeline, and push it before `holdfast release`")
 	credentials.leave("the repository is in ECR, which needs none")
-	s.add(importer.Chosen, importer.Origin{Place: s.file, Subject: "image"}, "the image's repository is needed, and the manifest names none; "+
+	s.add(taskdef.Chosen, taskdef.Origin{Place: s.file, Subject: "image"}, "the image's repository is needed, and the manifest names none; "+
 		"the registry stack creates "+name+", or set image.repository to one that exists")
 }
 
@@ -94,7 +94,7 @@ func (s *service) locate(location field) (repository, reference string) {
 	location.mark()
 	whole, unknown := toPattern(written, s.appPattern)
 	if len(unknown) > 0 {
-		location.note(importer.Changed, "only the repository is kept; give `holdfast release` what %s stood for", strings.Join(unknown, " and "))
+		location.note(taskdef.Changed, "only the repository is kept; give `holdfast release` what %s stood for", strings.Join(unknown, " and "))
 		return repository, ""
 	}
 	if name == written {
@@ -113,7 +113,7 @@ func (s *service) size() {
 	askedCPU, askedMemory := cpu.number(256), memory.number(512)
 	gotCPU, gotMemory := workload.FargateSize(askedCPU, askedMemory)
 	if gotCPU != askedCPU || gotMemory != askedMemory {
-		memory.note(importer.Changed, "cpu %d and memory %d, the nearest size that Fargate offers", gotCPU, gotMemory)
+		memory.note(taskdef.Changed, "cpu %d and memory %d, the nearest size that Fargate offers", gotCPU, gotMemory)
 	}
 	s.set(keys{{"cpu", cpu.gives(integer(gotCPU))}, {"memory", memory.gives(integer(gotMemory))}})
 
@@ -182,7 +182,7 @@ func (s *service) tracing() {
 		}
 		return
 	}
-	f.note(importer.Changed, "the sidecar aws-otel-collector, in Copilot's version, with the rights to write to X-Ray")
+	f.note(taskdef.Changed, "the sidecar aws-otel-collector, in Copilot's version, with the rights to write to X-Ray")
 	extend(section(s.out, "sidecars"), keys{{"aws-otel-collector", f.gives(mapping(keys{
 		{"image", literal("public.ecr.aws/aws-observability/aws-otel-collector:v0.17.0")},
 		{"command", texts("--config=/etc/ecs/ecs-xray.yaml")},

@@ -5,7 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 )
 
 // shareServices rewrites a config in which each environment has whole services, so that it says once what they have in common.
@@ -21,7 +21,7 @@ func shareServices(config []byte) ([]byte, error) {
 	}
 	beforeEnvironments := len(root.Content) - 2
 	root.Content = slices.Insert(root.Content, beforeEnvironments, literal("services"), takeCommon(all))
-	text, _, err := importer.Write(root, nil)
+	text, _, err := taskdef.Write(root, nil)
 	return text, err
 }
 

@@ -3,7 +3,7 @@ package copilot
 import (
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -40,7 +40,7 @@ func volume(v field) (converted, root *yaml.Node) {
 		return nil, nil
 	}
 	efs.at("auth", "iam").flag(false)
-	efs.note(importer.Changed, "it is mounted with IAM and TLS, from the environment's VPC; name its mount targets' group as efs.securityGroup")
+	efs.note(taskdef.Changed, "it is mounted with IAM and TLS, from the environment's VPC; name its mount targets' group as efs.securityGroup")
 	if directory := efs.at("root_dir").word(); directory != "" && directory != "/" {
 		settings := inline(keys{{"FilesystemId", id.text()}, {"RootDirectory", text(directory)}})
 		root = efs.at("root_dir").givesWhole(inline(keys{{"Name", literal(v.key())}, {"EFSVolumeConfiguration", settings}}))

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/movein/importer"
+	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 )
@@ -107,7 +107,7 @@ func (r *report) listCompanions(m *manifest) error {
 			}
 		}
 		if len(files) > 0 {
-			r.add(importer.Dropped, importer.Origin{Place: filepath.Join(beside, name), Subject: strings.Join(files, ", ")}, what)
+			r.add(taskdef.Dropped, taskdef.Origin{Place: filepath.Join(beside, name), Subject: strings.Join(files, ", ")}, what)
 		}
 	}
 	return nil
