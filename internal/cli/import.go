@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/movein/copilot"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/internal/text/textfile"
@@ -15,7 +16,7 @@ import (
 
 type importVerb struct {
 	*Process
-	taskdef.Options
+	draft.Options
 	cluster, profile string
 	services         []string
 }
@@ -74,13 +75,13 @@ func (v *importVerb) run(paths []string) error {
 	if err != nil {
 		return err
 	}
-	files := make([]taskdef.File, len(paths))
+	files := make([]draft.File, len(paths))
 	for i, path := range paths {
 		text, err := textfile.Read(path)
 		if err != nil {
 			return err
 		}
-		files[i] = taskdef.File{Name: path, Text: text}
+		files[i] = draft.File{Name: path, Text: text}
 	}
 	convert := taskdef.Import
 	if slices.ContainsFunc(files, copilot.IsManifest) {
@@ -107,7 +108,7 @@ func (v *importVerb) run(paths []string) error {
 }
 
 // write prints the config, and the notes on it.
-func (v *importVerb) write(result *taskdef.Result) error {
+func (v *importVerb) write(result *draft.Result) error {
 	if _, err := v.Stdout.Write(result.YAML); err != nil {
 		return err
 	}

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
+	"github.com/holdfast/holdfast/internal/movein/ecsservice"
 	"github.com/holdfast/holdfast/internal/movein/existing"
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -26,7 +26,8 @@ func (v *importVerb) runLive(ctx context.Context, more []string) error {
 		return err
 	}
 	profile := given("--profile", v.profile)
-	result, steps, err := taskdef.ImportLive(cluster, v.Options, term.Commands{HoldfastFlags: profile, AWSFlags: append(given("--region", cfg.Region), profile...)})
+	commands := term.Commands{HoldfastFlags: profile, AWSFlags: append(given("--region", cfg.Region), profile...)}
+	result, steps, err := ecsservice.Import(cluster, v.Options, commands)
 	if err != nil {
 		return err
 	}

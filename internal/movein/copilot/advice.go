@@ -1,6 +1,11 @@
 package copilot
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/movein/draft"
+	"github.com/holdfast/holdfast/internal/review/template"
+)
 
 const (
 	ownStack    = "make it in a stack of your own, since it is deleted with Copilot's stack"
@@ -36,6 +41,15 @@ var advice = map[string]string{
 	"access_logs.bucket_name":            "the logs go to a bucket that Holdfast creates",
 	"access_logs.prefix":                 "the logs go to a bucket that Holdfast creates",
 	"flow_logs.retention":                "flow logs are kept for 90 days",
+}
+
+// adviceForUnread says what to do about a key that nothing has read, or returns "" to have its parts named.
+func adviceForUnread(f draft.Field) string {
+	text := adviceFor(f.Path)
+	if text == "" && f.Is(template.Scalar) {
+		return "import knows no equivalent of this key; if you need it, look in docs/keys.md and docs/overrides.md"
+	}
+	return text
 }
 
 // adviceFor returns the advice for the longest end of the path that has any.

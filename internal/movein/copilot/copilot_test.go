@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
@@ -27,15 +27,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func filesUnder(folder string) (files []taskdef.File) {
+func filesUnder(folder string) (files []draft.File) {
 	for _, path := range must(Expand([]string{folder})) {
-		files = append(files, taskdef.File{Name: path, Text: must(textfile.Read(path))})
+		files = append(files, draft.File{Name: path, Text: must(textfile.Read(path))})
 	}
 	return files
 }
 
 // imported returns the config, which must be valid, and the report.
-func imported(t *testing.T, files []taskdef.File, o taskdef.Options) (text, report string) {
+func imported(t *testing.T, files []draft.File, o draft.Options) (text, report string) {
 	t.Helper()
 	result, err := Import(files, o)
 	if err != nil {
@@ -50,15 +50,15 @@ func imported(t *testing.T, files []taskdef.File, o taskdef.Options) (text, repo
 	return string(result.YAML), report
 }
 
-func one(kind, body string) []taskdef.File {
+func one(kind, body string) []draft.File {
 	if !strings.Contains(body, "image: {b") && !strings.HasPrefix(body, "image:") {
 		body += "\nimage: {location: ghcr.io/acme/api:1, port: 8080}"
 	}
-	return []taskdef.File{{Name: "api.yml", Text: fmt.Appendf(nil, "name: api\ntype: %s\n%s\n", kind, body)}}
+	return []draft.File{{Name: "api.yml", Text: fmt.Appendf(nil, "name: api\ntype: %s\n%s\n", kind, body)}}
 }
 
 func TestWorkspaceBecomesOneConfigAndOneReport(t *testing.T) {
-	text, report := imported(t, filesUnder("testdata/shop"), taskdef.Options{})
+	text, report := imported(t, filesUnder("testdata/shop"), draft.Options{})
 	for path, got := range map[string]string{"testdata/shop.yaml": text, "testdata/shop.txt": report} {
 		if *update {
 			must(0, os.WriteFile(path, []byte(got), 0o600))
@@ -86,15 +86,16 @@ func TestUnknownKeyAnywhereIsCarriedOrReported(t *testing.T) {
 			if n.Kind != yaml.MappingNode {
 				return
 			}
-			extend(n, keys{{"novel", literal("start")}})
+			key, value := yaml.Node{Kind: yaml.ScalarNode, Value: "novel"}, yaml.Node{Kind: yaml.ScalarNode, Value: "start"}
+			n.Content = append(n.Content, &key, &value)
 			files[i].Text = must(yaml.Marshal(&document))
 			n.Content = n.Content[:len(n.Content)-2]
-			result, err := Import(files, taskdef.Options{})
+			result, err := Import(files, draft.Options{})
 			told := err != nil && strings.Contains(err.Error(), "novel") || err == nil && strings.Contains(string(result.YAML), "novel")
 			for k := 0; err == nil && k < len(result.Notes); k++ {
 				note := result.Notes[k]
 				covers := strings.HasPrefix(strings.TrimPrefix(path+".novel", "."), note.Subject) || strings.HasPrefix(note.Text, "all of")
-				told = told || note.Kind == taskdef.Dropped && strings.HasPrefix(note.Place, file.Name) && covers
+				told = told || note.Kind == draft.Dropped && strings.HasPrefix(note.Place, file.Name) && covers
 			}
 			if !told {
 				t.Errorf("%s: a key under %q went without a word (error: %v)", file.Name, path, err)
@@ -141,7 +142,7 @@ func TestManifestKeepsItsMeaning(t *testing.T) {
 		{name: "a job that is off", kind: scheduledJob, body: "on: {schedule: none}", carried: "count: 0", absent: "jobs", reported: "holdfast run api --env dev -- COMMAND"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			text, report := imported(t, one(c.kind, c.body), taskdef.Options{})
+			text, report := imported(t, one(c.kind, c.body), draft.Options{})
 			if !strings.Contains(text, c.carried) || c.absent != "" && strings.Contains(text, c.absent) || !strings.Contains(report, c.reported) {
 				t.Errorf("want %q and not %q in the config, and %q in the report:\n%s\n%s", c.carried, c.absent, c.reported, text, report)
 			}
@@ -150,21 +151,21 @@ func TestManifestKeepsItsMeaning(t *testing.T) {
 }
 
 func TestRenamedAppStillReadsCopilotsSecrets(t *testing.T) {
-	text, report := imported(t, filesUnder("testdata/shop"), taskdef.Options{App: "store", Environment: "test"})
+	text, report := imported(t, filesUnder("testdata/shop"), draft.Options{App: "store", Environment: "test"})
 	if !strings.Contains(text, "/copilot/shop/${env}/secrets/TOKEN") || strings.Contains(text, "prod") || !strings.Contains(report, "environments.prod: this environment is not") {
 		t.Errorf("want the old app in the secret's path, and prod left out and reported:\n%s\n%s", text, report)
 	}
 }
 
 func TestEnvironmentThatTheWorkspaceLacksIsRefused(t *testing.T) {
-	_, err := Import(filesUnder("testdata/shop"), taskdef.Options{Environment: "staging"})
+	_, err := Import(filesUnder("testdata/shop"), draft.Options{Environment: "staging"})
 	if diff := cmp.Diff(`--env: the workspace has no environment "staging"; use one of prod, test`, fmt.Sprint(err)); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestJobThatIsOffInOneEnvironmentKeepsItsTimeoutInTheOther(t *testing.T) {
-	text, report := imported(t, one(scheduledJob, "on: {schedule: '@daily'}\ntimeout: 1h\nenvironments: {prod: {cpu: 256}, test: {on: {schedule: none}}}"), taskdef.Options{})
+	text, report := imported(t, one(scheduledJob, "on: {schedule: '@daily'}\ntimeout: 1h\nenvironments: {prod: {cpu: 256}, test: {on: {schedule: none}}}"), draft.Options{})
 	if !strings.Contains(text, "timeout: 1h") || strings.Contains(report, "not carried: timeout") {
 		t.Errorf("want the timeout carried, and not reported:\n%s\n%s", text, report)
 	}
@@ -184,19 +185,19 @@ func TestSchedulesAreTranslated(t *testing.T) {
 
 func TestBadManifestGetsItsPlaceAndCause(t *testing.T) {
 	for _, c := range []struct {
-		files []taskdef.File
+		files []draft.File
 		want  string
 	}{
 		{one(workerService, "memory: 1,024"), `api.yml:3: memory: "1,024" is not a whole number`},
 		{one(workerService, "environments: {prod: {count: [1]}}"), "api.yml:3: environments.prod.count: Copilot wants a single value"},
 		{one(workerService, "cpu: 256\ncpu: 512"), "api.yml:4"},
 		{one(workerService, "platform: windows/x86_64"), "only Linux"},
-		{one(workerService, "command: ["+strings.Repeat("a,", taskdef.MaxValues)+"]"), "more than 10000 values"},
+		{one(workerService, "command: ["+strings.Repeat("a,", draft.MaxValues)+"]"), "more than 10000 values"},
 		{one("Web Service", ""), `api.yml:2: type: Copilot has no "Web Service"`},
 		{append(one(workerService, ""), one(webService, "")...), "also called api"},
-		{append(one(workerService, ""), taskdef.File{Name: "task.json", Text: []byte(`{"family": "a"}`)}), "task.json: this is not a Copilot manifest"},
+		{append(one(workerService, ""), draft.File{Name: "task.json", Text: []byte(`{"family": "a"}`)}), "task.json: this is not a Copilot manifest"},
 	} {
-		if _, err := Import(c.files, taskdef.Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := Import(c.files, draft.Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -209,7 +210,7 @@ func TestManifestIsReadAlikeHoweverItWasSaved(t *testing.T) {
 	var results []string
 	for _, saved := range [][]byte{[]byte(plain), []byte(windows), must(binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(windows))))} {
 		must(0, os.WriteFile(filepath.Join(folder, "manifest.yml"), saved, 0o600))
-		text, report := imported(t, filesUnder(folder), taskdef.Options{})
+		text, report := imported(t, filesUnder(folder), draft.Options{})
 		results = append(results, text+report)
 		if diff := cmp.Diff(results[0], text+report); diff != "" {
 			t.Error(diff)

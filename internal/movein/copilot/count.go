@@ -2,66 +2,74 @@ package copilot
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
 func (s *service) count() {
-	f := s.at("count")
-	switch spot := f.at("spot"); {
-	case !f.is(template.Map):
-		s.set(keys{{"count", f.gives(integer(f.number(1)))}})
-	case spot.given():
-		s.set(keys{{"count", spot.gives(integer(spot.number(1)))}, {"spot", spot.gives(inline(keys{{"spotWeight", integer(1)}}))}})
+	f := s.Get("count")
+	switch spot := f.Get("spot"); {
+	case !f.Is(template.Map):
+		s.keys.Add(draft.Number("count", f.Number(1)).From(f))
+	case spot.Given():
+		s.keys.Add(draft.Number("count", spot.Number(1)).From(spot))
+		s.keys.Add(draft.InlineMapping("spot", draft.Number("spotWeight", 1)).From(spot))
 	default:
 		s.scaling(f)
 	}
 }
 
-func (s *service) scaling(f field) {
-	least, most := bounds(f.at("range"))
-	if from := f.at("range", "spot_from"); from.given() {
-		base := from.number(1) - 1
+func (s *service) scaling(f draft.Field) {
+	least, most := bounds(f.Get("range"))
+	if from := f.Get("range", "spot_from"); from.Given() {
+		base := from.Number(1) - 1
 		if base+1 < least { // Copilot then keeps no task on regular Fargate
 			base = 0
 		}
-		s.set(keys{{"spot", from.gives(inline(keys{{"base", when(base > 0, integer(base))}, {"spotWeight", integer(1)}}))}})
+		s.keys.Add(draft.InlineMapping("spot",
+			draft.If(base > 0, draft.Number("base", base)),
+			draft.Number("spotWeight", 1)).From(from))
 	}
-	if queue := f.at("queue_delay"); queue.given() {
-		latency, each := queue.at("acceptable_latency").duration(0), queue.at("msg_processing_time").duration(time.Second)
-		queue.leave("the manifest does not name the queue; once you have one, set scaling: {min: %d, max: %d, queue: {name: QUEUE, messagesPerTask: %.0f}}",
+	if queue := f.Get("queue_delay"); queue.Given() {
+		latency := duration(queue.Get("acceptable_latency"), 0)
+		each := duration(queue.Get("msg_processing_time"), time.Second)
+		queue.Drop("the manifest does not name the queue; "+
+			"once you have one, set scaling: {min: %d, max: %d, queue: {name: QUEUE, messagesPerTask: %.0f}}",
 			least, most, math.Ceil(latency.Seconds()/max(each.Seconds(), 0.001)))
 	}
-	targets := keys{
-		{"cpuPercent", scalingTarget(f.at("cpu_percentage"))},
-		{"memoryPercent", scalingTarget(f.at("memory_percentage"))},
-		{"requestsPerMinute", scalingTarget(f.at("requests"))},
+	targets := []*draft.Entry{
+		scalingTarget("cpuPercent", f.Get("cpu_percentage")),
+		scalingTarget("memoryPercent", f.Get("memory_percentage")),
+		scalingTarget("requestsPerMinute", f.Get("requests")),
 	}
-	if len(mapping(targets).Content) == 0 || most == 0 {
-		f.note(taskdef.Changed, "a fixed count of %d, since its range or its targets are not carried", max(least, 1))
-		s.set(keys{{"count", f.gives(integer(max(least, 1)))}})
+	isCarried := func(target *draft.Entry) bool { return target != nil }
+	if !slices.ContainsFunc(targets, isCarried) || most == 0 {
+		f.Note(draft.Changed, "a fixed count of %d, since its range or its targets are not carried", max(least, 1))
+		s.keys.Add(draft.Number("count", max(least, 1)).From(f))
 		return
 	}
-	scaling := extend(mapping(keys{{"min", integer(least)}, {"max", integer(most)}}), targets)
-	s.set(keys{{"scaling", f.gives(extend(scaling, keys{{"cooldown", f.at("cooldown").gives(inline(keys{
-		{"in", f.at("cooldown", "in").time(2 * time.Minute)}, {"out", f.at("cooldown", "out").time(time.Minute)},
-	}))}}))}})
+	cooldown := draft.InlineMapping("cooldown",
+		copyTime("in", f.Get("cooldown", "in"), 2*time.Minute),
+		copyTime("out", f.Get("cooldown", "out"), time.Minute),
+	).From(f.Get("cooldown"))
+	scaling := draft.Mapping("scaling", draft.Number("min", least), draft.Number("max", most)).From(f)
+	s.keys.Add(scaling.Add(targets...).Add(cooldown))
 }
 
 // bounds reads a range, written as 1-10 or with min and max.
-func bounds(f field) (least, most int) {
-	if f.is(template.Map) {
-		return f.at("min").number(0), f.at("max").number(0)
+func bounds(f draft.Field) (least, most int) {
+	if f.Is(template.Map) {
+		return f.Get("min").Number(0), f.Get("max").Number(0)
 	}
-	most = parsed(f, 0, func(written string) (n int, err error) {
+	most = draft.Parse(f, 0, func(written string) (n int, err error) {
 		from, to, _ := strings.Cut(written, "-")
-		if least, err = strconv.Atoi(from); err != nil {
+		least, err = strconv.Atoi(from)
+		if err != nil {
 			return 0, err
 		}
 		return strconv.Atoi(to)
@@ -69,10 +77,10 @@ func bounds(f field) (least, most int) {
 	return least, most
 }
 
-func scalingTarget(f field) *yaml.Node {
-	if f.is(template.Map) {
-		f.at("cooldown").leave("all of a service's targets share scaling.cooldown")
-		f = f.at("value")
+func scalingTarget(key string, f draft.Field) *draft.Entry {
+	if f.Is(template.Map) {
+		f.Get("cooldown").Drop("all of a service's targets share scaling.cooldown")
+		f = f.Get("value")
 	}
-	return f.integer(0)
+	return copyNumber(key, f, 0)
 }

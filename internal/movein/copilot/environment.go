@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -21,51 +19,50 @@ type environment struct {
 	public, internal, discovery bool
 }
 
-func (c *conversion) environment(name, region string) *yaml.Node {
+func (c *conversion) environment(name, region string) *draft.Entry {
 	e := &environment{conversion: c, name: name}
-	own := c.read(&manifest{}, nil)
-	if m := c.settings[name]; m != nil {
-		own = c.read(m, m.document)
-	}
-	documents := []field{own}
+	settings := cmp.Or(c.settings[name], &manifest{})
+	own := c.open(settings, settings.document)
+	documents := []draft.Field{own}
 	for _, m := range c.workloads {
-		s := &service{field: c.read(m, m.in(name)), env: e, out: mapping(nil)}
-		e.services, documents = append(e.services, s), append(documents, s.field)
+		s := &service{Field: c.open(m, m.in(name)), manifest: m, env: e, keys: draft.Mapping(m.name)}
+		e.services, documents = append(e.services, s), append(documents, s.Field)
 	}
 	e.region = region
 	if region == "" {
 		e.region = e.guessRegion(documents)
 	}
-	services := mapping(nil)
+	services := draft.Mapping("services")
 	for _, s := range e.services {
-		extend(services, keys{{s.name, s.convert()}})
+		services.Add(s.convert())
 	}
 	e.connect()
-	out := mapping(keys{
-		{"region", literal(e.region)},
-		{"network", e.network(own.at("network", "vpc"))},
-		{"cluster", mapping(keys{{"containerInsights", on(own.at("observability", "container_insights").flag(false))}})},
-		{"namespace", when(e.discovery, text(strings.NewReplacer("${env}", name, "${app}", c.app).Replace(c.namespace())))},
-	})
-	extend(out, e.loadBalancers(own))
+	namespace := strings.NewReplacer("${env}", name, "${app}", c.app).Replace(c.namespace())
+	keys := draft.Mapping(name,
+		draft.Text("region", e.region),
+		e.network(own.Get("network", "vpc")),
+		draft.Mapping("cluster",
+			draft.Flag("containerInsights", own.Get("observability", "container_insights").Flag(false))),
+		draft.If(e.discovery, fromPattern("namespace", namespace)),
+	)
+	keys.Add(e.loadBalancers(own)...)
 	for _, f := range documents {
-		f.at("name").mark()
-		f.at("type").mark()
-		f.sweep()
+		f.Skip("name", "type")
+		f.DropUnread(adviceForUnread)
 	}
-	return extend(out, keys{{"services", services}})
+	return keys.Add(services)
 }
 
 var regionIn = regexp.MustCompile(`(?:^arn:[\w-]+:\w+:|\.dkr\.ecr\.)([a-z]{2}(?:-[a-z]+)+-\d)\b`)
 
 // guessRegion looks for a region in ARNs and images, since Copilot keeps an environment's in AWS and not in its files.
-func (e *environment) guessRegion(documents []field) string {
+func (e *environment) guessRegion(documents []draft.Field) string {
 	key := "environments." + e.name + ".region"
 	for _, f := range documents {
-		for v := range f.value.Walk() {
+		for v := range f.Value.Walk() {
 			// CloudFront's certificate is in us-east-1 wherever the environment is.
-			if found := regionIn.FindStringSubmatch(v.Text); found != nil && v != f.value.Get("cdn", "certificate") {
-				e.chose(key, "%s, from %s in %s; set it with --region", found[1], f.paths[v], f.file)
+			if found := regionIn.FindStringSubmatch(v.Text); found != nil && v != f.Value.Get("cdn", "certificate") {
+				e.chose(key, "%s, from %s in %s; set it with --region", found[1], f.Source.WrittenAt[v], f.Source.File)
 				return found[1]
 			}
 		}
@@ -74,82 +71,86 @@ func (e *environment) guessRegion(documents []field) string {
 	return "us-east-1"
 }
 
-func (e *environment) network(vpc field) *yaml.Node {
-	vpc.at("id").leave("name this VPC under network.existing, which also needs its range and each subnet's zone")
-	return mapping(keys{
-		{"cidr", vpc.at("cidr").text()},
-		{"tasks", when(e.tasksArePublic(), literal("public"))},
-		{"flowLogs", on(vpc.at("flow_logs").enabled())},
-	})
+func (e *environment) network(vpc draft.Field) *draft.Entry {
+	vpc.Get("id").Drop("name this VPC under network.existing, which also needs its range and each subnet's zone")
+	return draft.Mapping("network",
+		copyText("cidr", vpc.Get("cidr")),
+		draft.If(e.tasksArePublic(), draft.Text("tasks", "public")),
+		draft.Flag("flowLogs", isEnabled(vpc.Get("flow_logs"))),
+	)
 }
 
 // tasksArePublic settles for the environment what Copilot settles for each workload, by default as public.
 func (e *environment) tasksArePublic() bool {
-	var public []field
+	var public []draft.Field
 	for _, s := range e.services {
-		placement := s.at("network", "vpc", "placement")
-		if placement.is(template.Map) {
+		placement := s.Get("network", "vpc", "placement")
+		if placement.Is(template.Map) {
 			continue
 		}
-		switch where := cmp.Or(placement.word(), "public"); where {
+		switch where := cmp.Or(placement.Word(), "public"); where {
 		case "public":
 			public = append(public, placement)
 		case "private":
 		default:
-			placement.fail("%q is not a placement; write public or private", where)
+			placement.Fail("%q is not a placement; write public or private", where)
 		}
 	}
 	if len(public) == len(e.services) {
 		return true
 	}
 	for _, placement := range public {
-		placement.note(taskdef.Changed, "private in %s, behind a NAT gateway: an environment's tasks share their subnets, and another workload's are private", e.name)
+		placement.Note(draft.Changed, "private in %s, behind a NAT gateway: an environment's tasks share their "+
+			"subnets, and another workload's are private", e.name)
 	}
 	return false
 }
 
-func (e *environment) loadBalancers(own field) keys {
-	public, private, cdn := own.at("http", "public"), own.at("http", "private"), own.at("cdn")
-	all := keys{{"loadBalancer", inline(keys{{"enabled", word("false")}})}}
+func (e *environment) loadBalancers(own draft.Field) []*draft.Entry {
+	public, private, cdn := own.Get("http", "public"), own.Get("http", "private"), own.Get("cdn")
+	all := []*draft.Entry{draft.InlineMapping("loadBalancer", draft.Bare("enabled", "false"))}
 	if e.public {
-		edge := cdn.enabled()
-		if only := public.at("ingress", "cdn"); only.flag(false) != edge {
-			only.note(taskdef.Changed, "with edge set, the load balancer accepts only CloudFront's requests; without it, the load balancer has no such limit")
+		edge := isEnabled(cdn)
+		if only := public.Get("ingress", "cdn"); only.Flag(false) != edge {
+			only.Note(draft.Changed, "with edge set, the load balancer accepts only CloudFront's requests; "+
+				"without it, the load balancer has no such limit")
 		}
-		all = keys{
-			{"loadBalancer", mapping(keys{
-				{"certificate", certificate(public)},
-				{"accessLogs", on(public.at("access_logs").enabled())},
-				{"allowFrom", public.at("ingress", "source_ips").all(field.text)},
-			})},
-			{"edge", when(edge, cdn.gives(inline(keys{{"certificate", cdn.at("certificate").text()}})))},
+		all = []*draft.Entry{
+			draft.Mapping("loadBalancer",
+				certificate(public),
+				draft.Flag("accessLogs", isEnabled(public.Get("access_logs"))),
+				public.Get("ingress", "source_ips").ConvertItems("allowFrom", copyText),
+			),
+			draft.If(edge, draft.InlineMapping("edge", copyText("certificate", cdn.Get("certificate"))).From(cdn)),
 		}
-		if !public.at("certificates").given() {
-			e.chose("environments."+e.name+".loadBalancer", "HTTP only, since no manifest names the app's domain or a certificate; add the environment's domain for HTTPS")
+		if !public.Get("certificates").Given() {
+			e.chose("environments."+e.name+".loadBalancer", "HTTP only, since no manifest names the app's domain or a "+
+				"certificate; add the environment's domain for HTTPS")
 		}
 	} else {
-		public.leave("no imported service has a route on the public load balancer, so there is none")
-		cdn.leave("no imported service has a route on the public load balancer, so there is no CloudFront distribution")
+		public.Drop("no imported service has a route on the public load balancer, so there is none")
+		cdn.Drop("no imported service has a route on the public load balancer, so there is no CloudFront distribution")
 	}
 	if !e.internal {
-		private.leave("no imported service has a route on the internal load balancer, so there is none")
+		private.Drop("no imported service has a route on the internal load balancer, so there is none")
 		return all
 	}
-	if wide := private.at("ingress", "vpc"); !wide.flag(false) {
-		e.chose("environments."+e.name+".internalLoadBalancer", "open to the whole VPC, where Copilot let in only its own tasks; narrow it with allowFrom")
+	if wide := private.Get("ingress", "vpc"); !wide.Flag(false) {
+		e.chose("environments."+e.name+".internalLoadBalancer",
+			"open to the whole VPC, where Copilot let in only its own tasks; narrow it with allowFrom")
 	}
-	return append(all, keys{{"internalLoadBalancer", inline(keys{{"certificate", certificate(private)}})}}...)
+	return append(all, draft.InlineMapping("internalLoadBalancer", certificate(private)))
 }
 
-func certificate(balancer field) *yaml.Node {
-	all := balancer.at("certificates").items()
+func certificate(balancer draft.Field) *draft.Entry {
+	all := balancer.Get("certificates").Items()
 	if len(all) == 0 {
 		return nil
 	}
 	for _, other := range all[1:] {
-		other.leave("a load balancer takes one certificate; use one that covers all the hosts")
+		other.Drop("a load balancer takes one certificate; use one that covers all the hosts")
 	}
-	return all[0].text()
+	return copyText("certificate", all[0])
 }
 
 // connect lets the services find and call each other, as Copilot's namespace and shared security group did.
@@ -157,27 +158,28 @@ func (e *environment) connect() {
 	var members []string
 	proxied := true
 	for _, s := range e.services {
-		proxied = s.at("network", "connect").enabled() && s.kind != scheduledJob && proxied
-		if !s.at("network", "vpc", "security_groups", "deny_default").flag(false) {
+		proxied = isEnabled(s.Get("network", "connect")) && s.kind != scheduledJob && proxied
+		if !s.Get("network", "vpc", "security_groups", "deny_default").Flag(false) {
 			members = append(members, s.name)
 		}
 	}
 	for _, s := range e.services {
-		connect, listens := s.at("network", "connect"), valueAt(s.out, "port") != nil
+		connect, listens := s.Get("network", "connect"), s.keys.Has("port")
 		switch {
 		case proxied:
-			connect.note(taskdef.Changed, "callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
-			extend(s.out, keys{{"discovery", connect.gives(literal("serviceConnect"))}})
-		case connect.enabled():
-			connect.note(taskdef.Changed, "Cloud Map, since not every workload has Service Connect; callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
+			connect.Note(draft.Changed, "callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
+			s.keys.Add(draft.Text("discovery", "serviceConnect").From(connect))
+		case isEnabled(connect):
+			connect.Note(draft.Changed, "Cloud Map, since not every workload has Service Connect; "+
+				"callers reach a service at SERVICE.NAMESPACE, and no longer by its name alone")
 			fallthrough
 		default:
-			extend(s.out, keys{{"discovery", when(listens, s.at("image", "port").gives(literal("cloudMap")))}})
+			s.keys.Add(draft.If(listens, draft.Text("discovery", "cloudMap").From(s.Get("image", "port"))))
 		}
 		e.discovery = e.discovery || proxied || listens
 		if listens && slices.Contains(members, s.name) {
 			callers := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return name == s.name })
-			extend(s.out, keys{{"allowFrom", s.at("image", "port").gives(texts(callers...))}})
+			s.keys.Add(fromPatterns("allowFrom", callers...).From(s.Get("image", "port")))
 		}
 	}
 }

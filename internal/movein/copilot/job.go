@@ -9,38 +9,42 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
 // job makes a scheduled job a service that runs no task, and has one job.
 func (s *service) job() {
-	s.set(keys{{"count", integer(0)}})
-	if retries := s.at("retries"); retries.number(0) > 0 {
-		retries.leave("a failed run is reported to the alerts topic, and not repeated; retry within the command")
+	s.keys.Add(draft.Number("count", 0))
+	if retries := s.Get("retries"); retries.Number(0) > 0 {
+		retries.Drop("a failed run is reported to the alerts topic, and not repeated; retry within the command")
 	}
-	f := s.at("on", "schedule")
-	written := f.word()
+	f := s.Get("on", "schedule")
+	written := f.Word()
 	if written == "" || written == "none" {
-		s.at("timeout").mark()
-		f.leave("with no schedule, %s has no such job, so neither a timeout nor --job applies there; after a release, start a task with `%s`",
+		s.Get("timeout").MarkRead()
+		f.Drop("with no schedule, %s has no such job, so neither a timeout nor --job applies there; "+
+			"after a release, start a task with `%s`",
 			s.env.name, term.Command("holdfast", "run", s.name, "--env", s.env.name, "--", "COMMAND"))
 		return
 	}
 	schedule, err := awsSchedule(written)
 	if err != nil {
-		f.fail("%q is not a schedule: %v", written, err)
+		f.Fail("%q is not a schedule: %v", written, err)
 	}
-	words := command(s.at("command"))
-	if words == nil && s.at("command").given() {
-		f.leave("the job's command is not carried; add the job with its command and the schedule %s", schedule)
-		s.at("timeout").leave("it is left out with the job; set it again when you add the job")
+	words := s.command("command", s.Get("command"))
+	if words == nil && s.Get("command").Given() {
+		f.Drop("the job's command is not carried; add the job with its command and the schedule %s", schedule)
+		s.Get("timeout").Drop("it is left out with the job; set it again when you add the job")
 		return
 	}
-	f.note(taskdef.Changed, "%s, from the first release on; set Copilot's schedule to none before that, or both will run", schedule)
-	s.set(keys{{"jobs", mapping(keys{{s.name, f.gives(mapping(keys{
-		{"schedule", text(schedule)}, {"command", words}, {"timeout", s.at("timeout").time(0)},
-	}))}})}})
+	f.Note(draft.Changed, "%s, from the first release on; set Copilot's schedule to none before that, or both will run",
+		schedule)
+	s.keys.Add(draft.Mapping("jobs", draft.Mapping(s.name,
+		fromPattern("schedule", schedule),
+		words,
+		copyTime("timeout", s.Get("timeout"), 0),
+	).From(f)))
 }
 
 var presets = map[string]string{
@@ -70,7 +74,7 @@ func awsSchedule(written string) (string, error) {
 	if len(fields) != 5 {
 		return "", errors.New("write cron's five fields, a preset such as @daily, or @every 1h")
 	}
-	anyDay := func(field string) bool { return field == "*" || field == "?" }
+	anyDay := func(day string) bool { return day == "*" || day == "?" }
 	switch ofMonth, ofWeek := &fields[2], &fields[4]; {
 	case anyDay(*ofWeek):
 		*ofMonth, *ofWeek = strings.ReplaceAll(*ofMonth, "?", "*"), "?"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -43,7 +43,7 @@ type manifest struct {
 }
 
 // IsManifest reports whether a file is Copilot's, and so not a task definition.
-func IsManifest(f taskdef.File) bool {
+func IsManifest(f draft.File) bool {
 	document, _ := template.ParseDocument(f.Text)
 	return hasManifestName(f.Name) || kindOf(document) != "" && document.Get("name") != nil
 }
@@ -55,7 +55,7 @@ func kindOf(document *template.Value) string {
 	return strings.TrimSpace(document.Get("type").String())
 }
 
-func parse(f taskdef.File) (*manifest, error) {
+func parse(f draft.File) (*manifest, error) {
 	document, fault := f.Parse()
 	if fault != nil {
 		return nil, fmt.Errorf("%s:%w", f.Name, fault)
@@ -65,12 +65,15 @@ func parse(f taskdef.File) (*manifest, error) {
 		paths: map[*template.Value]string{}, used: map[*template.Value]bool{},
 	}
 	switch {
-	case len(slices.Collect(document.Walk())) > taskdef.MaxValues:
-		return nil, fmt.Errorf("%s: the file has more than %d values, far more than a manifest needs; check that it is the right file", m.file, taskdef.MaxValues)
+	case len(slices.Collect(document.Walk())) > draft.MaxValues:
+		return nil, fmt.Errorf("%s: the file has more than %d values, far more than a manifest needs; "+
+			"check that it is the right file", m.file, draft.MaxValues)
 	case m.kind == "" || m.name == "":
-		return nil, fmt.Errorf("%s: this is not a Copilot manifest, which has a name and a type; import manifests and task definitions in separate commands", m.file)
+		return nil, fmt.Errorf("%s: this is not a Copilot manifest, which has a name and a type; "+
+			"import manifests and task definitions in separate commands", m.file)
 	case !slices.Contains(workloadTypes, m.kind) && m.kind != environmentType && elsewhere[m.kind] == "":
-		return nil, fmt.Errorf("%s:%d: type: Copilot has no %q; use one of %s", m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", "))
+		return nil, fmt.Errorf("%s:%d: type: Copilot has no %q; use one of %s",
+			m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", "))
 	}
 	m.index(document, "")
 	m.secrets = sensitive.FindInTemplate(document)
@@ -91,7 +94,8 @@ func (m *manifest) index(v *template.Value, path string) {
 // in returns the manifest as Copilot reads it for one environment.
 func (m *manifest) in(environment string) *template.Value {
 	shared := *m.document
-	shared.Children = slices.DeleteFunc(slices.Clone(shared.Children), func(v *template.Value) bool { return v.Key == "environments" })
+	isEnvironments := func(v *template.Value) bool { return v.Key == "environments" }
+	shared.Children = slices.DeleteFunc(slices.Clone(shared.Children), isEnvironments)
 	view := &shared
 	if own := m.document.Get("environments", environment); own != nil && own.Kind == template.Map {
 		view = m.overlay(view, own)
@@ -102,24 +106,29 @@ func (m *manifest) in(environment string) *template.Value {
 	return view
 }
 
-// rivals holds, by the key of a mapping, two sets of keys of which an environment's use of one takes out the other.
-var rivals = map[string][2][]string{
+// exclusive holds, by the key of a mapping, two sets of keys of which an environment's use of one takes out the other.
+var exclusive = map[string][2][]string{
 	"image": {{"build"}, {"location"}},
-	"count": {{"spot"}, {"range", "cooldown", "cpu_percentage", "memory_percentage", "requests", "response_time", "queue_delay"}},
-	"efs":   {{"id", "root_dir", "auth"}, {"uid", "gid"}},
+	"count": {
+		{"spot"},
+		{"range", "cooldown", "cpu_percentage", "memory_percentage", "requests", "response_time", "queue_delay"},
+	},
+	"efs": {{"id", "root_dir", "auth"}, {"uid", "gid"}},
 }
 
 // overlay merges two mappings key by key. Any other value replaces, and so does a reference to a secret or an export.
 func (m *manifest) overlay(base, over *template.Value) *template.Value {
-	if base.Kind != template.Map || over.Kind != template.Map || over.Get("from_cfn") != nil || over.Get("secretsmanager") != nil {
+	isReference := over.Get("from_cfn") != nil || over.Get("secretsmanager") != nil
+	if base.Kind != template.Map || over.Kind != template.Map || isReference {
 		return over
 	}
 	merged := *over
 	merged.Children, m.paths[&merged] = slices.Clone(base.Children), m.paths[over]
 	for _, child := range over.Children {
-		for side, names := range rivals[over.Key] {
+		for side, names := range exclusive[over.Key] {
 			if slices.Contains(names, child.Key) {
-				merged.Children = slices.DeleteFunc(merged.Children, func(v *template.Value) bool { return slices.Contains(rivals[over.Key][1-side], v.Key) })
+				isOfOtherSet := func(v *template.Value) bool { return slices.Contains(exclusive[over.Key][1-side], v.Key) }
+				merged.Children = slices.DeleteFunc(merged.Children, isOfOtherSet)
 			}
 		}
 		if i := slices.IndexFunc(merged.Children, func(v *template.Value) bool { return v.Key == child.Key }); i >= 0 {
@@ -132,22 +141,22 @@ func (m *manifest) overlay(base, over *template.Value) *template.Value {
 }
 
 // reportUnused names the values that count in none of the imported environments.
-func reportUnused(f field, environments []string) {
+func (m *manifest) reportUnused(f draft.Field, environments []string) {
 	switch {
-	case f.used[f.value]:
-	case f.path == "environments":
-		for _, own := range f.entries() {
-			if !slices.Contains(environments, own.key()) {
-				own.leave("this environment is not among the imported ones: %s", strings.Join(environments, ", "))
-			} else if own.wants(template.Map, "keys and values") {
-				reportUnused(own, environments)
+	case m.used[f.Value]:
+	case f.Path == "environments":
+		for _, own := range f.Entries() {
+			if !slices.Contains(environments, own.Key()) {
+				own.Drop("this environment is not among the imported ones: %s", strings.Join(environments, ", "))
+			} else if own.Wants(template.Map, "keys and values") {
+				m.reportUnused(own, environments)
 			}
 		}
-	case f.is(template.Map):
-		for _, entry := range f.entries() {
-			reportUnused(entry, environments)
+	case f.Is(template.Map):
+		for _, entry := range f.Entries() {
+			m.reportUnused(entry, environments)
 		}
 	default:
-		f.leave("every imported environment overrides this value")
+		f.Drop("every imported environment overrides this value")
 	}
 }

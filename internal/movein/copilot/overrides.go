@@ -5,50 +5,53 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
-func (s *service) overrides(resource string) *yaml.Node {
-	return section(section(s.out, "overrides"), resource)
+func (s *service) overrides(resource string) *draft.Entry {
+	return s.keys.Section("overrides").Section(resource)
 }
 
 // rulePath matches the paths that do not depend on the order of Copilot's lists: they set a property, or add to one.
 var rulePath = regexp.MustCompile(`^(ContainerDefinitions\[0]\.)?((?:\w+\.)*)(\w+)(\[-])?$`)
 
 func (s *service) taskOverrides() {
-	for _, rule := range s.at("taskdef_overrides").items() {
-		if s.secrets.Within(rule.value) {
+	for _, rule := range s.Get("taskdef_overrides").Items() {
+		if s.secrets.Within(rule.Value) {
 			s.secretRule(rule)
 			continue
 		}
-		path, value := rulePath.FindStringSubmatch(rule.at("path").word()), property(rule.at("value"))
-		if path == nil || value == nil || !s.override(rule, path, value) {
-			rule.leave("it depends on Copilot's template, or on another rule; write the property whole under overrides")
+		path, value := rulePath.FindStringSubmatch(rule.Get("path").Word()), property("", rule.Get("value"))
+		applied := path != nil && value != nil && s.override(rule, path, value)
+		if !applied {
+			rule.Drop("it depends on Copilot's template, or on another rule; write the property whole under overrides")
 		}
 	}
 }
 
 // override applies a rule, unless its place is taken.
-func (s *service) override(rule field, path []string, value *yaml.Node) bool {
+func (s *service) override(rule draft.Field, path []string, value *draft.Entry) bool {
 	inContainer, parents, name, appends := path[1] != "", path[2], path[3], path[4] != ""
 	m := s.overrides("taskDefinition")
 	if inContainer {
 		m = s.overrides("container")
 	}
 	for parent := range strings.FieldsFuncSeq(parents, func(r rune) bool { return r == '.' }) {
-		if m = rule.gives(section(m, parent)); m.Kind != yaml.MappingNode {
+		m = m.Section(parent).From(rule)
+		if !m.IsMapping() {
 			return false
 		}
 	}
-	switch earlier := valueAt(m, name); {
+	value.WhollyFrom(rule)
+	switch earlier := m.Child(name); {
 	case earlier == nil && appends:
-		extend(m, keys{{name, rule.gives(list(rule.givesWhole(value)))}})
+		m.Add(draft.InlineList(name, value).From(rule))
 	case earlier == nil:
-		extend(m, keys{{name, rule.givesWhole(value)}})
-	case appends && earlier.Kind == yaml.SequenceNode:
-		earlier.Content = append(earlier.Content, rule.givesWhole(value))
+		value.Key = name
+		m.Add(value)
+	case appends && earlier.IsList():
+		earlier.Add(value)
 	default:
 		return false
 	}
@@ -56,25 +59,22 @@ func (s *service) override(rule field, path []string, value *yaml.Node) bool {
 }
 
 // property copies a value, or returns nil if any of it is a function of CloudFormation or a variable of the shell.
-func property(f field) *yaml.Node {
-	if function, _ := f.value.Function(); function != "" {
+func property(key string, f draft.Field) *draft.Entry {
+	if function, _ := f.Value.Function(); function != "" {
 		return nil
 	}
-	var parts []*yaml.Node
-	switch {
-	case f.is(template.Map):
-		for _, entry := range f.entries() {
-			parts = append(parts, literal(entry.key()), property(entry))
-		}
-		return when(!slices.Contains(parts, nil), &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, Content: parts})
-	case f.is(template.List):
-		for _, item := range f.items() {
-			parts = append(parts, property(item))
-		}
-		if slices.Contains(parts, nil) {
-			return nil
-		}
-		return list(parts...)
+	if !f.Is(template.Map) && !f.Is(template.List) {
+		return copyText(key, f)
 	}
-	return f.text()
+	var parts []*draft.Entry
+	for _, child := range f.Children() {
+		parts = append(parts, property(child.Key(), child))
+	}
+	switch {
+	case slices.Contains(parts, nil):
+		return nil
+	case f.Is(template.Map):
+		return draft.InlineMapping(key, parts...)
+	}
+	return draft.InlineList(key, parts...)
 }

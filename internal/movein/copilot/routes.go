@@ -6,9 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -20,96 +18,105 @@ type target struct {
 
 // serve converts the port, and the load balancer's rules.
 func (s *service) serve() {
-	http, own := s.at("http"), s.at("image", "port")
-	port := own.number(0)
-	var routes []*yaml.Node
+	http, own := s.Get("http"), s.Get("image", "port")
+	port := own.Number(0)
+	var routes []*draft.Entry
 	var to target
 	served := s.kind == webService || s.kind == backendService
-	if served && http.enabled() {
+	if served && isEnabled(http) {
 		to = s.target(http, port)
 		routes = s.allRoutes(http, to, port)
 	}
 	if len(routes) == 0 {
-		s.set(keys{{"port", own.integer(0)}})
-		if served && http.is(template.Map) {
-			http.leave("no route is carried, so the service is not behind a load balancer; add routes and a healthCheck")
+		s.keys.Add(copyNumber("port", own, 0))
+		if served && http.Is(template.Map) {
+			http.Drop("no route is carried, so the service is not behind a load balancer; add routes and a healthCheck")
 		}
 		return
 	}
 	if to.sidecar == "" && to.port != port {
-		s.set(keys{{"port", http.at("target_port").integer(0)}, {"ports", when(port != 0, own.gives(list(inline(keys{{"port", integer(port)}}))))}})
+		s.keys.Add(copyNumber("port", http.Get("target_port"), 0))
+		if port != 0 {
+			s.keys.Add(draft.InlineList("ports", draft.InlineMapping("", draft.Number("port", port))).From(own))
+		}
 	} else {
-		s.set(keys{{"port", own.integer(0)}, {"target", when(to.sidecar != "", targetContainer(http).gives(literal(to.sidecar)))}})
+		s.keys.Add(copyNumber("port", own, 0))
+		s.keys.Add(draft.If(to.sidecar != "", draft.Text("target", to.sidecar).From(targetContainer(http))))
 	}
 	internal := s.kind == backendService
 	s.env.internal, s.env.public = s.env.internal || internal, s.env.public || !internal
-	protocol, sticky := strings.ToLower(http.at("version").word()), http.at("stickiness")
-	s.set(keys{
-		{"routes", http.gives(&yaml.Node{Kind: yaml.SequenceNode, Content: routes})},
-		{"loadBalancer", when(internal, http.gives(literal("internal")))},
-		{"protocol", when(protocol != "" && protocol != "http1", http.at("version").gives(text(protocol)))},
-		{"stickiness", when(sticky.flag(false), sticky.gives(word("24h")))},
-		{"healthCheck", healthCheck(http.at("healthcheck"))},
-		{"deployment", mapping(keys{{"drain", http.at("deregistration_delay").time(time.Minute)}})},
-	})
+	protocol, sticky := strings.ToLower(http.Get("version").Word()), http.Get("stickiness")
+	s.keys.Add(
+		draft.List("routes", routes...).From(http),
+		draft.If(internal, draft.Text("loadBalancer", "internal").From(http)),
+		draft.If(protocol != "" && protocol != "http1", fromPattern("protocol", protocol).From(http.Get("version"))),
+		draft.If(sticky.Flag(false), draft.Bare("stickiness", "24h").From(sticky)),
+		healthCheck(http.Get("healthcheck")),
+		draft.Mapping("deployment", copyTime("drain", http.Get("deregistration_delay"), time.Minute)),
+	)
 	if to.port == 443 { // which Copilot takes to mean TLS
-		extend(s.overrides("targetGroup"), keys{{"Protocol", http.gives(literal("HTTPS"))}, {"HealthCheckProtocol", http.gives(literal("HTTPS"))}})
+		s.overrides("targetGroup").Add(
+			draft.Text("Protocol", "HTTPS").From(http),
+			draft.Text("HealthCheckProtocol", "HTTPS").From(http),
+		)
 	}
 }
 
-func targetContainer(rule field) field {
-	if old := rule.at("targetContainer"); old.given() && !rule.at("target_container").given() {
+func targetContainer(rule draft.Field) draft.Field {
+	if old := rule.Get("targetContainer"); old.Given() && !rule.Get("target_container").Given() {
 		return old
 	}
-	return rule.at("target_container")
+	return rule.Get("target_container")
 }
 
 // target finds a rule's container and port, either of which may stand for both.
-func (s *service) target(rule field, mainPort int) target {
-	name, port := targetContainer(rule).word(), rule.at("target_port").number(0)
-	for _, c := range s.at("sidecars").entries() {
-		if own, _ := sidecarPort(c); name == c.key() || name == "" && port != 0 && port == own {
+func (s *service) target(rule draft.Field, mainPort int) target {
+	name, port := targetContainer(rule).Word(), rule.Get("target_port").Number(0)
+	for _, c := range s.Get("sidecars").Entries() {
+		if own, _ := sidecarPort(c); name == c.Key() || name == "" && port != 0 && port == own {
 			if port != 0 && port != own {
-				rule.at("target_port").leave("a sidecar takes requests on its first TCP port; put this one first under its ports")
+				rule.Get("target_port").Drop("a sidecar takes requests on its first TCP port; " +
+					"put this one first under its ports")
 			}
-			return target{c.key(), own}
+			return target{c.Key(), own}
 		}
 	}
 	if name != "" && name != s.name {
-		targetContainer(rule).fail("the manifest has no container %q; name the service or one of its sidecars", name)
+		targetContainer(rule).Fail("the manifest has no container %q; name the service or one of its sidecars", name)
 	}
 	return target{port: cmp.Or(port, mainPort)}
 }
 
-func (s *service) allRoutes(http field, to target, mainPort int) []*yaml.Node {
+func (s *service) allRoutes(http draft.Field, to target, mainPort int) []*draft.Entry {
 	routes := s.routes(http)
-	for _, rule := range http.at("additional_rules").items() {
+	for _, rule := range http.Get("additional_rules").Items() {
 		if s.target(rule, mainPort) != to {
-			rule.leave("all of a service's routes lead to one port; add a process with this rule's port and route")
+			rule.Drop("all of a service's routes lead to one port; add a process with this rule's port and route")
 			continue
 		}
 		routes = append(routes, s.routes(rule)...)
 		for _, key := range []string{"healthcheck", "version", "stickiness", "deregistration_delay"} {
-			rule.at(key).leave("a service's routes share one target group, which has the first rule's settings")
+			rule.Get(key).Drop("a service's routes share one target group, which has the first rule's settings")
 		}
 	}
 	return routes
 }
 
 // routes converts one rule. A rule that cannot be kept as narrow as it was is left out.
-func (s *service) routes(rule field) (routes []*yaml.Node) {
-	if redirect := rule.at("redirect_to_https"); !redirect.flag(true) {
-		redirect.leave("a load balancer with a certificate always redirects HTTP to HTTPS")
+func (s *service) routes(rule draft.Field) (routes []*draft.Entry) {
+	if redirect := rule.Get("redirect_to_https"); !redirect.Flag(true) {
+		redirect.Drop("a load balancer with a certificate always redirects HTTP to HTTPS")
 	}
-	prefix := strings.Trim(rule.at("path").word(), "/")
-	hosts, known := s.hosts(rule.at("alias"))
-	if sources := rule.at("allowed_source_ips"); len(sources.items()) > 0 {
-		sources.leave("a route cannot be limited by address, so this rule's routes are left out; " +
+	prefix := strings.Trim(rule.Get("path").Word(), "/")
+	hosts, known := s.hosts(rule.Get("alias"))
+	if sources := rule.Get("allowed_source_ips"); len(sources.Items()) > 0 {
+		sources.Drop("a route cannot be limited by address, so this rule's routes are left out; " +
 			"set allowFrom on the environment's load balancer, and then add them")
 		known = false
 	}
-	if _, ok := rule.at("path").pattern(); !ok || !known {
-		rule.leave("this rule gives no route; add it under routes")
+	_, hasPath := rule.Get("path").Read()
+	if !hasPath || !known {
+		rule.Drop("this rule gives no route; add it under routes")
 		return nil
 	}
 	paths := []string{"/*"}
@@ -118,45 +125,48 @@ func (s *service) routes(rule field) (routes []*yaml.Node) {
 	}
 	for _, host := range hosts {
 		for _, path := range paths {
-			routes = append(routes, rule.at("path").gives(inline(keys{{"host", when(host != "", text(host))}, {"path", text(path)}})))
+			route := draft.InlineMapping("", draft.If(host != "", fromPattern("host", host)), fromPattern("path", path))
+			routes = append(routes, route.From(rule.Get("path")))
 		}
 	}
 	return routes
 }
 
 // hosts returns a rule's hosts, with "" for any, and whether it could read them all.
-func (s *service) hosts(alias field) (hosts []string, known bool) {
-	for _, item := range alias.items() {
-		if item.is(template.Map) {
-			item = item.at("name")
+func (s *service) hosts(alias draft.Field) (hosts []string, known bool) {
+	for _, item := range alias.Items() {
+		if item.Is(template.Map) {
+			item = item.Get("name")
 		}
-		hosts = append(hosts, item.word())
+		hosts = append(hosts, item.Word())
 	}
 	switch {
 	case len(hosts) > 0:
-		alias.note(taskdef.Changed, "the routes match these hosts; point their DNS records at the new load balancer when you move")
+		alias.Note(draft.Changed,
+			"the routes match these hosts; point their DNS records at the new load balancer when you move")
 		return hosts, !slices.Contains(hosts, "")
 	case s.kind == backendService:
-		alias.note(taskdef.Chosen, "the route matches Copilot's internal name for the service; give that name a DNS record for the new load balancer")
-		return []string{s.name + ".${env}." + s.appPattern + ".internal"}, true
+		alias.Note(draft.Chosen, "the route matches Copilot's internal name for the service; "+
+			"give that name a DNS record for the new load balancer")
+		return []string{s.name + ".${env}." + s.env.appPattern + ".internal"}, true
 	}
 	return []string{""}, true
 }
 
 // healthCheck spells out the load balancer's defaults, which Copilot leaves in force and Holdfast does not.
-func healthCheck(f field) *yaml.Node {
+func healthCheck(f draft.Field) *draft.Entry {
 	path := f
-	if !f.is(template.Scalar) {
-		path = f.at("path")
+	if !f.Is(template.Scalar) {
+		path = f.Get("path")
 	}
-	return f.gives(mapping(keys{
-		{"path", path.gives(text("/" + strings.TrimPrefix(path.word(), "/")))},
-		{"port", f.at("port").integer(0)},
-		{"codes", f.at("success_codes").text()},
-		{"interval", f.at("interval").time(30 * time.Second)},
-		{"timeout", f.at("timeout").time(5 * time.Second)},
-		{"healthyAfter", f.at("healthy_threshold").integer(5)},
-		{"unhealthyAfter", f.at("unhealthy_threshold").integer(2)},
-		{"gracePeriod", f.at("grace_period").time(0)},
-	}))
+	return draft.Mapping("healthCheck",
+		fromPattern("path", "/"+strings.TrimPrefix(path.Word(), "/")).From(path),
+		copyNumber("port", f.Get("port"), 0),
+		copyText("codes", f.Get("success_codes")),
+		copyTime("interval", f.Get("interval"), 30*time.Second),
+		copyTime("timeout", f.Get("timeout"), 5*time.Second),
+		copyNumber("healthyAfter", f.Get("healthy_threshold"), 5),
+		copyNumber("unhealthyAfter", f.Get("unhealthy_threshold"), 2),
+		copyTime("gracePeriod", f.Get("grace_period"), 0),
+	).From(f)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/holdfast/holdfast/config"
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 )
 
 const withPasswords = `
@@ -43,7 +43,7 @@ environments:
 `
 
 func TestPasswordsBecomeSecretsOfEachEnvironment(t *testing.T) {
-	result := must(Import(one(backendService, withPasswords), taskdef.Options{App: "shop"}))
+	result := must(Import(one(backendService, withPasswords), draft.Options{App: "shop"}))
 	if printed := fmt.Sprintf("%s\n%s", result.YAML, result.Notes); strings.Contains(strings.ToLower(printed), "hunter") {
 		t.Fatalf("a password is in:\n%s", printed)
 	}
@@ -78,7 +78,7 @@ func TestPasswordsBecomeSecretsOfEachEnvironment(t *testing.T) {
 
 func TestErrorRepeatsNoPassword(t *testing.T) {
 	for _, body := range []string{"variables:\n  PW: *hunter1", "variables:\n  PW: !hunter2 x", "variables:\n  PW: {{hunter3}}"} {
-		_, err := Import(one(backendService, body), taskdef.Options{})
+		_, err := Import(one(backendService, body), draft.Options{})
 		if err == nil || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%s: got %v; want an error without the password", body, err)
 		}
@@ -94,7 +94,7 @@ variables:
   ESCAPED: postgres://u:\${DB_PW}@db/x
   TOKEN_URL: ${TOKEN_URL}
   HOST: ${DB_HOST}
-`), taskdef.Options{App: "shop"}))
+`), draft.Options{App: "shop"}))
 	api := must(config.Parse("holdfast.yaml", result.YAML)).Environments["dev"].Services["api"]
 	got := fmt.Sprint(slices.Sorted(maps.Keys(api.Secrets)), api.Env["ESCAPED"], " ", strings.Count(fmt.Sprint(result.Notes), "write the value in holdfast.yaml"))
 	if want := "[DB_URL LOGIN]postgres://u:${DB_PW}@db/x 2"; got != want {
@@ -107,7 +107,7 @@ func TestPasswordInPlaceOfASecretsSourceIsNotRepeated(t *testing.T) {
 secrets: {A: "hunter1 pw!", B: {secretsmanager: "hunter2 pw!"}, C: {secretsmanager: "a!:b:hunter3"}, D: {from_cfn: "hunter4!"}}
 logging: {destination: {Name: datadog}, secretOptions: {apikey: "hunter5 pw!"}}
 sidecars: {agent: {image: "ghcr.io/acme/agent:7", credentialsParameter: "hunter6 pw!", secrets: {A: "hunter7 pw!", B: X8hunter}}}
-`), taskdef.Options{App: "shop"}))
+`), draft.Options{App: "shop"}))
 	if printed := fmt.Sprintf("%s\n%s", result.YAML, result.Notes); strings.Contains(printed, "hunter") {
 		t.Errorf("a password is in:\n%s", printed)
 	}

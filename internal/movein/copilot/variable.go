@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 )
 
 // A manifest's text is kept as a pattern: in the syntax of !Sub, where ${! stands for the text ${.
@@ -33,10 +33,19 @@ func toPattern(s, app string) (pattern string, unknown []string) {
 	}), unknown
 }
 
-// text returns a pattern as a value, with !Sub only if it has a name to fill.
-func text(pattern string) *yaml.Node {
+// fromPattern returns a pattern as a value, with !Sub only if it has a name to fill.
+func fromPattern(key, pattern string) *draft.Entry {
 	if strings.Count(pattern, "${") > strings.Count(pattern, "${!") {
-		return tagged("!Sub", pattern)
+		return draft.Tagged(key, "!Sub", pattern)
 	}
-	return literal(strings.ReplaceAll(pattern, "${!", "${"))
+	return draft.Text(key, strings.ReplaceAll(pattern, "${!", "${"))
+}
+
+// fromPatterns returns patterns as a list, or nil if there are none.
+func fromPatterns(key string, patterns ...string) *draft.Entry {
+	items := make([]*draft.Entry, len(patterns))
+	for i, pattern := range patterns {
+		items[i] = fromPattern("", pattern)
+	}
+	return draft.InlineList(key, items...)
 }

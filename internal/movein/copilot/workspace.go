@@ -8,14 +8,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/movein/taskdef"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 )
 
 func hasManifestName(path string) bool {
 	name := filepath.Base(path)
-	return name == "manifest.yml" || name == "manifest.yaml" || name == "pipeline.yml" && filepath.Base(filepath.Dir(path)) == "copilot"
+	return name == "manifest.yml" || name == "manifest.yaml" ||
+		name == "pipeline.yml" && filepath.Base(filepath.Dir(path)) == "copilot"
 }
 
 func isFolder(path string) bool {
@@ -23,7 +24,8 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// Expand returns the paths with each folder replaced by the manifests under it, or under its copilot folder if it has one.
+// Expand returns the paths with each folder replaced by the manifests under it, or under its copilot
+// folder if it has one.
 func Expand(paths []string) (files []string, err error) {
 	for _, path := range paths {
 		found := []string{path}
@@ -54,7 +56,8 @@ func manifestsUnder(folder string) (files []string, err error) {
 		return nil
 	})
 	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s: no manifest.yml is under this folder; give a Copilot workspace, or name the files of task definitions", folder)
+		err = fmt.Errorf("%s: no manifest.yml is under this folder; "+
+			"give a Copilot workspace, or name the files of task definitions", folder)
 	}
 	return files, err
 }
@@ -76,7 +79,8 @@ func workspaceApp(workloads []*manifest) (app string, err error) {
 		}
 		named := document.Get("application").String()
 		if app != "" && named != app {
-			return "", fmt.Errorf("%s: this workspace is of the app %q, and an earlier one of %q; import one app at a time", path, named, app)
+			return "", fmt.Errorf("%s: this workspace is of the app %q, and an earlier one of %q; "+
+				"import one app at a time", path, named, app)
 		}
 		app = named
 	}
@@ -85,12 +89,13 @@ func workspaceApp(workloads []*manifest) (app string, err error) {
 
 // companions says what to do with the files in the folders that Copilot reads beside a manifest.
 var companions = map[string]string{
-	"addons": "an add-on is part of Copilot's stack, and is deleted with it; retain its resources or move them to a stack of your own, " +
+	"addons": "an add-on is part of Copilot's stack, and is deleted with it; " +
+		"retain its resources or move them to a stack of your own, " +
 		"then bring its outputs in under env, secrets, permissions and securityGroups",
 	"overrides": "it patches Copilot's template; make the same change under overrides",
 }
 
-func (r *report) listCompanions(m *manifest) error {
+func (c *conversion) listCompanions(m *manifest) error {
 	beside := filepath.Dir(m.file)
 	if m.kind == environmentType { // all environments share theirs
 		beside = filepath.Join(beside, "..")
@@ -107,7 +112,9 @@ func (r *report) listCompanions(m *manifest) error {
 			}
 		}
 		if len(files) > 0 {
-			r.add(taskdef.Dropped, taskdef.Origin{Place: filepath.Join(beside, name), Subject: strings.Join(files, ", ")}, what)
+			c.report.Add(draft.Note{
+				Place: filepath.Join(beside, name), Kind: draft.Dropped, Subject: strings.Join(files, ", "), Text: what,
+			})
 		}
 	}
 	return nil

@@ -7,45 +7,46 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/workload"
 )
 
-func (t *task) sidecars(limitsFit bool) *entry {
-	sidecars := mapping("sidecars")
+func (t *Task) sidecars(limitsFit bool) *draft.Entry {
+	sidecars := draft.Mapping("sidecars")
 	for _, c := range t.containers {
-		if c == t.main || c == t.router {
+		if c == t.Main || c == t.router {
 			continue
 		}
-		name, reference := c.get("name"), c.get("image")
-		s := mapping(t.newName(name.text())).of(c).keptEmpty()
-		if s.key != name.peek() {
-			name.note(Changed, "the sidecar is called %s, since Holdfast uses or refuses its name", s.key)
+		name, reference := c.Get("name"), c.Get("image")
+		s := draft.Mapping(t.NewName(name.Text())).From(c).KeptEmpty()
+		if s.Key != name.Peek() {
+			name.Note(draft.Changed, "the sidecar is called %s, since Holdfast uses or refuses its name", s.Key)
 		}
-		if reference.text() == t.main.get("image").peek() {
-			reference.note(Changed, "the sidecar has the main container's image, so it follows each release")
-			c.get("repositoryCredentials").take() // with the main container's
+		if reference.Text() == t.Main.Get("image").Peek() {
+			reference.Note(draft.Changed, "the sidecar has the main container's image, so it follows each release")
+			c.Get("repositoryCredentials").MarkRead() // with the main container's
 		} else {
-			s.add(quoted("image", cmp.Or(tagged(reference, reference.peek()), "(none)")).needed())
-			s.add(copied("credentials", c.get("repositoryCredentials").get("credentialsParameter")))
+			s.Add(draft.Text("image", cmp.Or(tagged(reference, reference.Peek()), "(none)")).Vital())
+			s.Add(c.Get("repositoryCredentials", "credentialsParameter").Copy("credentials"))
 		}
-		s.add(only(!c.get("essential").flag(true), bare("essential", "false").needed()))
-		if cpu, memory := c.get("cpu"), c.get("memory"); limitsFit {
-			s.add(number("cpu", cpu.number()).of(cpu), number("memory", memory.number()).of(memory))
+		s.Add(draft.If(!c.Get("essential").Flag(true), draft.Bare("essential", "false").Vital()))
+		if cpu, memory := c.Get("cpu"), c.Get("memory"); limitsFit {
+			s.Add(draft.NonZero("cpu", cpu.Number(0)).From(cpu), draft.NonZero("memory", memory.Number(0)).From(memory))
 		} else {
 			dropLimits(c, "the sidecars' limits leave nothing for the main container")
 		}
-		s.add(t.ports(c)).add(t.container(c)...)
-		sidecars.put(s.add(mapping("overrides", t.containerOverrides(c))))
+		s.Add(t.ports(c)).Add(t.container(c)...)
+		sidecars.Put(s.Add(draft.Mapping("overrides", t.containerOverrides(c))))
 	}
 	return sidecars
 }
 
-// newName returns what a container is called in the config.
-func (t *task) newName(name string) string {
+// NewName returns what a container is called in the config.
+func (t *Task) NewName(name string) string {
 	switch {
-	case name == nameOf(t.main):
+	case name == NameOf(t.Main):
 		return workload.MainContainer
-	case t.router.value != nil && name == nameOf(t.router):
+	case t.router.Value != nil && name == NameOf(t.router):
 		return workload.LogRouter
 	case name == workload.MainContainer, name == workload.LogRouter:
 		return name + "-sidecar"
@@ -59,96 +60,120 @@ const maxPartName = 40
 var notInPartName = regexp.MustCompile(`[^\w-]+`)
 
 // container returns the keys that the main container and a sidecar share.
-func (t *task) container(c field) []*entry {
-	env, secrets, mounts, after := mapping("env"), mapping("secrets"), list("mounts"), mapping("after")
-	t.secrets[c.value] = secrets
-	for _, v := range c.get("environment").items() {
-		switch parameter := parameterIn(v.get("value").text()); {
-		case v.get("value").isWithheld():
-			secrets.put(t.secretVariable(c, v))
+func (t *Task) container(c draft.Field) []*draft.Entry {
+	env := draft.Mapping("env")
+	secrets := draft.Mapping("secrets")
+	mounts := draft.List("mounts")
+	after := draft.Mapping("after")
+	t.secrets[c.Value] = secrets
+	for _, v := range c.Get("environment").Items() {
+		switch parameter := parameterIn(v.Get("value").Text()); {
+		case v.Get("value").IsWithheld():
+			secrets.Put(t.SecretVariable(c, v))
 		case parameter != "":
-			v.get("value").note(Changed, "the placeholder reads SSM, so the variable is a secret, which ECS reads when a task starts")
-			secrets.put(mapping(v.get("name").text(), quoted("ssm", parameter)).of(v).whole())
+			v.Get("value").Note(draft.Changed,
+				"the placeholder reads SSM, so the variable is a secret, which ECS reads when a task starts")
+			secrets.Put(draft.Mapping(v.Get("name").Text(), draft.Text("ssm", parameter)).From(v).Whole())
 		default:
-			env.put(quoted(v.get("name").text(), v.get("value").text()).of(v))
+			env.Put(draft.Text(v.Get("name").Text(), v.Get("value").Text()).From(v))
 		}
 	}
-	for _, s := range c.get("secrets").items() {
-		secrets.put(t.secret(s))
+	for _, s := range c.Get("secrets").Items() {
+		secrets.Put(t.secret(s))
 	}
-	for _, m := range c.get("mountPoints").items() {
-		mounts.add(mapping("", quoted("volume", m.get("sourceVolume").text()), quoted("path", m.get("containerPath").text()),
-			flag("readOnly", m.get("readOnly").flag(false))).of(m).whole())
+	for _, m := range c.Get("mountPoints").Items() {
+		mounts.Add(draft.Mapping("",
+			draft.Text("volume", m.Get("sourceVolume").Text()),
+			draft.Text("path", m.Get("containerPath").Text()),
+			draft.Flag("readOnly", m.Get("readOnly").Flag(false))).From(m).Whole())
 	}
-	for _, d := range c.get("dependsOn").items() {
-		after.put(quoted(t.newName(d.get("containerName").text()), strings.ToLower(d.get("condition").text())).of(d))
+	for _, d := range c.Get("dependsOn").Items() {
+		other, condition := t.NewName(d.Get("containerName").Text()), strings.ToLower(d.Get("condition").Text())
+		after.Put(draft.Text(other, condition).From(d))
 	}
-	entryPoint, command, stop, readOnly := c.get("entryPoint"), c.get("command"), c.get("stopTimeout"), c.get("readonlyRootFilesystem")
-	return append([]*entry{
-		words("entryPoint", entryPoint, entryPoint.items()), words("command", command, command.items()),
-		copied("user", c.get("user")), copied("workingDirectory", c.get("workingDirectory")),
-		env, secrets, mounts, after, probe(c.get("healthCheck")),
-		seconds("stopTimeout", stop.number()).of(stop), flag("readOnlyRoot", readOnly.flag(false)).of(readOnly),
+	entryPoint := c.Get("entryPoint")
+	command := c.Get("command")
+	stop := c.Get("stopTimeout")
+	readOnly := c.Get("readonlyRootFilesystem")
+	return append([]*draft.Entry{
+		entryPoint.CopyWords("entryPoint", entryPoint.Items()), command.CopyWords("command", command.Items()),
+		c.Get("user").Copy("user"), c.Get("workingDirectory").Copy("workingDirectory"),
+		env, secrets, mounts, after, probe(c.Get("healthCheck")),
+		draft.Seconds("stopTimeout", stop.Number(0)).From(stop),
+		draft.Flag("readOnlyRoot", readOnly.Flag(false)).From(readOnly),
 	}, runtime(c)...)
 }
 
 // runtime returns what a container is run with, beside its command and its variables.
-func runtime(c field) []*entry {
-	files, ulimits, labels := list("envFiles"), mapping("ulimits"), mapping("labels")
-	for _, f := range c.get("environmentFiles").items() {
-		f.get("type").take() // s3 is the only one
-		files.add(quoted("", f.get("value").text()).of(f))
+func runtime(c draft.Field) []*draft.Entry {
+	files, ulimits, labels := draft.List("envFiles"), draft.Mapping("ulimits"), draft.Mapping("labels")
+	for _, f := range c.Get("environmentFiles").Items() {
+		f.Get("type").MarkRead() // s3 is the only one
+		files.Add(draft.Text("", f.Get("value").Text()).From(f))
 	}
-	for _, u := range c.get("ulimits").items() {
-		ulimits.put(mapping(u.get("name").text(), bare("soft", u.get("softLimit").text()), bare("hard", u.get("hardLimit").text())).of(u).whole())
+	for _, u := range c.Get("ulimits").Items() {
+		ulimits.Put(draft.Mapping(u.Get("name").Text(),
+			draft.Bare("soft", u.Get("softLimit").Text()),
+			draft.Bare("hard", u.Get("hardLimit").Text())).From(u).Whole())
 	}
-	for _, label := range c.get("dockerLabels").children() {
-		labels.add(quoted(label.value.Key, label.text()).of(label))
+	for _, label := range c.Get("dockerLabels").Children() {
+		labels.Add(draft.Text(label.Key(), label.Text()).From(label))
 	}
-	starts, restarts, reserved := c.get("linuxParameters").get("initProcessEnabled"), c.get("restartPolicy").get("enabled"), c.get("memoryReservation")
-	if restarts.flag(false) {
-		c.get("restartPolicy").note(Changed, "the container is restarted if it had run for five minutes, and exits with anything but 0")
+	starts := c.Get("linuxParameters", "initProcessEnabled")
+	restarts := c.Get("restartPolicy", "enabled")
+	reserved := c.Get("memoryReservation")
+	if restarts.Flag(false) {
+		c.Get("restartPolicy").Note(draft.Changed,
+			"the container is restarted if it had run for five minutes, and exits with anything but 0")
 	}
-	c.get("restartPolicy").skip("ignoredExitCodes", "restartAttemptPeriod")
-	return []*entry{
-		files, flag("init", starts.flag(false)).of(starts), flag("restart", restarts.flag(false)).of(restarts),
-		number("memoryReservation", reserved.number()).of(reserved), ulimits, labels,
+	c.Get("restartPolicy").Skip("ignoredExitCodes", "restartAttemptPeriod")
+	return []*draft.Entry{
+		files,
+		draft.Flag("init", starts.Flag(false)).From(starts),
+		draft.Flag("restart", restarts.Flag(false)).From(restarts),
+		draft.NonZero("memoryReservation", reserved.Number(0)).From(reserved), ulimits, labels,
 	}
 }
 
-func (t *task) ports(c field) *entry {
-	ports := list("ports")
-	for _, p := range c.get("portMappings").items() {
-		if p.get("containerPort").empty() {
+func (t *Task) ports(c draft.Field) *draft.Entry {
+	ports := draft.List("ports")
+	for _, p := range c.Get("portMappings").Items() {
+		if !p.Get("containerPort").Given() {
 			continue // a range, which is left for the overrides
 		}
-		port, host, protocol := p.get("containerPort").number(), p.get("hostPort").number(), p.get("protocol")
-		udp := strings.EqualFold(protocol.text(), "udp")
-		if !udp && !strings.EqualFold(cmp.Or(protocol.peek(), "tcp"), "tcp") {
-			protocol.fail("%q is not a protocol; use tcp or udp", protocol.peek())
+		port, host, protocol := p.Get("containerPort").Number(0), p.Get("hostPort").Number(0), p.Get("protocol")
+		udp := strings.EqualFold(protocol.Text(), "udp")
+		if !udp && !strings.EqualFold(cmp.Or(protocol.Peek(), "tcp"), "tcp") {
+			protocol.Fail("%q is not a protocol; use tcp or udp", protocol.Peek())
 		}
 		if t.networkMode != workload.Bridge && host == port {
 			host = 0
 		}
-		ports.add(mapping("", bare("port", fmt.Sprint(port)), number("hostPort", host), flag("udp", udp)).of(p).whole())
+		ports.Add(draft.Mapping("",
+			draft.Bare("port", fmt.Sprint(port)),
+			draft.NonZero("hostPort", host),
+			draft.Flag("udp", udp)).From(p).Whole())
 	}
 	return ports
 }
 
 // probe spells out ECS's default interval, since Holdfast's is shorter.
-func probe(f field) *entry {
-	command := f.get("command").items()
-	if len(command) == 0 || command[0].peek() == "NONE" {
+func probe(f draft.Field) *draft.Entry {
+	command := f.Get("command").Items()
+	if len(command) == 0 || command[0].Peek() == "NONE" {
 		return nil
 	}
-	if command[0].text() == "CMD" {
+	if command[0].Text() == "CMD" {
 		command = slices.Delete(command, 0, 1)
 	}
-	interval, timeout, retries, start := f.get("interval"), f.get("timeout"), f.get("retries"), f.get("startPeriod")
-	if start.number() == 0 {
-		f.source.chose("probe.startPeriod", "%.0fs, for %s", workload.Probe{}.WithDefaults().StartPeriod.Seconds(), f.path)
+	interval, timeout, retries, start := f.Get("interval"), f.Get("timeout"), f.Get("retries"), f.Get("startPeriod")
+	if start.Number(0) == 0 {
+		f.Source.Chose("probe.startPeriod", "%.0fs, for %s",
+			workload.Probe{}.WithDefaults().StartPeriod.Seconds(), f.Path)
 	}
-	return mapping("probe", words("command", f, command).needed(),
-		seconds("interval", cmp.Or(interval.number(), 30)).of(interval), seconds("timeout", timeout.number()).of(timeout),
-		number("retries", retries.number()).of(retries), seconds("startPeriod", start.number()).of(start)).of(f)
+	return draft.Mapping("probe", f.CopyWords("command", command).Vital(),
+		draft.Seconds("interval", cmp.Or(interval.Number(0), 30)).From(interval),
+		draft.Seconds("timeout", timeout.Number(0)).From(timeout),
+		draft.NonZero("retries", retries.Number(0)).From(retries),
+		draft.Seconds("startPeriod", start.Number(0)).From(start)).From(f)
 }

@@ -5,123 +5,128 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/workload"
 )
 
-func isRouter(container field) bool { return !container.get("firelensConfiguration").empty() }
+func isRouter(container draft.Field) bool { return container.Get("firelensConfiguration").Given() }
 
-func driverOf(container field) string {
-	return container.get("logConfiguration").get("logDriver").peek()
+func driverOf(container draft.Field) string {
+	return container.Get("logConfiguration", "logDriver").Peek()
 }
 
-func logOption(container field, name string) field {
-	return container.get("logConfiguration").get("options").get(name)
+func logOption(container draft.Field, name string) draft.Field {
+	return container.Get("logConfiguration", "options", name)
 }
 
 // logs carries the main container's log group, or else a sidecar's, and FireLens.
-func (t *task) logs() *entry {
-	logs := mapping("logs")
-	for _, c := range append([]field{t.main}, t.containers...) {
-		if group := logOption(c, "awslogs-group"); t.logsInRegion(c) && !group.empty() {
-			t.logGroup = group.peek()
-			group.note(Changed, "the new service uses this group, and does not create it; if the old stack owns it, retain it there")
-			logs.add(copied("group", group))
+func (t *Task) logs() *draft.Entry {
+	logs := draft.Mapping("logs")
+	for _, c := range append([]draft.Field{t.Main}, t.containers...) {
+		if group := logOption(c, "awslogs-group"); t.logsInRegion(c) && group.Given() {
+			t.logGroup = group.Peek()
+			group.Note(draft.Changed,
+				"the new service uses this group, and does not create it; if the old stack owns it, retain it there")
+			logs.Add(group.Copy("group"))
 			break
 		}
 	}
 	if t.logGroup == "" {
-		t.chose("logs.retentionDays", "%d", workload.Settings{}.WithDefaults().Logs.RetentionDays)
+		t.Chose("logs.retentionDays", "%d", workload.Settings{}.WithDefaults().Logs.RetentionDays)
 	}
-	return logs.add(t.fireLens())
+	return logs.Add(t.fireLens())
 }
 
-func (t *task) logsInRegion(c field) bool {
-	return driverOf(c) == "awslogs" && cmp.Or(logOption(c, "awslogs-region").peek(), t.region) == t.region
+func (t *Task) logsInRegion(c draft.Field) bool {
+	return driverOf(c) == "awslogs" && cmp.Or(logOption(c, "awslogs-region").Peek(), t.Region) == t.Region
 }
 
 // logsToOwnGroup reports whether a container's output goes where Holdfast sends it.
-func (t *task) logsToOwnGroup(c field) bool {
-	return t.logsInRegion(c) && cmp.Or(logOption(c, "awslogs-group").peek(), t.logGroup) == t.logGroup
+func (t *Task) logsToOwnGroup(c draft.Field) bool {
+	return t.logsInRegion(c) && cmp.Or(logOption(c, "awslogs-group").Peek(), t.logGroup) == t.logGroup
 }
 
 // ownLogOptions are those that Holdfast decides for its group.
 var ownLogOptions = []string{"awslogs-group", "awslogs-region", "awslogs-stream-prefix", "awslogs-create-group"}
 
 // readOwnLogs reads what the service's log group stands for. Any other driver, group or option is left for the overrides.
-func (t *task) readOwnLogs(c field) {
+func (t *Task) readOwnLogs(c draft.Field) {
 	if driverOf(c) == "" {
-		c.get("logConfiguration").drop("it names no driver")
-		t.chose("log driver", "awslogs, for %s", nameOf(c))
+		c.Get("logConfiguration").Drop("it names no driver")
+		t.Chose("log driver", "awslogs, for %s", NameOf(c))
 	}
 	if !t.logsToOwnGroup(c) {
 		return
 	}
-	c.get("logConfiguration").get("logDriver").take()
-	c.get("logConfiguration").get("options").skip(ownLogOptions...)
-	if prefix := logOption(c, "awslogs-stream-prefix"); !prefix.empty() {
-		prefix.note(Changed, "the streams' names start with the service's stack, so that `holdfast logs` finds them")
+	c.Get("logConfiguration", "logDriver").MarkRead()
+	c.Get("logConfiguration", "options").Skip(ownLogOptions...)
+	if prefix := logOption(c, "awslogs-stream-prefix"); prefix.Given() {
+		prefix.Note(draft.Changed,
+			"the streams' names start with the service's stack, so that `holdfast logs` finds them")
 	}
-	if create := logOption(c, "awslogs-create-group"); strings.EqualFold(create.peek(), "true") && t.logGroup != "" {
-		create.note(Changed, "the group must exist, as it does once the old service has run")
+	if create := logOption(c, "awslogs-create-group"); strings.EqualFold(create.Peek(), "true") && t.logGroup != "" {
+		create.Note(draft.Changed, "the group must exist, as it does once the old service has run")
 	}
 }
 
 // addLogNeeds ties a container's log configuration to what it cannot work without, since an override grants no right.
-func (t *task) addLogNeeds(override *entry, c field) {
+func (t *Task) addLogNeeds(override *draft.Entry, c draft.Field) {
 	const instead = ", so the output goes to the service's log group"
-	if driverOf(c) == "awslogs" && !t.logsToOwnGroup(c) || override.has("SecretOptions") {
-		override.needing(t.executionRole(), "it needs the rights of the old execution role, which is not carried"+instead)
+	if driverOf(c) == "awslogs" && !t.logsToOwnGroup(c) || override.Has("SecretOptions") {
+		override.Needing(t.executionRole(), "it needs the rights of the old execution role, which is not carried"+instead)
 	}
 	if driverOf(c) == "awsfirelens" {
-		override.needing(t.first(isRouter), "no log router is carried"+instead)
+		override.Needing(t.first(isRouter), "no log router is carried"+instead)
 	}
 }
 
 // fireLens carries a log router that is like Holdfast's own. Any other is a sidecar, with overrides.
-func (t *task) fireLens() *entry {
+func (t *Task) fireLens() *draft.Entry {
 	router := t.first(isRouter)
-	if router == t.main || driverOf(t.main) != "awsfirelens" || logOption(t.main, "Name").empty() || !t.isPlainRouter(router) {
+	if router == t.Main || driverOf(t.Main) != "awsfirelens" || !logOption(t.Main, "Name").Given() ||
+		!t.isPlainRouter(router) {
 		return nil
 	}
 	t.router = router
-	configuration := t.main.get("logConfiguration")
-	configuration.get("logDriver").take()
-	router.get("firelensConfiguration").get("type").take()
-	router.get("user").take()
+	configuration := t.Main.Get("logConfiguration")
+	configuration.Get("logDriver").MarkRead()
+	router.Get("firelensConfiguration", "type").MarkRead()
+	router.Get("user").MarkRead()
 	t.readOwnLogs(router)
-	if name := router.get("name"); name.text() != workload.LogRouter {
-		name.note(Changed, "Holdfast calls the log router %s", workload.LogRouter)
+	if name := router.Get("name"); name.Text() != workload.LogRouter {
+		name.Note(draft.Changed, "Holdfast calls the log router %s", workload.LogRouter)
 	}
-	options, secrets := mapping("options").needed(), mapping("secrets")
-	for _, option := range configuration.get("options").children() {
-		if !option.isWithheld() {
-			options.add(quoted(option.value.Key, option.text()).of(option))
+	options, secrets := draft.Mapping("options").Vital(), draft.Mapping("secrets")
+	for _, option := range configuration.Get("options").Children() {
+		if !option.IsWithheld() {
+			options.Add(draft.Text(option.Key(), option.Text()).From(option))
 		}
 	}
-	for _, option := range t.secretOptions(t.main) {
-		secrets.add(mapping(option.value.Key, option.stored).of(option.field).whole())
+	for _, option := range t.secretOptions(t.Main) {
+		secrets.Add(draft.Mapping(option.Key(), option.stored).From(option.Field).Whole())
 	}
-	for _, secret := range configuration.get("secretOptions").items() {
-		secrets.put(t.secret(secret))
+	for _, secret := range configuration.Get("secretOptions").Items() {
+		secrets.Put(t.secret(secret))
 	}
-	image, essential := router.get("image"), router.get("essential")
-	if !essential.flag(true) {
-		essential.note(Changed, "the log router is restarted if it fails")
+	image, essential := router.Get("image"), router.Get("essential")
+	if !essential.Flag(true) {
+		essential.Note(draft.Changed, "the log router is restarted if it fails")
 	}
-	return mapping("fireLens", quoted("image", tagged(image, image.text())).needed(), options, secrets,
-		only(!essential.flag(true), bare("essential", "false"))).of(router)
+	return draft.Mapping("fireLens", draft.Text("image", tagged(image, image.Text())).Vital(), options, secrets,
+		draft.If(!essential.Flag(true), draft.Bare("essential", "false"))).From(router)
 }
 
 // isPlainRouter reports whether logs.fireLens can say all that there is to a container.
-func (t *task) isPlainRouter(c field) bool {
-	holdsOnly := func(f field, keys ...string) bool {
-		return !slices.ContainsFunc(f.children(), func(child field) bool {
+func (t *Task) isPlainRouter(c draft.Field) bool {
+	holdsOnly := func(f draft.Field, keys ...string) bool {
+		return !slices.ContainsFunc(f.Children(), func(child draft.Field) bool {
 			// ECS fills in a user and a CPU of 0.
-			return !child.empty() && child.peek() != "0" &&
-				!slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, child.value.Key) })
+			return child.Given() && child.Peek() != "0" &&
+				!slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, child.Key()) })
 		})
 	}
-	return c.get("firelensConfiguration").get("type").peek() == "fluentbit" && holdsOnly(c.get("firelensConfiguration"), "type") &&
+	return c.Get("firelensConfiguration", "type").Peek() == "fluentbit" &&
+		holdsOnly(c.Get("firelensConfiguration"), "type") &&
 		holdsOnly(c, "name", "image", "essential", "firelensConfiguration", "memoryReservation", "logConfiguration") &&
-		(driverOf(c) == "" || t.logsToOwnGroup(c) && holdsOnly(c.get("logConfiguration").get("options"), ownLogOptions...))
+		(driverOf(c) == "" || t.logsToOwnGroup(c) && holdsOnly(c.Get("logConfiguration", "options"), ownLogOptions...))
 }

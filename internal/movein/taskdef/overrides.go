@@ -7,44 +7,49 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/model/schema"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
 // restated gives the property that an override must repeat, to merge over something that a key has written.
-var restated = map[string]string{"PortMappings": "ContainerPort", "Volumes": "Name", "EFSVolumeConfiguration": "FilesystemId"}
+var restated = map[string]string{
+	"PortMappings":           "ContainerPort",
+	"Volumes":                "Name",
+	"EFSVolumeConfiguration": "FilesystemId",
+}
 
 // plainValue matches what needs no quotes in an override, where the property decides how a value is read.
 var plainValue = regexp.MustCompile(`^(true|false|0|-?[1-9]\d{0,9})$`)
 
 // overrides returns what no key has read of a field, in CloudFormation's names. What CloudFormation lacks stays unread.
-func (t *task) overrides(key string, f field, shape schema.Shape) *entry {
-	all := mapping(key)
+func (t *Task) overrides(key string, f draft.Field, shape schema.Shape) *draft.Entry {
+	all := draft.Mapping(key)
 	for _, property := range t.properties(f, shape) {
-		all.add(property.whole())
+		all.Add(property.Whole())
 	}
 	return all
 }
 
-func (t *task) containerOverrides(c field) *entry {
+func (t *Task) containerOverrides(c draft.Field) *draft.Entry {
 	t.dropAmbiguousPorts(c)
 	t.readOwnLogs(c)
 	secretOptions := t.secretOptions(c)
 	all := t.overrides("container", c, schema.Container)
-	t.addLogNeeds(all.child("LogConfiguration"), c)
-	t.addSecretOptions(all.child("LogConfiguration"), t.secrets[c.value], secretOptions)
+	t.addLogNeeds(all.Child("LogConfiguration"), c)
+	t.addSecretOptions(all.Child("LogConfiguration"), t.secrets[c.Value], secretOptions)
 	return all
 }
 
-func (t *task) properties(f field, shape schema.Shape) (all []*entry) {
-	if !f.is(template.Map, "keys and values") {
+func (t *Task) properties(f draft.Field, shape schema.Shape) (all []*draft.Entry) {
+	if !f.Wants(template.Map, "keys and values") {
 		return nil
 	}
-	for _, child := range f.children() {
-		name, inner := shape.Property(child.value.Key)
+	for _, child := range f.Children() {
+		name, inner := shape.Property(child.Key())
 		switch {
-		case name == "" || child.empty() || t.taken[child.value]:
-		case inner.IsSwitch() && strings.EqualFold(child.peek(), "false"):
-			child.take() // as it is when left out
+		case name == "" || !child.Given() || child.IsRead():
+		case inner.IsSwitch() && strings.EqualFold(child.Peek(), "false"):
+			child.MarkRead() // as it is when left out
 		default:
 			if e := t.unread(name, child, inner); e != nil {
 				all = append(all, e)
@@ -55,59 +60,60 @@ func (t *task) properties(f field, shape schema.Shape) (all []*entry) {
 }
 
 // unread returns what is left of a property or of one of its items, or nil.
-func (t *task) unread(property string, f field, shape schema.Shape) *entry {
+func (t *Task) unread(property string, f draft.Field, shape schema.Shape) *draft.Entry {
 	if shape.IsSingle() {
 		return t.single(property, f)
 	}
-	e, partly := mapping(property).of(f), f.touched()
+	e, partly := draft.Mapping(property).From(f), f.IsPartlyRead()
 	if item := shape.Item(); item != "" {
-		e = list(property).of(f)
-		for _, child := range f.items() {
-			if !t.taken[child.value] {
-				e.add(t.unread(property, child, item))
+		e = draft.List(property).From(f)
+		for _, child := range f.Items() {
+			if !child.IsRead() {
+				e.Add(t.unread(property, child, item))
 			}
 		}
-		return only(len(e.children) > 0, e)
+		return draft.If(len(e.Children) > 0, e)
 	}
 	properties := t.properties(f, shape)
 	if name := restated[property]; name != "" && partly {
-		e.add(t.single(name, f.get(name))).needing(f, "")
+		e.Add(t.single(name, f.Get(name))).Needing(f, "")
 	}
 	for _, p := range properties {
-		if p.key == "SourceContainer" || p.key == "ContainerName" {
-			e.needing(t.named(p.from.peek()), "the container that it names is not carried")
+		if p.Key == "SourceContainer" || p.Key == "ContainerName" {
+			e.Needing(t.named(p.Origin.Peek()), "the container that it names is not carried")
 		}
 	}
-	return only(len(properties) > 0, e.add(properties...))
+	return draft.If(len(properties) > 0, e.Add(properties...))
 }
 
 // single copies one value. One that names a container follows it to its new name.
-func (t *task) single(property string, f field) *entry {
-	text := f.text()
+func (t *Task) single(property string, f draft.Field) *draft.Entry {
+	text := f.Text()
 	switch property {
 	case "SourceContainer", "ContainerName":
-		text = t.newName(text)
+		text = t.NewName(text)
 	case "Links":
 		name, alias, _ := strings.Cut(text, ":")
-		if t.newName(name) != name {
-			text = t.newName(name) + ":" + cmp.Or(alias, name)
+		if t.NewName(name) != name {
+			text = t.NewName(name) + ":" + cmp.Or(alias, name)
 		}
-		return quoted(property, text).of(f).needing(t.named(name), "the container that it names is not carried")
+		return draft.Text(property, text).From(f).Needing(t.named(name), "the container that it names is not carried")
 	}
 	if plainValue.MatchString(text) {
-		return bare(property, text).of(f)
+		return draft.Bare(property, text).From(f)
 	}
-	return quoted(property, text).of(f)
+	return draft.Text(property, text).From(f)
 }
 
 // dropAmbiguousPorts drops the names of a port that is mapped twice, since an override finds a port by its number.
-func (t *task) dropAmbiguousPorts(c field) {
-	ports := c.get("portMappings").items()
+func (t *Task) dropAmbiguousPorts(c draft.Field) {
+	ports := c.Get("portMappings").Items()
 	for _, p := range ports {
-		number := p.get("containerPort").peek()
-		if number != "" && slices.ContainsFunc(ports, func(q field) bool { return q != p && q.get("containerPort").peek() == number }) {
+		number := p.Get("containerPort").Peek()
+		isTwin := func(q draft.Field) bool { return q != p && q.Get("containerPort").Peek() == number }
+		if number != "" && slices.ContainsFunc(ports, isTwin) {
 			for _, key := range []string{"name", "appProtocol"} {
-				p.get(key).drop("port %s is mapped twice, and an override cannot tell the two apart", number)
+				p.Get(key).Drop("port %s is mapped twice, and an override cannot tell the two apart", number)
 			}
 		}
 	}

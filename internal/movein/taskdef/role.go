@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/holdfast/holdfast/internal/model/awsname"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 )
 
 var (
@@ -15,11 +16,11 @@ var (
 	roleOfAnyAccount = regexp.MustCompile(`^arn:[\w-]+:iam::(?:[A-Za-z_*-]+|<[^>]+>|\$\{[^}]+}|\{\{.+}}):role/([\w+=,.@/-]+)$`)
 )
 
-func (t *task) executionRole() field { return t.definition.get("executionRoleArn") }
+func (t *Task) executionRole() draft.Field { return t.Definition.Get("executionRoleArn") }
 
 // role carries an existing role. ECS takes a bare name for one of the task's own account.
-func (t *task) role(key string, f field) *entry {
-	name := f.text()
+func (t *Task) role(key string, f draft.Field) *draft.Entry {
+	name := f.Text()
 	if name == "" {
 		return nil
 	}
@@ -28,12 +29,11 @@ func (t *task) role(key string, f field) *entry {
 		name = m[1]
 	}
 	if !roleName.MatchString(name) {
-		f.note(Changed, shared)
-		return copied(key, f)
+		f.Note(draft.Changed, shared)
+		return f.Copy(key)
 	}
-	f.note(Changed, "%s is taken from the environment's account; "+shared, name)
-	partition := cmp.Or(awsname.Partition(t.region), "aws")
-	role := quoted(key, arn.ARN{Partition: partition, Service: "iam", AccountID: "${account}", Resource: "role/" + name}.String())
-	role.node.Tag = "!Sub"
-	return role.of(f)
+	f.Note(draft.Changed, "%s is taken from the environment's account; "+shared, name)
+	partition := cmp.Or(awsname.Partition(t.Region), "aws")
+	role := arn.ARN{Partition: partition, Service: "iam", AccountID: "${account}", Resource: "role/" + name}
+	return draft.Tagged(key, "!Sub", role.String()).From(f)
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/test/harness/taskdef"
 	"github.com/holdfast/holdfast/workload"
@@ -21,7 +22,7 @@ import (
 func TestEveryDifferenceFromTheTaskDefinitionIsReported(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := taskdef.Generator.Draw(t, "task definition")
-		s, notes := whole(t, text, Options{Containers: []string{"web"}, Region: taskdef.Region})
+		s, notes := whole(t, text, draft.Options{Containers: []string{"web"}, Region: taskdef.Region})
 		modelled, _ := json.Marshal(modelTask(s))
 		before, _ := template.ParseJSON([]byte(text))
 		after, _ := template.ParseJSON(modelled)

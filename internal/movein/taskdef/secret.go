@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/model/awsname"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 )
 
 var (
@@ -13,32 +14,35 @@ var (
 	secretARN = regexp.MustCompile(`^(arn:[\w-]+:secretsmanager:[\w-]+:\w+:secret:([^:]+))(?::([^:]*)(?::([^:]*)(?::([^:]*))?)?)?$`)
 )
 
-func (t *task) secret(f field) *entry {
-	s, from := mapping(f.get("name").text()).of(f), f.get("valueFrom")
-	parameter, secret := parameterARN.FindStringSubmatch(from.text()), secretARN.FindStringSubmatch(from.peek())
-	if m := secretByName.FindStringSubmatch(from.peek()); m != nil {
-		from.note(Changed, "the placeholder looks up a secret's ARN, so the secret is read by name")
-		return s.add(quoted("secretsManager", m[1]), only(m[2] != "", quoted("field", m[2]))).whole()
+func (t *Task) secret(f draft.Field) *draft.Entry {
+	s, from := draft.Mapping(f.Get("name").Text()).From(f), f.Get("valueFrom")
+	parameter, secret := parameterARN.FindStringSubmatch(from.Text()), secretARN.FindStringSubmatch(from.Peek())
+	if m := secretByName.FindStringSubmatch(from.Peek()); m != nil {
+		from.Note(draft.Changed, "the placeholder looks up a secret's ARN, so the secret is read by name")
+		return s.Add(draft.Text("secretsManager", m[1]), draft.If(m[2] != "", draft.Text("field", m[2]))).Whole()
 	}
 	switch {
-	case parameter != nil && parameter[1] != t.region:
-		f.drop("the parameter is in %s, and Holdfast reads those of the environment's region, %s; copy it there", parameter[1], t.region)
+	case parameter != nil && parameter[1] != t.Region:
+		f.Drop("the parameter is in %s, and Holdfast reads those of the environment's region, %s; copy it there",
+			parameter[1], t.Region)
 		return nil
 	case parameter != nil:
-		from.note(Changed, "the parameter is read by name from the environment's account, which should be %s", parameter[2])
-		s.add(quoted("ssm", parameter[3]))
+		from.Note(draft.Changed, "the parameter is read by name from the environment's account, which should be %s",
+			parameter[2])
+		s.Add(draft.Text("ssm", parameter[3]))
 	case secret != nil:
 		arn, name, key, stage, version := secret[1], secret[2], secret[3], secret[4], secret[5]
 		if !awsname.HasSecretSuffix(arn) {
-			from.note(Changed, "the ARN is partial, so the secret is read by name from the environment's account and region")
+			from.Note(draft.Changed,
+				"the ARN is partial, so the secret is read by name from the environment's account and region")
 			arn = name
 		}
 		if version != "" || stage != "" && !strings.EqualFold(stage, "AWSCURRENT") {
-			from.note(Changed, "the secret's current version is read, not %s%s", stage, version)
+			from.Note(draft.Changed, "the secret's current version is read, not %s%s", stage, version)
 		}
-		s.add(quoted("secretsManager", arn), only(key != "", quoted("field", key)))
+		s.Add(draft.Text("secretsManager", arn), draft.If(key != "", draft.Text("field", key)))
 	default:
-		s.add(quoted("ssm", from.peek()))
+		s.Add(draft.Text("ssm", from.Peek()))
 	}
-	return s.whole()
+	return s.Whole()
 }

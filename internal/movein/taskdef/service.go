@@ -7,157 +7,181 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/model/schema"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/workload"
 )
 
-func (t *task) service() *entry {
-	s := mapping(t.name, mapping("image", quoted("repository", t.image.Repository).needed(),
-		copied("credentials", t.main.get("repositoryCredentials").get("credentialsParameter"))).needed())
-	s.add(t.platform()...)
-	logs := t.logs()
-	size, limits := t.size()
-	s.add(size...)
-
-	if name := t.main.get("name"); name.text() != workload.MainContainer {
-		name.note(Changed, "Holdfast calls the main container %s; update whatever looks for %s", workload.MainContainer, name.peek())
-	}
-	if essential := t.main.get("essential"); !essential.flag(true) {
-		essential.drop("the main container is always essential")
-	}
-	ports := t.ports(t.main)
-	if i := slices.IndexFunc(ports.children, func(p *entry) bool { return !p.has("udp") }); i >= 0 {
-		for _, part := range ports.children[i].children {
-			s.add(bare(part.key, part.node.Value).of(ports.children[i].from))
-		}
-		ports.children = slices.Delete(ports.children, i, i+1)
-		t.chose("routes", "none, so no request reaches the port; add the old listener rule's path or host, and its healthCheck")
-	}
-	t.chose("count", "1; set count or scaling to what the old service has")
-	s.add(bare("count", "1"), ports).add(t.container(t.main)...).add(t.sidecars(limits.sidecarsFit), t.volumes(), logs, t.placement())
-
-	storage := t.definition.get("ephemeralStorage").get("sizeInGiB")
-	s.add(number("ephemeralStorage", storage.number()).of(storage), t.tags())
-	s.add(t.role("taskRole", t.definition.get("taskRoleArn")), t.role("executionRole", t.executionRole()))
-	container := t.containerOverrides(t.main).add(limits.main...)
-	return s.add(mapping("overrides", container, t.overrides("taskDefinition", t.definition, schema.TaskDefinition)))
+// Convert returns all that the task definition says of its service, in an environment of a region.
+// The vault names the secrets that it spells out. A value that ECS would refuse is left in t.Fault.
+func (t *Task) Convert(region string, vault draft.Vault) *draft.Service {
+	t.Region, t.Vault = region, vault
+	return &draft.Service{Source: t.Source, Keys: t.service()}
 }
 
-func (t *task) tags() *entry {
-	tags := mapping("tags")
-	for _, tag := range cmp.Or(present(t.document.get("tags")), t.definition.get("tags")).items() {
-		if isHoldfasts(tag) {
-			tag.drop("Holdfast sets %s itself", record.EnvironmentTag)
+func (t *Task) service() *draft.Entry {
+	s := draft.Mapping(t.name, draft.Mapping("image", draft.Text("repository", t.Image.Repository).Vital(),
+		t.Main.Get("repositoryCredentials", "credentialsParameter").Copy("credentials")).Vital())
+	s.Add(t.platform()...)
+	logs := t.logs()
+	size, limits := t.size()
+	s.Add(size...)
+
+	if name := t.Main.Get("name"); name.Text() != workload.MainContainer {
+		name.Note(draft.Changed, "Holdfast calls the main container %s; update whatever looks for %s",
+			workload.MainContainer, name.Peek())
+	}
+	if essential := t.Main.Get("essential"); !essential.Flag(true) {
+		essential.Drop("the main container is always essential")
+	}
+	ports := t.ports(t.Main)
+	if i := slices.IndexFunc(ports.Children, func(p *draft.Entry) bool { return !p.Has("udp") }); i >= 0 {
+		for _, part := range ports.Children[i].Children {
+			s.Add(draft.Bare(part.Key, part.Value()).From(ports.Children[i].Origin))
+		}
+		ports.Children = slices.Delete(ports.Children, i, i+1)
+		t.Chose("routes",
+			"none, so no request reaches the port; add the old listener rule's path or host, and its healthCheck")
+	}
+	t.Chose("count", "1; set count or scaling to what the old service has")
+	s.Add(draft.Bare("count", "1"), ports)
+	s.Add(t.container(t.Main)...)
+	s.Add(t.sidecars(limits.sidecarsFit), t.volumes(), logs, t.placement())
+
+	storage := t.Definition.Get("ephemeralStorage", "sizeInGiB")
+	s.Add(draft.NonZero("ephemeralStorage", storage.Number(0)).From(storage), t.tags())
+	s.Add(t.role("taskRole", t.Definition.Get("taskRoleArn")), t.role("executionRole", t.executionRole()))
+	container := t.containerOverrides(t.Main).Add(limits.main...)
+	definition := t.overrides("taskDefinition", t.Definition, schema.TaskDefinition)
+	return s.Add(draft.Mapping("overrides", container, definition))
+}
+
+func (t *Task) tags() *draft.Entry {
+	tags := draft.Mapping("tags")
+	for _, tag := range cmp.Or(present(t.document.Get("tags")), t.Definition.Get("tags")).Items() {
+		if IsHoldfastTag(tag) {
+			tag.Drop("Holdfast sets %s itself", record.EnvironmentTag)
 		} else {
-			tags.put(quoted(tag.get("key").text(), tag.get("value").text()).of(tag))
+			tags.Put(draft.Text(tag.Get("key").Text(), tag.Get("value").Text()).From(tag))
 		}
 	}
 	return tags
 }
 
-func isHoldfasts(tag field) bool {
-	return strings.EqualFold(tag.get("key").peek(), record.EnvironmentTag)
+// IsHoldfastTag reports whether a tag is one that Holdfast sets itself.
+func IsHoldfastTag(tag draft.Field) bool {
+	return strings.EqualFold(tag.Get("key").Peek(), record.EnvironmentTag)
 }
 
-func (t *task) platform() []*entry {
-	platform, mode := t.definition.get("runtimePlatform"), t.definition.get("networkMode")
-	if system := platform.get("operatingSystemFamily"); !strings.EqualFold(cmp.Or(system.text(), "LINUX"), "LINUX") {
-		system.fail("Holdfast runs Linux tasks only; leave this service where it is")
+func (t *Task) platform() []*draft.Entry {
+	platform, mode := t.Definition.Get("runtimePlatform"), t.Definition.Get("networkMode")
+	if system := platform.Get("operatingSystemFamily"); !strings.EqualFold(cmp.Or(system.Text(), "LINUX"), "LINUX") {
+		system.Fail("Holdfast runs Linux tasks only; leave this service where it is")
 	}
-	switch architecture := platform.get("cpuArchitecture"); strings.ToUpper(architecture.text()) {
+	switch architecture := platform.Get("cpuArchitecture"); strings.ToUpper(architecture.Text()) {
 	case "ARM64":
-		t.architecture = workload.ARM64
+		t.Architecture = workload.ARM64
 	case "X86_64":
 	case "":
-		t.chose("architecture", "amd64")
+		t.Chose("architecture", "amd64")
 	default:
-		architecture.fail("%q is not an architecture; use X86_64 or ARM64", architecture.peek())
+		architecture.Fail("%q is not an architecture; use X86_64 or ARM64", architecture.Peek())
 	}
 	t.readCapacity()
-	t.networkMode = workload.NetworkMode(strings.ToLower(mode.text()))
+	t.networkMode = workload.NetworkMode(strings.ToLower(mode.Text()))
 	if t.networkMode == "" {
-		if t.networkMode = workload.AWSVPC; t.onEC2 {
+		t.networkMode = workload.AWSVPC
+		if t.OnEC2 {
 			t.networkMode = workload.Bridge
 		}
-		t.chose("networkMode", "%s, as in ECS", t.networkMode)
+		t.Chose("networkMode", "%s, as in ECS", t.networkMode)
 	}
-	return []*entry{
-		only(t.onEC2, quoted("capacity", string(workload.EC2))),
-		only(t.networkMode != workload.AWSVPC, quoted("networkMode", string(t.networkMode)).of(mode)),
-		only(t.architecture != "" || t.onEC2, quoted("architecture", string(cmp.Or(t.architecture, workload.AMD64)))),
+	return []*draft.Entry{
+		draft.If(t.OnEC2, draft.Text("capacity", string(workload.EC2))),
+		draft.If(t.networkMode != workload.AWSVPC, draft.Text("networkMode", string(t.networkMode)).From(mode)),
+		draft.If(t.Architecture != "" || t.OnEC2,
+			draft.Text("architecture", string(cmp.Or(t.Architecture, workload.AMD64)))),
 	}
 }
 
-func (t *task) readCapacity() {
+func (t *Task) readCapacity() {
 	var kinds []string
-	for _, kind := range t.definition.get("requiresCompatibilities").items() {
-		if name := strings.ToUpper(kind.text()); name == "FARGATE" || name == "EC2" {
+	for _, kind := range t.Definition.Get("requiresCompatibilities").Items() {
+		if name := strings.ToUpper(kind.Text()); name == "FARGATE" || name == "EC2" {
 			kinds = append(kinds, name)
 		} else {
-			kind.drop("Holdfast runs tasks on Fargate or on EC2")
+			kind.Drop("Holdfast runs tasks on Fargate or on EC2")
 		}
 	}
 	if len(kinds) == 1 {
-		t.onEC2 = kinds[0] == "EC2"
+		t.OnEC2 = kinds[0] == "EC2"
 		return
 	}
 	if t.onlyContainers && !slices.ContainsFunc(t.containers, needsInstance) {
-		t.chose("capacity", "fargate, since the containers can run on Fargate")
+		t.Chose("capacity", "fargate, since the containers can run on Fargate")
 		return
 	}
-	t.onEC2 = !strings.EqualFold(t.definition.get("networkMode").peek(), string(workload.AWSVPC)) || t.definition.get("cpu").empty() ||
-		!t.definition.get("placementConstraints").empty() ||
-		slices.ContainsFunc(t.definition.get("volumes").items(), func(v field) bool { return !v.get("host").get("sourcePath").empty() })
-	if t.onEC2 {
-		t.chose("capacity", "ec2, since Fargate could not run the task definition as it stands")
+	isOnHost := func(volume draft.Field) bool { return volume.Get("host", "sourcePath").Given() }
+	t.OnEC2 = !strings.EqualFold(t.Definition.Get("networkMode").Peek(), string(workload.AWSVPC)) ||
+		!t.Definition.Get("cpu").Given() ||
+		t.Definition.Get("placementConstraints").Given() ||
+		slices.ContainsFunc(t.Definition.Get("volumes").Items(), isOnHost)
+	if t.OnEC2 {
+		t.Chose("capacity", "ec2, since Fargate could not run the task definition as it stands")
 	} else {
-		t.chose("capacity", "fargate, since the task definition can run on Fargate")
+		t.Chose("capacity", "fargate, since the task definition can run on Fargate")
 	}
 }
 
 // needsInstance reports whether a container asks for something that Fargate does not offer.
-func needsInstance(c field) bool {
+func needsInstance(c draft.Field) bool {
 	return slices.ContainsFunc([]string{"links", "hostname", "extraHosts", "dnsServers", "resourceRequirements"},
-		func(key string) bool { return !c.get(key).empty() }) ||
-		strings.EqualFold(c.get("privileged").peek(), "true") ||
-		slices.ContainsFunc(c.get("portMappings").items(), func(p field) bool {
-			return !p.get("hostPort").empty() && p.get("hostPort").peek() != p.get("containerPort").peek()
+		func(key string) bool { return c.Get(key).Given() }) ||
+		strings.EqualFold(c.Get("privileged").Peek(), "true") ||
+		slices.ContainsFunc(c.Get("portMappings").Items(), func(p draft.Field) bool {
+			return p.Get("hostPort").Given() && p.Get("hostPort").Peek() != p.Get("containerPort").Peek()
 		})
 }
 
-func (t *task) placement() *entry {
-	expressions := list("memberOf")
-	for _, constraint := range t.definition.get("placementConstraints").items() {
-		if kind := constraint.get("type"); kind.peek() == "memberOf" {
-			kind.take()
-			constraint.note(Changed, "the constraint is set on the service")
-			expressions.add(copied("", constraint.get("expression")))
+func (t *Task) placement() *draft.Entry {
+	expressions := draft.List("memberOf")
+	for _, constraint := range t.Definition.Get("placementConstraints").Items() {
+		if kind := constraint.Get("type"); kind.Peek() == "memberOf" {
+			kind.MarkRead()
+			constraint.Note(draft.Changed, "the constraint is set on the service")
+			expressions.Add(constraint.Get("expression").Copy(""))
 		}
 	}
-	return mapping("placement", expressions.needed()).of(t.definition.get("placementConstraints"))
+	return draft.Mapping("placement", expressions.Vital()).From(t.Definition.Get("placementConstraints"))
 }
 
-func (t *task) volumes() *entry {
-	volumes := mapping("volumes")
-	for _, v := range t.definition.get("volumes").items() {
-		if late := v.get("configuredAtLaunch"); strings.EqualFold(late.peek(), "true") {
-			late.note(Changed, "the service must describe this volume; give it overrides.service.VolumeConfigurations")
+func (t *Task) volumes() *draft.Entry {
+	volumes := draft.Mapping("volumes")
+	for _, v := range t.Definition.Get("volumes").Items() {
+		if late := v.Get("configuredAtLaunch"); strings.EqualFold(late.Peek(), "true") {
+			late.Note(draft.Changed,
+				"the service must describe this volume; give it overrides.service.VolumeConfigurations")
 		}
-		volumes.put(mapping(v.get("name").text(), copied("hostPath", v.get("host").get("sourcePath")), efs(v.get("efsVolumeConfiguration"))).of(v).whole().keptEmpty())
+		volumes.Put(draft.Mapping(v.Get("name").Text(),
+			v.Get("host", "sourcePath").Copy("hostPath"),
+			efs(v.Get("efsVolumeConfiguration"))).From(v).Whole().KeptEmpty())
 	}
 	return volumes
 }
 
-func efs(f field) *entry {
-	if f.empty() {
+func efs(f draft.Field) *draft.Entry {
+	if !f.Given() {
 		return nil
 	}
-	access := f.get("authorizationConfig")
-	if root := f.get("rootDirectory"); root.peek() == "/" {
-		root.take()
+	access := f.Get("authorizationConfig")
+	if root := f.Get("rootDirectory"); root.Peek() == "/" {
+		root.MarkRead()
 	}
-	if encrypted, asRole := f.get("transitEncryption").text(), access.get("iam").text(); encrypted != "ENABLED" || asRole != "ENABLED" {
-		f.note(Changed, "Holdfast mounts with TLS, under the task's role")
+	encrypted, asRole := f.Get("transitEncryption").Text(), access.Get("iam").Text()
+	if encrypted != "ENABLED" || asRole != "ENABLED" {
+		f.Note(draft.Changed, "Holdfast mounts with TLS, under the task's role")
 	}
-	f.source.chose("efs.securityGroup", "none; name the mount targets' group, or let the new tasks in yourself")
-	return mapping("efs", quoted("fileSystem", f.get("fileSystemId").text()), copied("accessPoint", access.get("accessPointId")))
+	f.Source.Chose("efs.securityGroup", "none; name the mount targets' group, or let the new tasks in yourself")
+	return draft.Mapping("efs",
+		draft.Text("fileSystem", f.Get("fileSystemId").Text()),
+		access.Get("accessPointId").Copy("accessPoint"))
 }

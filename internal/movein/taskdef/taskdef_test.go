@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/workload"
@@ -29,9 +30,9 @@ type failer interface {
 }
 
 // imported returns the one service of the config, as Holdfast reads it, and the notes.
-func imported(t failer, text string, o Options) (*config.Service, string) {
+func imported(t failer, text string, o draft.Options) (*config.Service, string) {
 	t.Helper()
-	r, err := Import([]File{{"task.json", []byte(text)}}, o)
+	r, err := Import([]draft.File{{Name: "task.json", Text: []byte(text)}}, o)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -74,7 +75,7 @@ const described = `{"tags": [{"key": "team", "value": "web"}], "taskDefinition":
    {"name": "PASSWORD", "valueFrom": "arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-AbC123:password::"}]}]}}`
 
 func TestDescribedTaskKeepsItsSidecarsSecretsAndVolumes(t *testing.T) {
-	s, notes := imported(t, described, Options{})
+	s, notes := imported(t, described, draft.Options{})
 	same(t, []any{s.Image.Repository, s.CPU, s.Memory, s.Architecture, s.Port}, []any{"ghcr.io/acme/api", 512, 2048, "arm64", 8080})
 	same(t, s.Ports, []workload.Port{{Port: 53, UDP: true}})
 	same(t, *s.Probe, workload.Probe{Command: []string{"ping"}, Interval: 30 * time.Second})
@@ -95,7 +96,7 @@ func TestDescribedTaskKeepsItsSidecarsSecretsAndVolumes(t *testing.T) {
 func TestWhatHoldfastWouldRefuseIsDroppedWholeAndNamed(t *testing.T) {
 	s, notes := imported(t, definition(`, "command": ["run", "{Token[x]}"], "stopTimeout": 900,
 "environment": [{"name": "A.B", "value": "{Token[x]}"}, {"name": "C", "value": "1"}, {"name": "C", "value": "2"}],
-"mountPoints": [{"sourceVolume": "disk", "containerPath": "/d"}]`, `, "volumes": [{"name": "disk", "efsVolumeConfiguration": {"fileSystemId": "fs-x"}}]`), Options{})
+"mountPoints": [{"sourceVolume": "disk", "containerPath": "/d"}]`, `, "volumes": [{"name": "disk", "efsVolumeConfiguration": {"fileSystemId": "fs-x"}}]`), draft.Options{})
 	same(t, []any{len(s.Command), s.StopTimeout, s.Env, len(s.Volumes), len(s.Mounts)}, []any{0, "0s", map[string]string{"C": "2"}, 0, 0})
 	for _, field := range []string{"[0].command", "[0].stopTimeout", "[0].environment[A.B]", "[0].mountPoints[0]", "volumes[0]"} {
 		names(t, notes, field+": Holdfast would refuse it")
@@ -106,7 +107,7 @@ func TestWhatHoldfastWouldRefuseIsDroppedWholeAndNamed(t *testing.T) {
 func TestLogRouterWithSettingsOfItsOwnIsASidecar(t *testing.T) {
 	s, notes := imported(t, `{"containerDefinitions": [
 {"name": "logs", "image": "acme/bit:2", "firelensConfiguration": {"type": "fluentbit", "options": {"config-file-type": "s3"}}},
-{"name": "app", "image": "acme/api:1", "memory": 900, "logConfiguration": {"logDriver": "awsfirelens", "options": {"Name": "firehose"}}}]}`, Options{})
+{"name": "app", "image": "acme/api:1", "memory": 900, "logConfiguration": {"logDriver": "awsfirelens", "options": {"Name": "firehose"}}}]}`, draft.Options{})
 	same(t, fmt.Sprint(s.Sidecars["logs"].Overrides.Container), "map[FirelensConfiguration:map[Options:map[config-file-type:s3] Type:fluentbit]]")
 	same(t, []any{len(s.Sidecars), s.Capacity, s.NetworkMode, s.Memory}, []any{1, "ec2", "bridge", 900})
 	names(t, notes, "default: memory: 900")
@@ -117,7 +118,7 @@ func TestContainersKeepHowTheyAreRun(t *testing.T) {
 "ulimits": [{"name": "memlock", "softLimit": -1, "hardLimit": -1}], "environmentFiles": [{"type": "s3", "value": "arn:aws:s3:::conf/a.env"}],
 "logConfiguration": {"logDriver": "awsfirelens", "options": {"Name": "http"}, "secretOptions": [{"name": "key", "valueFrom": "/key"}]}},
 {"name": "bit", "image": "acme/bit:2", "essential": false, "firelensConfiguration": {"type": "fluentbit"}},
-{"name": "agent", "image": "acme/agent:7", "essential": false, "restartPolicy": {"enabled": true}, "repositoryCredentials": {"credentialsParameter": "hub"}`, ""), Options{})
+{"name": "agent", "image": "acme/agent:7", "essential": false, "restartPolicy": {"enabled": true}, "repositoryCredentials": {"credentialsParameter": "hub"}`, ""), draft.Options{})
 	same(t, fmt.Sprint(s.Init, s.MemoryReservation, s.Labels, s.Ulimits, s.EnvFiles), "true 256 map[a.b:c] map[memlock:{-1 -1}] [arn:aws:s3:::conf/a.env]")
 	same(t, []any{s.Sidecars["agent"].Restart, s.Sidecars["agent"].Credentials}, []any{true, "hub"})
 	same(t, []any{*s.Logs.FireLens.Essential, s.Logs.FireLens.Secrets["key"].SSM}, []any{false, "/key"})
@@ -127,9 +128,9 @@ func TestContainersKeepHowTheyAreRun(t *testing.T) {
 const twins = `{"containerDefinitions": [{"name": "a", "image": "acme/a:1"}, {"name": "b", "image": "acme/b:1"}]}`
 
 func TestFlagsSettleWhatTheFileLeavesOpen(t *testing.T) {
-	s, _ := imported(t, twins, Options{Containers: []string{"b"}})
+	s, _ := imported(t, twins, draft.Options{Containers: []string{"b"}})
 	same(t, []string{s.Image.Repository, s.Sidecars["a"].Image}, []string{"docker.io/acme/b", "acme/a:1"})
-	s, _ = imported(t, `{"containerDefinitions": [{"name": "a", "image": "<IMAGE>"}]}`, Options{Image: "ghcr.io/acme/a:3"})
+	s, _ = imported(t, `{"containerDefinitions": [{"name": "a", "image": "<IMAGE>"}]}`, draft.Options{Image: "ghcr.io/acme/a:3"})
 	same(t, s.Image.Repository, "ghcr.io/acme/a")
 }
 
@@ -144,9 +145,9 @@ func TestFilesThatCannotBeImportedGiveTheCause(t *testing.T) {
 		"command: ECS wants a list":                   definition(`, "command": "a b"`, ""),
 		"if ${cpu} is a template's":                   definition(`, "cpu": ${cpu}`, ""),
 		"already set":                                 definition(`, "name": "again"`, ""),
-		"more than 10000 values":                      definition(`, "command": [`+strings.Repeat("1,", MaxValues)+"1]", ""),
+		"more than 10000 values":                      definition(`, "command": [`+strings.Repeat("1,", draft.MaxValues)+"1]", ""),
 	} {
-		_, err := Import([]File{{"task.json", []byte(text)}}, Options{})
+		_, err := Import([]draft.File{{Name: "task.json", Text: []byte(text)}}, draft.Options{})
 		names(t, fmt.Sprint(err), cause)
 	}
 }
@@ -164,7 +165,7 @@ func TestOrdinaryVariablesArriveAsTheTextThatTheyWere(t *testing.T) {
 			list = append(list, map[string]string{"name": name, "value": value})
 		}
 		text, _ := json.Marshal(list)
-		if s, _ := imported(t, definition(`, "environment": `+string(text), `, "taskDefinitionArn": "registered"`), Options{}); !maps.Equal(s.Env, want) {
+		if s, _ := imported(t, definition(`, "environment": `+string(text), `, "taskDefinitionArn": "registered"`), draft.Options{}); !maps.Equal(s.Env, want) {
 			t.Fatalf("got %q; want %q", s.Env, want)
 		}
 	})
@@ -175,8 +176,8 @@ func TestUnknownFieldIsNamedWhereverItIs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		parts := strings.SplitAfterN(described, `{"`, rapid.IntRange(1, objects).Draw(t, "object")+1)
 		last := len(parts) - 1
-		_, before := imported(t, described, Options{})
-		_, after := imported(t, strings.Join(parts[:last], "")+`novelty": 1, "`+parts[last], Options{})
+		_, before := imported(t, described, draft.Options{})
+		_, after := imported(t, strings.Join(parts[:last], "")+`novelty": 1, "`+parts[last], draft.Options{})
 		inDroppedField := strings.HasPrefix(parts[last], `key"`) || strings.HasPrefix(parts[last], `name": "FAR"`)
 		if strings.Contains(before, "novelty") || !inDroppedField && !strings.Contains(after, "novelty: holdfast.yaml has no key") {
 			t.Fatalf("not named: %s", after)
@@ -188,7 +189,7 @@ func TestAnySizeBecomesOneThatFargateOffersAndNoSmaller(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cpu, memory := rapid.IntRange(1, 16384).Draw(t, "cpu"), rapid.IntRange(1, 122880).Draw(t, "memory")
 		text := strings.NewReplacer(`"512"`, fmt.Sprint(cpu), `"1024"`, fmt.Sprint(memory)).Replace(definition("", ""))
-		if s, _ := imported(t, text, Options{}); s.CPU < cpu || s.Memory < memory {
+		if s, _ := imported(t, text, draft.Options{}); s.CPU < cpu || s.Memory < memory {
 			t.Fatalf("got %d and %d", s.CPU, s.Memory)
 		}
 	})
@@ -199,7 +200,7 @@ func FuzzImport(f *testing.F) {
 	f.Add(twins)
 	f.Add("family: api\ncontainerDefinitions:\n- &c {name: a, image: nginx, environment: [{name: V, value: 1.10}]}\n- {<<: *c, name: b, essential: false}")
 	f.Fuzz(func(t *testing.T, text string) {
-		r, err := Import([]File{{"task.json", []byte(text)}}, Options{})
+		r, err := Import([]draft.File{{Name: "task.json", Text: []byte(text)}}, draft.Options{})
 		if err != nil {
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
@@ -12,26 +13,27 @@ import (
 var canBeSecret = regexp.MustCompile(
 	`(?i)^container(Definitions|Overrides)\[\d+]\.(environment\[\d+]\.value$|logConfiguration\.options\.)`)
 
-// withhold takes the secrets out of an input before anything else reads it, so that no key and no note can repeat one.
-// Those that can become secrets of the config are kept aside. Any other is left out, with the command or item that it is in.
-func (f field) withhold(secrets sensitive.Values) {
-	var visit func(f, unit field)
-	visit = func(f, unit field) {
+// Withhold takes the secrets out of an input before anything else reads it, so that no key and no note can repeat one.
+// Those that can become secrets of the config are kept aside.
+// Any other is left out, with the command or item that it is in.
+func Withhold(f draft.Field, secrets sensitive.Values) {
+	var visit func(f, unit draft.Field)
+	visit = func(f, unit draft.Field) {
 		switch {
-		case !secrets.Within(f.value) || isUnderstood(f) && !namesContainer.MatchString(f.path):
-		case secrets[f.value] && canBeSecret.MatchString(f.path):
-			f.source.withheld[f.value], f.value.Text = f.value.Text, ""
-		case secrets[f.value] || f.value.Kind == template.List && f.value.At(0).Kind == template.Scalar:
-			if !f.isPairIn(unit) {
+		case !secrets.Within(f.Value) || isUnderstood(f) && !namesContainer.MatchString(f.Path):
+		case secrets[f.Value] && canBeSecret.MatchString(f.Path):
+			f.Withhold()
+		case secrets[f.Value] || f.Value.Kind == template.List && f.Value.At(0).Kind == template.Scalar:
+			if !isPairIn(f, unit) {
 				unit = f
 			}
-			unit.drop(SecretLeft)
-			f.source.hidden = append(f.source.hidden, unit.value)
-			for part := range f.value.Walk() {
+			unit.Drop(draft.SecretLeft)
+			unit.Hide()
+			for part := range f.Value.Walk() {
 				part.Text = ""
 			}
 		default:
-			for _, child := range f.children() {
+			for _, child := range f.Children() {
 				visit(child, f)
 			}
 		}
@@ -40,51 +42,49 @@ func (f field) withhold(secrets sensitive.Values) {
 }
 
 // isPairIn reports whether the field is the value of a tag or the like, whose name means nothing without it.
-func (f field) isPairIn(parent field) bool {
-	return strings.HasPrefix(strings.ToLower(f.value.Key), "value") && strings.HasSuffix(parent.path, "]")
+func isPairIn(f, parent draft.Field) bool {
+	return strings.HasPrefix(strings.ToLower(f.Key()), "value") && strings.HasSuffix(parent.Path, "]")
 }
 
-func (f field) isWithheld() bool { return f.source.withheld[f.value] != "" }
-
 // secretName reads a withheld value, and returns the name of the secret that is to hold it.
-func (t *task) secretName(f field, parts ...string) *entry {
-	f.take()
-	name := quoted("ssm", t.vault.Name(f.source.withheld[f.value], parts...))
-	name.node.Tag, name.generated = "!Sub", true
-	f.note(Changed, SecretMoved, name.node.Value)
+func (t *Task) secretName(f draft.Field, parts ...string) *draft.Entry {
+	f.MarkRead()
+	name := draft.Tagged("ssm", "!Sub", t.Vault.Name(f.Withheld(), parts...))
+	name.NewSecret = true
+	f.Note(draft.Changed, draft.SecretMoved, name.Value())
 	return name
 }
 
-// secretVariable returns the secret that stands for a variable of a container.
-func (t *task) secretVariable(container, variable field) *entry {
-	name, value := variable.get("name").text(), variable.get("value")
-	value.path = variable.byName()
+// SecretVariable returns the secret that stands for a variable of a container.
+func (t *Task) SecretVariable(container, variable draft.Field) *draft.Entry {
+	name, value := variable.Get("name").Text(), variable.Get("value")
+	value.Path = variable.PathByName()
 	stored := t.secretName(value, t.sidecarName(container), name)
 	if t.isRegistered() { // in a template, the value may be yet to come
-		stored.key = StoreFor(value.source.withheld[value.value])
+		stored.Key = draft.StoreFor(value.Withheld())
 	}
-	return mapping(name, stored).of(variable).whole()
+	return draft.Mapping(name, stored).From(variable).Whole()
 }
 
 // sidecarName returns "" for the main container.
-func (t *task) sidecarName(container field) string {
-	if container == t.main {
+func (t *Task) sidecarName(container draft.Field) string {
+	if container == t.Main {
 		return ""
 	}
-	return t.newName(nameOf(container))
+	return t.NewName(NameOf(container))
 }
 
 // A secretOption is a log option whose value is withheld, and the name of the parameter that is to hold it.
 type secretOption struct {
-	field
-	stored *entry
+	draft.Field
+	stored *draft.Entry
 }
 
 // secretOptions returns those of a container that nothing has read yet.
-func (t *task) secretOptions(c field) (all []secretOption) {
-	for _, option := range c.get("logConfiguration").get("options").children() {
-		if option.isWithheld() && !t.taken[option.value] {
-			all = append(all, secretOption{option, t.secretName(option, t.sidecarName(c), "logs", option.value.Key)})
+func (t *Task) secretOptions(c draft.Field) (all []secretOption) {
+	for _, option := range c.Get("logConfiguration", "options").Children() {
+		if option.IsWithheld() && !option.IsRead() {
+			all = append(all, secretOption{option, t.secretName(option, t.sidecarName(c), "logs", option.Key())})
 		}
 	}
 	return all
@@ -92,28 +92,26 @@ func (t *task) secretOptions(c field) (all []secretOption) {
 
 // addSecretOptions has a log driver under overrides read its withheld options from secrets. An override grants no right,
 // and `holdfast secret set` does not look there. So each is also a variable among the container's secrets.
-func (t *task) addSecretOptions(override *entry, secrets *entry, options []secretOption) {
+func (t *Task) addSecretOptions(override *draft.Entry, secrets *draft.Entry, options []secretOption) {
 	if override == nil {
 		return
 	}
 	for _, option := range options {
-		variable := "LOG_" + strings.ToUpper(notInVariable.ReplaceAllString(option.value.Key, "_"))
-		for secrets.has(variable) {
+		variable := "LOG_" + strings.ToUpper(notInVariable.ReplaceAllString(option.Key(), "_"))
+		for secrets.Has(variable) {
 			variable += "_"
 		}
-		option.note(Changed, "the container also gets it as the variable %s, by which ECS has the right to read it", variable)
+		option.Note(draft.Changed,
+			"the container also gets it as the variable %s, by which ECS has the right to read it", variable)
 		from := *option.stored
-		from.key = "ValueFrom"
-		if !override.has("SecretOptions") {
-			override.add(list("SecretOptions"))
+		from.Key = "ValueFrom"
+		if !override.Has("SecretOptions") {
+			override.Add(draft.List("SecretOptions"))
 		}
-		override.child("SecretOptions").add(mapping("", quoted("Name", option.value.Key), &from))
-		secrets.add(mapping(variable, option.stored).of(option.field).whole())
+		override.Child("SecretOptions").Add(draft.Mapping("", draft.Text("Name", option.Key()), &from))
+		secrets.Add(draft.Mapping(variable, option.stored).From(option.Field).Whole())
 	}
-	override.whole()
+	override.Whole()
 }
 
 var notInVariable = regexp.MustCompile(`\W+`)
-
-// isGenerated reports whether the entry is a secret that the import has made.
-func (e *entry) isGenerated() bool { return len(e.all()) > 0 && e.children[0].generated }

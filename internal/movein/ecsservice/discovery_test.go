@@ -1,4 +1,4 @@
-package taskdef
+package ecsservice
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
@@ -27,10 +28,10 @@ func TestServiceConnectCallerKeepsItsNamespaceAndAServerMoves(t *testing.T) {
 			}},
 		}
 	}
-	result, _, err := ImportLive(&existing.Cluster{
+	result, _, err := Import(&existing.Cluster{
 		Name: "main", Region: "eu-west-1", Account: "111122223333",
 		Services: []*existing.Service{connected("caller"), connected("server", types.ServiceConnectService{PortName: new("http")})},
-	}, Options{App: "shop"}, term.Commands{})
+	}, draft.Options{App: "shop"}, term.Commands{})
 	if err != nil {
 		t.Fatal(err)
 	}

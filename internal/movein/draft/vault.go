@@ -1,4 +1,4 @@
-package taskdef
+package draft
 
 import (
 	"fmt"
@@ -14,7 +14,8 @@ import (
 // What the report says of a secret that an input spells out. SecretMoved takes the secret's name.
 const (
 	SecretMoved = "the value looks like a secret, so it is not written; it is to be stored as %s"
-	SecretLeft  = "it seems to hold a secret, so it is left out; keep the secret in a variable under secrets, and write this without it"
+	SecretLeft  = "it seems to hold a secret, so it is left out; " +
+		"keep the secret in a variable under secrets, and write this without it"
 )
 
 // secretsRoot starts the names of the secrets that an import makes. Parameter Store refuses a name that starts with
@@ -53,8 +54,9 @@ func StoreFor(value string) string {
 // A Secret is one that the config reads, and that its reader has yet to store. Name is as `holdfast secret set` takes it.
 type Secret struct{ Environment, Service, Name string }
 
-// ToSet returns the secrets that an import has made, and that its config still reads. made says which those are.
-func ToSet(text []byte, made func(environment, service string) Vault) (all []Secret, _ error) {
+// SecretsToSet returns the secrets that an import has made, and that its config still reads.
+// made says which it has made.
+func SecretsToSet(text []byte, made func(environment, service string) Vault) (all []Secret, _ error) {
 	c, err := config.Parse(config.DefaultFile, text)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package taskdef
+package draft
 
 import (
 	"regexp"
@@ -6,6 +6,15 @@ import (
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/internal/text/textfile"
 )
+
+// MaxValues bounds the values in a file. It is well above what fits in the 64 KiB that ECS allows a task definition.
+const MaxValues = 10_000
+
+// A File is an input that the user has saved.
+type File struct {
+	Name string
+	Text []byte
+}
 
 // anchorInFault matches where YAML's parser repeats a value that starts with *, as an unquoted password may.
 var anchorInFault = regexp.MustCompile(`anchor '.*'`)

@@ -1,4 +1,4 @@
-package taskdef
+package ecsservice
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
@@ -64,8 +65,8 @@ func scaled(s *existing.Service, target float64) *existing.Service {
 	return s
 }
 
-func importLive(services ...*existing.Service) (*Result, []Step, error) {
-	return ImportLive(&existing.Cluster{Name: "main", Region: "eu-west-1", Account: "111122223333", Services: services}, Options{App: "shop"}, term.Commands{})
+func importLive(services ...*existing.Service) (*draft.Result, []Step, error) {
+	return Import(&existing.Cluster{Name: "main", Region: "eu-west-1", Account: "111122223333", Services: services}, draft.Options{App: "shop"}, term.Commands{})
 }
 
 // movedIn returns the environment, and the notes and steps. It fails if a line is neither a command nor a remark.
@@ -161,14 +162,6 @@ func TestRefusalDropsOnlyItsCauseAndTellsTheProcessThatSharedIt(t *testing.T) {
 	names(t, report, "web: not carried: deploymentConfiguration.maximumPercent", "worker:3: not carried: containerDefinitions[0].stopTimeout")
 }
 
-func TestRefusedEntryNamesWhatItHeldFromElsewhere(t *testing.T) {
-	input := open("input", nil)
-	inner := mapping("inner", bare("a", "1").of(input.get("here").get("a")), bare("b", "2").of(input.get("there"))).of(input.get("here"))
-	mapping("", inner)
-	inner.remove("no")
-	same(t, fmt.Sprint(input.source.sortedNotes()), "[input: not carried: here: Holdfast would refuse it: no input: not carried: there: it goes with here]")
-}
-
 func TestServiceWithRoutesDecidesTheNetworkAndNoSubnetIsMadeUp(t *testing.T) {
 	narrow := oldWeb("20", blue, byPath("/a"))
 	narrow.NetworkConfiguration.AwsvpcConfiguration.Subnets = []string{"subnet-0000000a"}
@@ -190,10 +183,10 @@ func TestProcessInAnExistingLogGroupGetsNoRetention(t *testing.T) {
 }
 
 func TestScheduleWithAUniversalTargetIsNamed(t *testing.T) {
-	result, _, err := ImportLive(&existing.Cluster{
+	result, _, err := Import(&existing.Cluster{
 		Name: "main", Region: "eu-west-1", Account: "111122223333", Services: []*existing.Service{oldService("web")},
 		Scheduled: []existing.ScheduledTask{{Name: "nightly", Group: "default", Call: "runTask"}},
-	}, Options{}, term.Commands{})
+	}, draft.Options{}, term.Commands{})
 	same(t, err, nil)
 	names(t, fmt.Sprint(result.Notes), "not carried: the task: the schedule default/nightly calls ecs:runTask")
 }

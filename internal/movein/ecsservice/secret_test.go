@@ -1,0 +1,90 @@
+package ecsservice
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/internal/movein/draft"
+	"github.com/holdfast/holdfast/internal/movein/existing"
+	"github.com/holdfast/holdfast/internal/text/term"
+)
+
+// wantNoPassword looks for the word that all passwords in these tests have.
+func wantNoPassword(t *testing.T, printed ...any) {
+	t.Helper()
+	if text := fmt.Sprintf("%s", printed); strings.Contains(strings.ToLower(text), "hunter") {
+		t.Fatalf("a password is in:\n%s", text)
+	}
+}
+
+func servicesOf(t *testing.T, r *draft.Result) map[string]*config.Service {
+	t.Helper()
+	c, err := config.Parse(config.DefaultFile, r.YAML)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c.Environments["dev"].Services
+}
+
+func withVariables(s *existing.Service, assignments ...string) *existing.Service {
+	c := &s.Definition.TaskDefinition.ContainerDefinitions[0]
+	for _, assignment := range assignments {
+		name, value, _ := strings.Cut(assignment, "=")
+		c.Environment = append(c.Environment, types.KeyValuePair{Name: &name, Value: &value})
+	}
+	return s
+}
+
+func importedLive(t *testing.T, scheduled []existing.ScheduledTask, services ...*existing.Service) (*config.Service, string) {
+	t.Helper()
+	cluster := &existing.Cluster{Name: "main", Region: "eu-west-1", Account: "111122223333", Services: services, Scheduled: scheduled}
+	r, steps, err := Import(cluster, draft.Options{App: "shop"}, term.Commands{HoldfastFlags: []string{"--profile", "old"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantNoPassword(t, r.YAML, r.Notes, steps)
+	return servicesOf(t, r)["web"], fmt.Sprint(r.Notes, steps)
+}
+
+func TestProcessesShareASecretOnlyIfTheyHadOneValue(t *testing.T) {
+	web := withVariables(oldWeb("20", blue, byPath("/*")), "DB_PASSWORD=hunter1", "TOKEN=hunter2", "WEB_KEY=hunter3")
+	web.Tags = []types.Tag{{Key: new("password"), Value: new("hunter4")}}
+	web.Group.HealthCheckPath = new("/up?token=hunter5")
+	s, report := importedLive(t, nil, web, withVariables(oldService("worker"), "DB_PASSWORD=hunter1", "TOKEN=hunter6"))
+	same(t, s.Secrets["TOKEN"].SSM, "/secrets/shop/dev/web/TOKEN")
+	same(t, s.Processes["worker"].Secrets, map[string]config.Secret{
+		"DB_PASSWORD": s.Secrets["DB_PASSWORD"], "TOKEN": {SSM: "/secrets/shop/dev/web/TOKEN_2"},
+	})
+	same(t, strings.Count(report, "holdfast secret set"), 4)
+	names(t, report, "holdfast secret set web DB_PASSWORD --app shop --env dev --profile old",
+		"secret set web /secrets/shop/dev/web/TOKEN_2 ", "is to be stored as /secrets/${app}/${env}/${service}/TOKEN_2")
+	same(t, strings.Index(report, "secret set") < strings.Index(report, "cdk deploy"), true)
+}
+
+func TestJobGetsItsSecretsFromItsServiceOrIsLeftOut(t *testing.T) {
+	web := withVariables(oldService("web", "subnet-0000000a", "subnet-0000000b"), "DB_PASSWORD=hunter1")
+	job := func(name, override string) existing.ScheduledTask {
+		input := `{"containerOverrides": [{"name": "web", ` + override + `}]}`
+		return existing.ScheduledTask{Name: name, Expression: "cron(0 3 * * ? *)", Definition: web.Definition, Input: input}
+	}
+	const run = `"command": ["run"], "environment": `
+	s, report := importedLive(t, []existing.ScheduledTask{
+		job("same", run+`[{"name": "DB_PASSWORD", "value": "hunter1"}, {"name": "MODE", "value": "full"}]`),
+		job("more", run+`[{"name": "FTP_PASS", "value": "hunter2"}]`),
+		job("other", run+`[{"name": "DB_PASSWORD", "value": "hunter3"}]`),
+		job("plain", run+`[{"name": "DB_PASSWORD", "value": "none"}]`),
+		job("spelled", `"command": ["run", "--token=hunter4"]`),
+	}, web)
+	same(t, slices.Sorted(maps.Keys(s.Jobs)), []string{"more", "same"})
+	same(t, s.Jobs["same"].Env, map[string]string{"MODE": "full"})
+	same(t, slices.Sorted(maps.Keys(s.Secrets)), []string{"DB_PASSWORD", "FTP_PASS"})
+	names(t, report, "its DB_PASSWORD looks like a secret, and differs", "its command seems to hold a secret", "secret set web FTP_PASS")
+	same(t, []int{strings.Count(report, "disable-rule"), strings.Count(report, ": its own")}, []int{2, 0})
+	same(t, strings.Contains(report, "DB_PASSWORD_2"), false)
+}
