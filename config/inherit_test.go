@@ -24,13 +24,17 @@ var rules = []struct {
 }
 
 func TestEveryKeyOfAServiceSaysWhatAProcessMakesOfIt(t *testing.T) {
-	known := map[setting.Rule]bool{}
+	known, checked := map[setting.Rule]bool{}, map[string]bool{}
 	for _, r := range rules {
 		known[r.rule] = true
 	}
 	// Service hides Settings.Sidecars behind a field of its own, so both are needed.
 	for _, field := range slices.Concat(serviceFields, setting.Fields[workload.Settings]()) {
 		name := strings.Join(field.Path, ".")
+		if checked[name+string(field.Struct.Tag)] {
+			continue
+		}
+		checked[name+string(field.Struct.Tag)] = true
 		if !known[field.Rule] {
 			t.Errorf(`the field %s needs the tag process:"inherits", "own", "shares", "never" or "byField"; see package setting`, name)
 		}
