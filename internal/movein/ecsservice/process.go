@@ -161,7 +161,22 @@ func ruleAt(path []string) setting.Rule {
 
 // holdsWholeEntries reports whether a path ends in a key, such as secrets, whose entries replace and do not merge.
 func holdsWholeEntries(path []string) bool {
-	return len(path) > 0 && slices.ContainsFunc(serviceFields, func(f setting.Field) bool {
-		return setting.IsWhole(f.Struct) && f.Struct.Type.Kind() == reflect.Map && f.String() == path[len(path)-1]
-	})
+	if len(path) == 0 {
+		return false
+	}
+	if _, byName := mapField(path[0]); byName && len(path) == 2 { // a name of the user's, such as a sidecar's, and no key
+		return false
+	}
+	field, _ := mapField(path[len(path)-1])
+	return setting.IsWhole(field)
+}
+
+// mapField returns the service's field for a key, if that is a map.
+func mapField(key string) (reflect.StructField, bool) {
+	for _, f := range serviceFields {
+		if f.Struct.Type.Kind() == reflect.Map && f.String() == key {
+			return f.Struct, true
+		}
+	}
+	return reflect.StructField{}, false
 }
