@@ -79,8 +79,8 @@ func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
 		breaks promise
 	}{
 		"needs-check":                 {[]move{good}, checkedAfter},
-		"holds-changed":               {[]move{next(deployHolding, 1)}, deployCopes},
-		"held":                        {[]move{next(deployHolding, 1), soon(releaseGood, 0)}, holdHolds},
+		"pauses-changed":              {[]move{next(deployHolding, 1)}, deployCopes},
+		"paused-by-deploy":            {[]move{next(deployHolding, 1), soon(releaseGood, 0)}, holdHolds},
 		"stack-free-for-deploy":       {[]move{withGood}, arriveTogether},
 		"deploy-began":                {[]move{withGood}, settles},
 		"deploy-left-new-settings":    {[]move{withFailed}, arriveTogether},

@@ -9,7 +9,7 @@ import (
 
 // pauseRules keep the status's list of pauses current. A deploy goes on only once it finds its own there.
 var pauseRules = []Rule{{
-	Name: "holds-changed",
+	Name: "pauses-changed",
 	when: func(s *situation) bool { return !slices.Equal(s.Status.Pauses, s.pausesInForce()) },
 	then: func(t *turn) { t.Status.Pauses = t.pausesInForce() },
 }}

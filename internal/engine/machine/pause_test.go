@@ -20,11 +20,11 @@ func acknowledged(since time.Duration) change {
 var paused = all(pause(time.Minute), acknowledged(time.Hour))
 
 var pauseCases = []ruleCase{
-	{"holds-changed", []change{pause(time.Second)}, effect{Says: `"holds":[{"id":"h"`}},
-	{"holds-changed", []change{paused, pause(6 * time.Minute)}, effect{Says: `"good":"good","stackId"`}},
-	{"holds-changed", []change{acknowledged(time.Hour)}, effect{Says: `"good":"good","stackId"`}},
-	{"held", []change{queued("", "new"), paused}, effect{}},
-	{"held", []change{queued("", "new"), acknowledged(time.Second)}, effect{}}, // a stale read
+	{"pauses-changed", []change{pause(time.Second)}, effect{Says: `"holds":[{"id":"h"`}},
+	{"pauses-changed", []change{paused, pause(6 * time.Minute)}, effect{Says: `"good":"good","stackId"`}},
+	{"pauses-changed", []change{acknowledged(time.Hour)}, effect{Says: `"good":"good","stackId"`}},
+	{"paused-by-deploy", []change{queued("", "new"), paused}, effect{}},
+	{"paused-by-deploy", []change{queued("", "new"), acknowledged(time.Second)}, effect{}}, // a stale read
 	{"needs-no-migration", []change{queued(record.Rollback, "old"), paused}, effect{To: Ready}},
 	{"repair-left-to-deploy", []change{stackHas("other"), paused}, effect{}},
 }

@@ -40,7 +40,7 @@ var commitRules = []Rule{{
 		return s.active().Exists() || s.Status.Ended.Exists() || !s.Stack.Idle() || s.acted || s.refusal != ""
 	},
 }, {
-	Name: "held", Waits: true,
+	Name: "paused-by-deploy", Waits: true,
 	when: func(s *situation) bool { return s.pausedFor(s.Status.Next) },
 }, {
 	Name: "failed-test-cannot-run-again", To: to(Rejected),
