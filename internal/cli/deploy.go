@@ -85,9 +85,9 @@ func (v *deployVerb) run(ctx context.Context, cdkArgs []string) (err error) {
 		return err
 	}
 	for _, kind := range v.allow {
-		if kind != "" && !slices.Contains(deploy.Allowable, kind) {
+		if kind != "" && !slices.Contains(kindNames(deploy.Allowable), kind) {
 			v.note("Warning: --allow %q names no kind of danger or reset, so it has no effect. The kinds are: %s",
-				kind, list(deploy.Allowable))
+				kind, list(kindNames(deploy.Allowable)))
 		}
 	}
 	v.progress = term.NewProgress(v.Stderr, v.Width, v.Now)

@@ -47,5 +47,13 @@ func (v *deployVerb) refuseBlockers(p plan.Plan) error {
 			stopped = stopped.then(strings.TrimSuffix(danger.Text+": "+danger.Command, ": "))
 		}
 	}
-	return stopped.then("To deploy anyway, add: --allow " + strings.Join(kinds, ","))
+	return stopped.then("To deploy anyway, add: --allow " + strings.Join(kindNames(kinds), ","))
+}
+
+// kindNames spells kinds as --allow takes them.
+func kindNames(kinds []plan.Kind) (names []string) {
+	for _, kind := range kinds {
+		names = append(names, string(kind))
+	}
+	return names
 }

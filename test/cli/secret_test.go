@@ -192,7 +192,7 @@ func TestPlanCallsAMissingSecretOrSidecarImageADanger(t *testing.T) {
 	}
 	said := func(findings []plan.Finding) (text string) {
 		for _, f := range findings {
-			text += f.Kind + ": " + f.Text + " " + f.Command + "\n"
+			text += string(f.Kind) + ": " + f.Text + " " + f.Command + "\n"
 		}
 		return text
 	}

@@ -26,7 +26,7 @@ func administrator(t *testing.T, s *sim.Sim) shell {
 func dangersOf(r result) string {
 	var all []string
 	for _, f := range r.Dangers {
-		all = append(all, f.Kind+" "+f.Stack)
+		all = append(all, string(f.Kind)+" "+f.Stack)
 	}
 	return strings.Join(all, ", ")
 }

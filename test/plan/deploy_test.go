@@ -321,7 +321,12 @@ func TestManualExplainsEachKindOfDanger(t *testing.T) {
 	_, dangers, _ := strings.Cut(string(rig.Must(os.ReadFile("../../docs/reviewing.md"))(t)), "\n## Dangers\n")
 	dangers, _, _ = strings.Cut(dangers, "\n## ")
 	firstCells := strings.Join(regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(dangers, -1), "")
-	rig.Equal(t, slices.Sorted(slices.Values(regexp.MustCompile(`[a-z-]+`).FindAllString(firstCells, -1))), plan.DangerKinds)
+	var explained []plan.Kind
+	for _, word := range regexp.MustCompile(`[a-z-]+`).FindAllString(firstCells, -1) {
+		explained = append(explained, plan.Kind(word))
+	}
+	slices.Sort(explained)
+	rig.Equal(t, explained, plan.DangerKinds)
 }
 
 func TestStackOfAnotherRegionIsUnknown(t *testing.T) {

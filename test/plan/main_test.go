@@ -61,7 +61,7 @@ func (s shell) plan(exit int, args ...string) (r result) {
 	rig.Check(s.t, json.Unmarshal([]byte(s.holdfast(exit, append(args, "--json")...).Stdout), &r.Plan))
 	for _, danger := range r.Dangers {
 		if !slices.Contains(plan.DangerKinds, danger.Kind) {
-			s.t.Errorf("plan.DangerKinds lacks %s, so deploy --allow would warn of it", danger.Kind)
+			s.t.Errorf("kinds.go does not declare %s as a danger, so deploy --allow would warn of it", danger.Kind)
 		}
 	}
 	return r
@@ -80,7 +80,7 @@ func (r result) service(name string) plan.Service {
 func kinds(findings []plan.Finding) string {
 	var all []string
 	for _, f := range findings {
-		all = append(all, f.Kind)
+		all = append(all, string(f.Kind))
 	}
 	return strings.Join(all, " ")
 }

@@ -126,7 +126,7 @@ func (s site) wantAnswerer(listener, path, stack, logicalID string) {
 
 func (r result) danger(t *testing.T, kind, service string) plan.Finding {
 	t.Helper()
-	i := slices.IndexFunc(r.Dangers, func(f plan.Finding) bool { return f.Kind == kind && f.Stack == stackOf(service) })
+	i := slices.IndexFunc(r.Dangers, func(f plan.Finding) bool { return string(f.Kind) == kind && f.Stack == stackOf(service) })
 	if i < 0 {
 		t.Fatalf("%s has no danger %s; there are %s", service, kind, dangersOf(r))
 	}

@@ -8,20 +8,19 @@ import (
 )
 
 // waitedOut holds the kinds of danger that pass by themselves, and for whose end a deploy waits.
-var waitedOut = []string{"release-in-progress", "stack-busy"}
+var waitedOut = []plan.Kind{plan.ReleaseInProgress, plan.StackBusy}
 
 // Allowable lists the kinds that [Blockers] can return.
-var Allowable = slices.Concat(plan.DangerKinds, []string{imageReset, countReset})
-
-const imageReset, countReset = "image-reset", "count-reset"
+var Allowable = slices.Concat(plan.DangerKinds, []plan.Kind{plan.ImageReset, plan.CountReset})
 
 // Blockers returns the kinds of a plan's dangers and resets that are not allowed, each once.
-func Blockers(p plan.Plan, allowed []string) (kinds []string) {
+func Blockers(p plan.Plan, allowed []string) (kinds []plan.Kind) {
 	for _, risk := range risks(p) {
 		kinds = append(kinds, risk.Kind)
 	}
 	slices.Sort(kinds)
-	return slices.DeleteFunc(slices.Compact(kinds), func(kind string) bool { return slices.Contains(allowed, kind) })
+	isAllowed := func(kind plan.Kind) bool { return slices.Contains(allowed, string(kind)) }
+	return slices.DeleteFunc(slices.Compact(kinds), isAllowed)
 }
 
 // risks returns the kind and the place of each of a plan's dangers and resets.
@@ -31,10 +30,10 @@ func risks(p plan.Plan) (found []plan.Finding) {
 	}
 	for _, s := range p.Services {
 		if s.Image.Verdict == plan.Reset {
-			found = append(found, plan.Finding{Kind: imageReset, Stack: s.Stack, Resource: s.Name})
+			found = append(found, plan.Finding{Kind: plan.ImageReset, Stack: s.Stack, Resource: s.Name})
 		}
 		if s.Count.Verdict == plan.Reset {
-			found = append(found, plan.Finding{Kind: countReset, Stack: s.Stack, Resource: s.Name})
+			found = append(found, plan.Finding{Kind: plan.CountReset, Stack: s.Stack, Resource: s.Name})
 		}
 	}
 	return found
@@ -44,7 +43,7 @@ func risks(p plan.Plan) (found []plan.Finding) {
 // and without the findings that the deploy itself takes care of.
 func asDeployed(p plan.Plan, images map[string]string) plan.Plan {
 	p.Dangers = slices.DeleteFunc(slices.Clone(p.Dangers), func(f plan.Finding) bool { return slices.Contains(waitedOut, f.Kind) })
-	p.Notes = slices.DeleteFunc(slices.Clone(p.Notes), func(f plan.Finding) bool { return f.Kind == "protected-first-deploy" })
+	p.Notes = slices.DeleteFunc(slices.Clone(p.Notes), func(f plan.Finding) bool { return f.Kind == plan.ProtectedFirstDeploy })
 	p.Services = slices.Clone(p.Services)
 	for i, s := range p.Services {
 		service, _, _ := strings.Cut(s.Name, "/")

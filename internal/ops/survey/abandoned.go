@@ -44,7 +44,7 @@ func (v *surveyor) readAbandoned(ctx context.Context, in *plan.Input, all []asse
 		}
 		in.Live.Abandoned = append(in.Live.Abandoned, name)
 		if found.unreadable != "" {
-			in.Live.Skipped = append(in.Live.Skipped, plan.Finding{Kind: "not-compared", Stack: name, Text: "its routes are not compared: " + found.unreadable})
+			in.Live.Skipped = append(in.Live.Skipped, plan.Finding{Kind: plan.NotCompared, Stack: name, Text: "its routes are not compared: " + found.unreadable})
 		} else if found.before.Value != nil {
 			in.Before, in.Live.Stacks[name] = append(in.Before, found.before), found.Deployed
 			maps.Copy(in.Live.Importers, found.importers)

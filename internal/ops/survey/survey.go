@@ -54,7 +54,7 @@ func Read(ctx context.Context, cfg aws.Config, choice Choice, commands term.Comm
 			continue
 		}
 		if f.unreadable != "" {
-			here.Skipped = append(here.Skipped, plan.Finding{Kind: "not-compared", Stack: stacks[i].Name, Text: "not compared: " + f.unreadable})
+			here.Skipped = append(here.Skipped, plan.Finding{Kind: plan.NotCompared, Stack: stacks[i].Name, Text: "not compared: " + f.unreadable})
 			continue
 		}
 		in.After = append(in.After, stacks[i])
@@ -109,7 +109,7 @@ func (v *surveyor) within(here *plan.Live, stacks []assembly.Stack) (reached []a
 			reached = append(reached, stack)
 			continue
 		}
-		here.Skipped = append(here.Skipped, plan.Finding{Kind: "not-compared", Stack: stack.Name,
+		here.Skipped = append(here.Skipped, plan.Finding{Kind: plan.NotCompared, Stack: stack.Name,
 			Text: fmt.Sprintf("not compared: the stack belongs in account %s, region %s. This plan reads account %s, region %s", account, region, here.Account, here.Region)})
 	}
 	if len(reached) == 0 || slices.ContainsFunc(stacks, ofEnvironment) && !slices.ContainsFunc(reached, ofEnvironment) {

@@ -4,7 +4,7 @@ import "slices"
 
 // A Kind says in a word what a finding is about. Users meet it in the JSON and in deploy --allow, so
 // none is ever renamed.
-type Kind = string
+type Kind string
 
 // DangerKinds lists, in order, the kinds that a danger can have. docs/reviewing.md explains each.
 var DangerKinds []Kind
