@@ -1,5 +1,6 @@
-// Package e2e runs the real cdk command and the real controller against the served sandbox.
-package e2e
+// Package long holds the end-to-end tests that run the real cdk command many times. `make test` leaves them
+// to `make test-all`.
+package long
 
 import (
 	"os"
