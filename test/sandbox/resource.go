@@ -25,18 +25,36 @@ type Resource struct {
 // first by account and region.
 func (s *Sandbox) Resources(stackName string) []Resource {
 	defer s.lock()()
+	var list []Resource
+	resources := s.resourcesOf(stackName)
+	for _, id := range sortedKeys(resources) {
+		res := resources[id]
+		entry := Resource{LogicalID: id, Type: res.typeName, PhysicalID: res.physicalID}
+		_ = json.Unmarshal(mustJSON(res.properties), &entry.Properties) // a deep copy of valid JSON
+		list = append(list, entry)
+	}
+	return list
+}
+
+// PhysicalIDs returns those of a stack's resources of one type, by logical id. Unlike Resources, it copies little.
+func (s *Sandbox) PhysicalIDs(stackName, resourceType string) map[string]string {
+	defer s.lock()()
+	ids := map[string]string{}
+	for id, res := range s.resourcesOf(stackName) {
+		if res.typeName == resourceType {
+			ids[id] = res.physicalID
+		}
+	}
+	return ids
+}
+
+// resourcesOf looks for a stack in every account and region.
+func (s *Sandbox) resourcesOf(stackName string) map[string]*resource {
 	for _, l := range slices.SortedFunc(maps.Keys(s.regions), func(a, b location) int {
 		return strings.Compare(a.account+a.regionName, b.account+b.regionName)
 	}) {
 		if st := s.regions[l].findStack(stackName); st != nil {
-			var list []Resource
-			for _, id := range sortedKeys(st.resources) {
-				res := st.resources[id]
-				entry := Resource{LogicalID: id, Type: res.typeName, PhysicalID: res.physicalID}
-				_ = json.Unmarshal(mustJSON(res.properties), &entry.Properties) // a deep copy of valid JSON
-				list = append(list, entry)
-			}
-			return list
+			return st.resources
 		}
 	}
 	return nil

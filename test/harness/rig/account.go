@@ -23,13 +23,7 @@ type Account struct {
 func NewAccount(t T, s *sandbox.Sandbox, caller sandbox.Caller) *Account {
 	a := &Account{Sandbox: s, Cloud: NewCloud(t, s.Config(caller), s.Advance), Caller: caller}
 	a.serviceARNs = func(stack string) map[string]string {
-		arns := map[string]string{}
-		for _, r := range a.Resources(aws.ToString(a.Stack(stack).StackId)) {
-			if r.Type == serviceType {
-				arns[r.LogicalID] = r.PhysicalID
-			}
-		}
-		return arns
+		return a.PhysicalIDs(aws.ToString(a.Stack(stack).StackId), serviceType)
 	}
 	return a
 }

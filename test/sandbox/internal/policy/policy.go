@@ -123,6 +123,9 @@ func lookUp(context map[string]string, key string) (string, bool) {
 }
 
 func likeFold(pattern, value string) bool {
+	if !strings.ContainsAny(pattern, "*?") {
+		return strings.EqualFold(pattern, value) // most are plain, and this allocates nothing
+	}
 	return like(strings.ToLower(pattern), strings.ToLower(value))
 }
 

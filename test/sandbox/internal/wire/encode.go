@@ -128,7 +128,7 @@ func (s Style) structTree(v reflect.Value, outermost bool) any {
 }
 
 func writeElement(b *bytes.Buffer, name string, tree any) {
-	b.WriteString("<" + name + ">")
+	writeTag(b, "<", name)
 	switch tree := tree.(type) {
 	case nil:
 	case map[string]any:
@@ -142,5 +142,11 @@ func writeElement(b *bytes.Buffer, name string, tree any) {
 	default:
 		_ = xml.EscapeText(b, fmt.Append(nil, tree)) // a bytes.Buffer never fails
 	}
-	b.WriteString("</" + name + ">")
+	writeTag(b, "</", name)
+}
+
+func writeTag(b *bytes.Buffer, opening, name string) {
+	b.WriteString(opening)
+	b.WriteString(name)
+	b.WriteByte('>')
 }
