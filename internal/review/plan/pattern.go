@@ -33,6 +33,7 @@ func (t text) letters() (all text) {
 		if p.words == "" {
 			all = append(all, p)
 		}
+		all = slices.Grow(all, len(p.words))
 		for _, r := range p.words {
 			all = append(all, piece{kind: p.kind, words: string(r)})
 		}
