@@ -45,27 +45,6 @@ var Root = sync.OnceValue(func() string {
 	return filepath.Dir(strings.TrimSpace(string(out)))
 })
 
-var builds sync.Map
-
-// Build compiles a main package of the module, such as "." or "./cmd/holdfast", once a process.
-func Build(t T, pkg string) string {
-	t.Helper()
-	folder := filepath.Join(Root(), ".tools", "bin")
-	path := filepath.Join(folder, strings.ReplaceAll(filepath.Join("app", pkg), "/", "-"))
-	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() ([]byte, error) {
-		if err := os.MkdirAll(folder, 0o755); err != nil {
-			return nil, err
-		}
-		cmd := exec.Command("go", "build", "-o", path, pkg)
-		cmd.Dir, cmd.Env = Root(), append(os.Environ(), "GOTMPDIR="+folder) // so that the result appears whole
-		return cmd.CombinedOutput()
-	}))
-	if out, err := build.(func() ([]byte, error))(); err != nil {
-		t.Fatalf("go build %s: %v\n%s", pkg, err, out)
-	}
-	return path
-}
-
 // TempDir returns a folder that goes when the test ends.
 func TempDir(t T) string {
 	t.Helper()
