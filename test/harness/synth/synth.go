@@ -1,12 +1,12 @@
 // Package synth synthesizes apps inside a test's own process, where only the first
-// one pays for starting the CDK.
+// one pays for starting the CDK. What a config synthesizes to is kept on disk for every suite: see [Config].
 package synth
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -14,10 +14,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/constructs"
 	"github.com/holdfast/holdfast/internal/review/template"
-	"github.com/holdfast/holdfast/stacks"
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
@@ -31,9 +29,9 @@ type Assembly struct {
 
 // A Stack is one template, as text and parsed.
 type Stack struct {
-	template.Template
-	Body      string
-	DependsOn []string
+	template.Template `json:"-"`
+	Body              string
+	DependsOn         []string
 	// Account and Region are empty where the stack names none.
 	Account, Region string
 }
@@ -41,7 +39,7 @@ type Stack struct {
 var (
 	mu      sync.Mutex // jsii is one pipe
 	scratch string
-	configs sync.Map
+	shared  cache // "" if there is none
 )
 
 // Main runs a package's tests, and cleans up after the CDK.
@@ -54,7 +52,10 @@ func Main(m *testing.M) {
 	if scratch, err = os.MkdirTemp("", "holdfast-synth-"); err != nil {
 		panic(err)
 	}
+	shared = sharedCache()
+	debug.SetGCPercent(800) // the heap is small, and the SDK and jsii allocate much
 	status := m.Run()
+	shared.trim(mostEntries)
 	jsii.Close()
 	_ = os.RemoveAll(scratch)
 	os.Exit(status)
@@ -71,24 +72,17 @@ func MainUnvalidated(m *testing.M) {
 // Warnings count as errors.
 func Try(t rig.T, build func(awscdk.App)) (assembly Assembly, err error) {
 	t.Helper()
-	var settings struct{ Context map[string]any }
-	rig.Check(t, json.Unmarshal(rig.Must(os.ReadFile(filepath.Join(rig.Root(), "cdk.json")))(t), &settings))
-	settings.Context["@aws-cdk/core:strictCfnValidateErrors"] = true
-	settings.Context["aws:cdk:enable-path-metadata"] = true
-	assembly = Assembly{Dir: rig.Must(os.MkdirTemp(scratch, ""))(t), Stacks: map[string]Stack{}}
+	context := featureFlags(t)
+	assembly = Assembly{Dir: newFolder(t), Stacks: map[string]Stack{}}
 
 	mu.Lock()
 	defer mu.Unlock()
 	err = constructs.Try(func() {
-		app := awscdk.NewApp(&awscdk.AppProps{Outdir: &assembly.Dir, Context: &settings.Context})
+		app := awscdk.NewApp(&awscdk.AppProps{Outdir: &assembly.Dir, Context: &context})
 		build(app)
 		for _, artifact := range *app.Synth(nil).StacksRecursively() {
-			body := rig.Must(os.ReadFile(*artifact.TemplateFullPath()))(t)
-			value, fault := template.ParseJSON(body)
-			if fault != nil {
-				t.Fatalf("%v", fault)
-			}
-			stack := Stack{Template: template.Template{Value: value}, Body: string(body)}
+			body := rig.ReadFile(t, *artifact.TemplateFullPath())
+			stack := Stack{Template: parse(t, body), Body: body}
 			stack.Account, stack.Region = named(artifact.Environment().Account), named(artifact.Environment().Region)
 			for _, dependency := range *artifact.Dependencies() {
 				stack.DependsOn = append(stack.DependsOn, *dependency.HierarchicalId())
@@ -98,6 +92,30 @@ func Try(t rig.T, build func(awscdk.App)) (assembly Assembly, err error) {
 		}
 	})
 	return assembly, err
+}
+
+// featureFlags returns the context of every app: the project's own, with path metadata and strict validation.
+func featureFlags(t rig.T) map[string]any {
+	t.Helper()
+	context := rig.Decode[struct{ Context map[string]any }](t, rig.ReadFile(t, rig.Root(), "cdk.json")).Context
+	context["@aws-cdk/core:strictCfnValidateErrors"] = true
+	context["aws:cdk:enable-path-metadata"] = true
+	return context
+}
+
+// newFolder returns a folder that lasts as long as the process.
+func newFolder(t rig.T) string {
+	t.Helper()
+	return rig.Must(os.MkdirTemp(scratch, ""))(t)
+}
+
+func parse(t rig.T, body string) template.Template {
+	t.Helper()
+	value, fault := template.ParseJSON([]byte(body))
+	if fault != nil {
+		t.Fatalf("%v", fault)
+	}
+	return template.Template{Value: value}
 }
 
 func named(place *string) string {
@@ -111,18 +129,6 @@ func named(place *string) string {
 func App(t rig.T, build func(awscdk.App)) Assembly {
 	t.Helper()
 	return rig.Must(Try(t, build))(t)
-}
-
-// Config synthesizes the text of a config file, once a process.
-func Config(t rig.T, text string) Assembly {
-	t.Helper()
-	if assembly, ok := configs.Load(text); ok {
-		return assembly.(Assembly)
-	}
-	cfg := rig.Must(config.Parse("holdfast.yaml", []byte(text)))(t)
-	assembly := App(t, func(app awscdk.App) { stacks.New(app, cfg) })
-	configs.Store(text, assembly)
-	return assembly
 }
 
 // Copy returns a folder with the assembly's manifests and templates, for a test that writes there. It leaves out the assets.
