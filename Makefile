@@ -8,10 +8,19 @@ OUTSIDE   := $(CURDIR)/.tools/outside
 SCHEMAS   := $(CURDIR)/.tools/schemas
 IAM_DATA  := 0.21.202609261
 
-.PHONY: test demo test-outside test-aws soak bench dist generate
+# Go starts packages in the order given. With the slowest first, none runs alone at the end.
+SLOWEST   := ./test/templates ./test/cli ./test/plan ./test/scenarios ./test/e2e ./test/model
+# Both targets pass the same flags, so that test-all takes from Go's cache what test has just run.
+GO_TEST   := go test -timeout 30m
 
-test: node_modules ## every test that needs only the sandbox
-	go test -timeout 30m ./...
+.PHONY: test test-all demo test-outside test-aws soak bench dist generate
+
+test: node_modules ## every feature, in a few minutes: all but the long runs of the real cdk, and 60 random histories
+	$(GO_TEST) $(SLOWEST) $$(go list ./... | grep -v /test/e2e/long)
+
+test-all: node_modules ## every test that needs only the sandbox, and 1,000 random histories
+	$(GO_TEST) ./test/e2e/long $(SLOWEST) ./...
+	$(GO_TEST) -v -run TestPromisesHold ./test/model -rapid.checks 334
 
 demo: node_modules ## the main story, narrated
 	@go run ./test/cmd/demo

@@ -2,7 +2,6 @@ package model
 
 import (
 	"flag"
-	"runtime/debug"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -10,14 +9,14 @@ import (
 	"github.com/holdfast/holdfast/test/harness/synth"
 )
 
-// TestMain makes the run the same each time. -rapid.checks and -rapid.seed override it.
+// TestMain makes the run the same each time. -rapid.checks and -rapid.seed override it,
+// as `make test-all` and `make soak` do.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.checks": "334", "rapid.seed": "1", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": "20", "rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
 	}
-	debug.SetGCPercent(800) // the heap is small, and the SDK allocates much
 	synth.MainUnvalidated(m)
 }
 
