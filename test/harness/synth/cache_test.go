@@ -62,7 +62,11 @@ func TestKeyFollowsEveryInput(t *testing.T) {
 	first := rig.Must(key("app: shop", nil))(t)
 	rig.Equal(t, rig.Must(key("app: shop", nil))(t), first)
 	rig.Lacks(t, first, rig.Must(key("app: shoe", nil))(t), rig.Must(key("app: shop", map[string]any{"flag": true}))(t))
-	t.Setenv("CDK_VALIDATION", "another value")
+
+	started := nodeVariables
+	defer func() { nodeVariables = started }()
+	t.Setenv("CDK_VALIDATION", "true")
+	nodeVariables = variables()
 	rig.Lacks(t, first, rig.Must(key("app: shop", nil))(t))
 }
 

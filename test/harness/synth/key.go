@@ -39,12 +39,16 @@ func key(config string, context map[string]any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := json.Marshal(inputs{config, context, variables(), tools})
+	text, err := json.Marshal(inputs{config, context, nodeVariables, tools})
 	return fmt.Sprintf("%x", sha256.Sum256(text)), err
 }
 
+// nodeVariables holds the [variables] with which Node was started.
+var nodeVariables []string
+
 var readByTheCDK = regexp.MustCompile(`^(CDK|JSII|NODE)_`)
 
+// variables returns those of the environment that can change what the CDK does.
 func variables() []string {
 	all := slices.Sorted(slices.Values(os.Environ()))
 	return slices.DeleteFunc(all, func(pair string) bool { return !readByTheCDK.MatchString(pair) })

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	base "github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/constructs"
@@ -48,6 +49,7 @@ func Main(m *testing.M) {
 	_ = os.Setenv("JSII_DEPRECATED", "fail")
 	_ = os.Setenv("CDK_APP_MODE", "inmemory") // a failed validation then comes back with its text
 	jsii.Close()                              // so that it copies the environment again
+	startNode()
 	var err error
 	if scratch, err = os.MkdirTemp("", "holdfast-synth-"); err != nil {
 		panic(err)
@@ -59,6 +61,13 @@ func Main(m *testing.M) {
 	jsii.Close()
 	_ = os.RemoveAll(scratch)
 	os.Exit(status)
+}
+
+// startNode starts the CDK's process before any test can change the folder or the variables that it inherits.
+// That is quick, since the CDK's library is loaded only when it is needed. If it fails, so will each synthesis.
+func startNode() {
+	nodeVariables = variables()
+	_ = constructs.Try(func() { base.NewRootConstruct(nil) })
 }
 
 // MainUnvalidated is Main for a suite that tests what templates do, and leaves their form to test/templates and
