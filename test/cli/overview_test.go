@@ -30,7 +30,7 @@ func TestStatusShowsAnImageByItsTagAgeAndReleaser(t *testing.T) {
 
 	w.Request(api, record.Request{Image: w.v1, Intent: record.Rollback}.Encode())
 	w.Await(api, 4)
-	w.Advance(72 * time.Hour)
+	w.Skip(72 * time.Hour)
 	rig.Contains(t, cells(w.holdfast(0, "status --env dev")), "api|4 succeeded|v1|v1|v1|v1|3d|admin|2/2")
 	type origin struct {
 		Tag     string
@@ -62,7 +62,7 @@ func TestStatusWithNoEnvironmentShowsThemAll(t *testing.T) {
 	e := newEstate(t)
 	e.Release(api, "v1")
 	e.prod.Release(prodAPI, digest(e.v1))
-	e.Advance(50 * time.Hour)
+	e.Skip(50 * time.Hour)
 	e.Release(api, "v2")
 	e.Advance(time.Hour)
 	rig.Equal(t, cells(e.holdfast(0, "status")), "SERVICE|DEV|PROD\napi|v2 1/1 (1h, admin)|v1 1/1 (2d, admin)\nnightly|no release|no release\n")

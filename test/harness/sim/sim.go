@@ -96,6 +96,16 @@ func (s *Sim) Patient(caller sandbox.Caller) aws.Config {
 	return cfg
 }
 
+// Skip is Advance for days in which nothing happens. It leaves out all but the last half hour's sweeps, of which
+// a day has 1,440. It replaces any hook that was given to LoseEvents.
+func (s *Sim) Skip(d time.Duration) {
+	const swept = 30 * time.Minute
+	s.LoseEvents(func(e sandbox.Event) bool { return e.Source == "aws.events" })
+	s.Advance(d - swept)
+	s.LoseEvents(nil)
+	s.Advance(swept)
+}
+
 // Log returns what the controller has logged.
 func (s *Sim) Log() string { return s.log.String() }
 
