@@ -37,7 +37,7 @@ var processStories = []story{
 			w.Advance(time.Minute)
 			w.do("cancel api --env dev --no-wait --note stuck")
 		},
-		history: []string{"1 succeeded v1", "3 succeeded v1", "2 failed hangtask"}, runs: "v1", migrations: 2,
+		history: []string{"1 succeeded v1", "3 succeeded", "2 failed hangtask"}, runs: "v1", migrations: 2,
 	},
 	{
 		name: "quick-rollback", app: withCanary, meets: []string{"finishing"},

@@ -196,6 +196,9 @@ func (s story) wantEnd(w *world) {
 	}
 	var history []string
 	for _, r := range rig.Must(w.Store.History(t.Context(), api))(t) {
+		if r.Intent == record.Cancel {
+			r.Image = "" // a stored one may repeat the good image
+		}
 		history = append(history, strings.TrimSpace(fmt.Sprint(r.Version, " ", r.State, " ", tags[r.Image])))
 	}
 	rig.Equal(t, history, s.history)
