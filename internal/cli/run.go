@@ -10,7 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/logs"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/run"
@@ -119,7 +119,7 @@ func (v *runVerb) run(ctx context.Context, args []string) error {
 // follow takes the run one step on, and prints what its container has logged meanwhile.
 func (v *runVerb) follow(ctx context.Context, task *run.Run, spec *record.Spec) (_ string, err error) {
 	v.stage, err = task.Step(ctx, v.Now())
-	if refusal, ok := errors.AsType[decline.Refusal](err); ok {
+	if refusal, ok := errors.AsType[model.Refusal](err); ok {
 		v.refused = true
 		if action := awsclient.ActionIn(refusal.Error()); action != "" {
 			return "", cannot("not allowed to call %s: %w", action, refusal).then(rightAdvice(action))

@@ -14,7 +14,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/level"
 	"github.com/holdfast/holdfast/internal/text/term"
 )
 
@@ -172,7 +171,7 @@ func (s *scope) read(ctx context.Context, names []string, known func(store.Recor
 		if !known(r) {
 			return nil, s.unknown(ctx, r.Service.Name, r.Roster, nil)
 		}
-		if err := level.Check(s.verb, r); err != nil {
+		if err := r.Service.Environment.CheckLevel(s.verb, r.Roster, r.Spec); err != nil {
 			return nil, err
 		}
 	}

@@ -21,7 +21,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/registry"
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
@@ -165,7 +165,7 @@ func (m moto) ecrLookupWorks(t *testing.T) {
 	for reference, advice := range map[string]string{motoRepository + ":v2": "push the image", motoRepository + "-gone:v1": "deploy the registry stack"} {
 		_, err := lookup(reference)
 		rig.Refused(t, err, advice)
-		_, definite := errors.AsType[decline.Refusal](err)
+		_, definite := errors.AsType[model.Refusal](err)
 		rig.Equal(t, definite, true)
 	}
 }

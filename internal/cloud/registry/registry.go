@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/image"
 )
 
@@ -32,13 +32,13 @@ func (i Image) Lacks(architecture string) bool {
 	return len(i.Platforms) > 0 && !slices.Contains(i.Platforms, "linux/"+architecture)
 }
 
-func refuse(format string, args ...any) error { return decline.Refusal(fmt.Sprintf(format, args...)) }
+func refuse(format string, args ...any) error { return model.Refusal(fmt.Sprintf(format, args...)) }
 
 // A Client looks images up: in ECR with its AWS credentials, elsewhere by the distribution protocol.
 type Client struct{ AWS aws.Config }
 
 // Lookup finds an image. Credentials is the ARN of a secret, or "".
-// A registry's definite no is an [decline.Refusal]. Any other error is an outage, and worth another try.
+// A registry's definite no is a [model.Refusal]. Any other error is an outage, and worth another try.
 func (c Client) Lookup(ctx context.Context, ref image.Reference, credentials string) (Image, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

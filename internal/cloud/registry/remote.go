@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/image"
 )
 
@@ -48,7 +48,7 @@ func (c Client) lookupRemote(ctx context.Context, ref image.Reference, credentia
 			return nil, err
 		}
 		blob, err := layer.Compressed()
-		if _, definite := errors.AsType[decline.Refusal](judge(ref, err)); definite {
+		if _, definite := errors.AsType[model.Refusal](judge(ref, err)); definite {
 			return nil, nil // as when the blob is on another host
 		}
 		if err != nil {
@@ -62,7 +62,7 @@ func (c Client) lookupRemote(ctx context.Context, ref image.Reference, credentia
 
 // judge turns a registry's definite answers into Refusals.
 func judge(ref image.Reference, err error) error {
-	if refusal, ok := errors.AsType[decline.Refusal](err); ok {
+	if refusal, ok := errors.AsType[model.Refusal](err); ok {
 		return refusal
 	}
 	answer, ok := errors.AsType[*transport.Error](err)

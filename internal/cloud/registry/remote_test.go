@@ -22,7 +22,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/holdfast/holdfast/internal/cloud/registry"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -68,7 +68,7 @@ func (s *server) lookup(tag, credentials string) (registry.Image, error) {
 
 func wantRefusal(t *testing.T, err error, part string) {
 	t.Helper()
-	if _, definite := errors.AsType[decline.Refusal](err); !definite || !strings.Contains(err.Error(), part) {
+	if _, definite := errors.AsType[model.Refusal](err); !definite || !strings.Contains(err.Error(), part) {
 		t.Fatalf("got %v; want a refusal with %q", err, part)
 	}
 }
@@ -109,7 +109,7 @@ func TestOutageIsNoVerdict(t *testing.T) {
 				return strings.Contains(r.URL.Path, path)
 			}
 			_, err := s.lookup("v1", "")
-			if _, definite := errors.AsType[decline.Refusal](err); err == nil || definite {
+			if _, definite := errors.AsType[model.Refusal](err); err == nil || definite {
 				t.Errorf("%d on %s: got %v; want an error that is retried", status, path, err)
 			}
 		}

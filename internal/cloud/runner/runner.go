@@ -17,7 +17,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -40,7 +40,7 @@ type Task struct {
 }
 
 // A Runner runs tasks in one account and region. It sorts ECS's errors into
-// [decline.NotYet], [decline.Spent] and [decline.Refusal].
+// [model.NotYet], [model.Spent] and [model.Refusal].
 type Runner struct {
 	ecs   *ecs.Client
 	owner record.Environment
@@ -191,7 +191,7 @@ func (r Runner) Start(ctx context.Context, t Task, definition, token string) (id
 		for _, f := range out.Failures {
 			reason = aws.ToString(f.Reason)
 		}
-		return "", decline.Spent(reason)
+		return "", model.Spent(reason)
 	}
 	return path.Base(aws.ToString(out.Tasks[0].TaskArn)), nil
 }
@@ -221,11 +221,11 @@ var passing = regexp.MustCompile(`(?i)task ?definition not found|too many concur
 
 func judgeECS(err error) error {
 	if awsclient.Code(err) != "" && passing.MatchString(awsclient.Message(err)) {
-		return decline.NotYet(awsclient.Message(err))
+		return model.NotYet(awsclient.Message(err))
 	}
 	if awsclient.Denied(err) || awsclient.Is(err, "ClientException", "InvalidParameterException", "ClusterNotFoundException",
 		"PlatformUnknownException", "PlatformTaskDefinitionIncompatibilityException", "UnsupportedFeatureException", "BlockedException") {
-		return decline.Refusal(awsclient.Message(err))
+		return model.Refusal(awsclient.Message(err))
 	}
 	return err
 }

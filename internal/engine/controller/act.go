@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/runner"
 	"github.com/holdfast/holdfast/internal/engine/machine"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -78,7 +78,7 @@ func (p *pass) stopShifts(ctx context.Context, shifts []health.Shift) error {
 			ServiceDeploymentArn: &shift.ARN, StopType: types.StopServiceDeploymentStopTypeRollback,
 		})
 		if awsclient.Code(err) != "" { // whatever the reason, cancelling the stack's update is the other way back
-			return decline.Refusal(awsclient.Message(err))
+			return model.Refusal(awsclient.Message(err))
 		}
 		if err != nil {
 			return err

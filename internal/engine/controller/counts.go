@@ -14,7 +14,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/engine/heldcount"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -86,7 +86,7 @@ func (p *pass) setCapacity(ctx context.Context, c heldcount.Capacity) (err error
 		})
 	}
 	if err != nil { // whatever the cause, the next pass tries again
-		return decline.NotYet(awsclient.Message(err))
+		return model.NotYet(awsclient.Message(err))
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/engine/machine"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -20,14 +20,14 @@ func (p *pass) inspect(ctx context.Context, request record.Release) machine.Verd
 	var err error
 	switch {
 	case request.Reason != "": // its form is wrong
-		err = decline.Refusal(request.Reason)
+		err = model.Refusal(request.Reason)
 	case request.Intent == record.Cancel:
 		accepted.Cancelled = true
 		err = p.hasCancelled(ctx, request)
 	default:
 		accepted.Image, err = p.admissible(ctx, request)
 	}
-	if reason, ok := errors.AsType[decline.Refusal](err); ok {
+	if reason, ok := errors.AsType[model.Refusal](err); ok {
 		return machine.Verdict{Rejection: string(reason)}
 	}
 	if err != nil {
@@ -54,7 +54,7 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 	}
 	ref, err := image.Resolve(request.Requested, allowed...)
 	if err != nil {
-		return "", decline.Refusal(err.Error())
+		return "", model.Refusal(err.Error())
 	}
 
 	found, err := p.registry.Lookup(ctx, ref, repositories[slices.Index(allowed, ref.Repository)].Credentials)
@@ -62,7 +62,7 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 		return "", err
 	}
 	if found.Lacks(spec.Architecture) {
-		return "", decline.Refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; "+
+		return "", model.Refusal(fmt.Sprintf("%s is built for %s, and the service runs on linux/%s; "+
 			"build it with --platform linux/%[3]s", ref, strings.Join(found.Platforms, ", "), spec.Architecture))
 	}
 	ref.Digest = found.Digest
@@ -79,7 +79,7 @@ func (p *pass) hasCancelled(ctx context.Context, cancel record.Release) error {
 	if err != nil || slices.ContainsFunc(past, endedByIt) {
 		return err
 	}
-	return decline.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; "+
+	return model.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; "+
 		"to undo one that has succeeded, roll back", cancel.Cancels))
 }
 
@@ -96,7 +96,7 @@ func (p *pass) hasRunHere(ctx context.Context, pinned string) error {
 	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
 		return err
 	case len(past) > 0:
-		return decline.Refusal(pinned + " is unproven, since it has not been seen to work here" + advice)
+		return model.Refusal(pinned + " is unproven, since it has not been seen to work here" + advice)
 	}
-	return decline.Refusal(pinned + " has not succeeded here recently" + advice)
+	return model.Refusal(pinned + " has not succeeded here recently" + advice)
 }

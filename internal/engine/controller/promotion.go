@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -35,13 +35,13 @@ func (p *pass) promoted(ctx context.Context, digest string) error {
 	})
 	switch {
 	case awsclient.Denied(err):
-		return decline.Refusal(fmt.Sprintf("images must be promoted from %s, but the controller may not read the history there (%s); deploy the stack %[1]s/release",
+		return model.Refusal(fmt.Sprintf("images must be promoted from %s, but the controller may not read the history there (%s); deploy the stack %[1]s/release",
 			policy.From, awsclient.Message(err)))
 	case err != nil || slices.ContainsFunc(past, record.Release.Proves):
 		return err
 	case len(past) > 0:
-		return decline.Refusal(fmt.Sprintf("%s is unproven in %s. To prove it, raise any count of 0 there, and release it there "+
+		return model.Refusal(fmt.Sprintf("%s is unproven in %s. To prove it, raise any count of 0 there, and release it there "+
 			"again once its tasks are healthy, which also runs its post-release task; then promote it", digest, policy.From))
 	}
-	return decline.Refusal(fmt.Sprintf("%s has not succeeded in %s recently; release it there first, then promote it", digest, policy.From))
+	return model.Refusal(fmt.Sprintf("%s has not succeeded in %s recently; release it there first, then promote it", digest, policy.From))
 }

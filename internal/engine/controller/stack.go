@@ -9,8 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/cfn"
-	"github.com/holdfast/holdfast/internal/model/decline"
 
 	"time"
 )
@@ -35,15 +35,15 @@ func (p *pass) updateStack(ctx context.Context, token string, values map[string]
 	_, err := p.cfn.UpdateStack(ctx, in)
 	switch {
 	case awsclient.Says(err, "No updates are to be performed"): // AWS does not say whether that uses up the token
-		return decline.Spent(awsclient.Message(err))
+		return model.Spent(awsclient.Message(err))
 	case awsclient.Is(err, "TokenAlreadyExistsException"):
 		return p.findUpdate(ctx, token)
 	case awsclient.Says(err, "can not be updated"),
 		awsclient.Says(err, "Unable to fetch parameters"),
 		awsclient.Says(err, "does not exist"):
-		return decline.NotYet(awsclient.Message(err))
+		return model.NotYet(awsclient.Message(err))
 	case awsclient.Denied(err), awsclient.Is(err, "ValidationError", "InsufficientCapabilitiesException"):
-		return decline.Refusal(awsclient.Message(err))
+		return model.Refusal(awsclient.Message(err))
 	}
 	return err
 }
@@ -56,7 +56,7 @@ func (p *pass) findUpdate(ctx context.Context, token string) error {
 	if err != nil || slices.ContainsFunc(updates, func(u cfn.Update) bool { return u.Token == token }) {
 		return err
 	}
-	return decline.Spent("the token " + token + " has been used, and started no update")
+	return model.Spent("the token " + token + " has been used, and started no update")
 }
 
 // ownUpdates reads the stack's updates afresh, as far back as the controller's own may go.
@@ -73,7 +73,7 @@ func (p *pass) cancelUpdate(ctx context.Context, update cfn.Update) error {
 	}
 	_, err = p.cfn.CancelUpdateStack(ctx, &cloudformation.CancelUpdateStackInput{StackName: &p.stack.ID})
 	if awsclient.Is(err, "ValidationError") { // it has moved on by itself
-		return decline.NotYet(awsclient.Message(err))
+		return model.NotYet(awsclient.Message(err))
 	}
 	return err
 }

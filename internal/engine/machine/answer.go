@@ -4,7 +4,7 @@ import (
 	"errors"
 	"path"
 
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -23,13 +23,13 @@ func (w *World) Answered(step Step, made string, err error) error {
 		w.countCallAnswered(step, err)
 		return nil
 	}
-	if refusal, refused := errors.AsType[decline.Refusal](err); refused {
+	if refusal, refused := errors.AsType[model.Refusal](err); refused {
 		// The first refusal is for the rules to hear of. A second means that they have nothing else to try.
 		w.acted = w.refusal != ""
 		w.refusal = string(refusal)
 		return nil
 	}
-	_, notYet := errors.AsType[decline.NotYet](err)
+	_, notYet := errors.AsType[model.NotYet](err)
 	if err != nil && !notYet && !spentToken(err) {
 		return err
 	}
@@ -71,6 +71,6 @@ func (s *situation) noteAnswer(step Step, made string, err error) (goesOn bool) 
 }
 
 func spentToken(err error) bool {
-	_, spent := errors.AsType[decline.Spent](err)
+	_, spent := errors.AsType[model.Spent](err)
 	return spent
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// Package heldcount works out what ought to be done about the counts that people hold. This file is all that the
-// machine adds: when to do it, and how that takes turns with releases.
+// What ought to be done about the counts that people hold is worked out in package heldcount. This file is all
+// that the machine adds: when to do it, and how that takes turns with releases.
 
 // countRules set a held count in ECS at once, whatever the stack is doing. A repair then stores it in the stack.
 var countRules = []Rule{{

@@ -27,7 +27,7 @@ func TestAnyNumberOfJobsFitsInPages(t *testing.T) {
 	}
 }
 
-// Released programs go by ParseName, and their rules and rights by a name's last part.
+// The controller and the CLI go by ParseName, and event rules and rights by a name's last part.
 func TestRunsAreNotTakenForAnotherRecord(t *testing.T) {
 	web := record.Environment{App: "shop", Name: "dev"}.Service("web")
 	for _, process := range []string{"", "mail"} {

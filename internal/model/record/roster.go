@@ -11,12 +11,6 @@ type Roster struct {
 	Promotion *Promotion `json:"promotion,omitempty"`
 }
 
-// Level is that of this build's controller. Package ops/level says which level each verb needs.
-const Level = LevelDeploys
-
-// LevelDeploys is the first level with pauses, held counts, and the intents Cancel and Deploy.
-const LevelDeploys = 2
-
 // A Promotion names the environment that comes before this one, and how to read it.
 type Promotion struct {
 	From   string `json:"from"`

@@ -85,14 +85,6 @@ func (h Health) Bounds() Bounds {
 // SteadyAfter returns Steady as a duration.
 func (h Health) SteadyAfter() time.Duration { return h.Steady.Duration() }
 
-// Level returns the level of the stack. It goes by the newest field that every spec of a level has.
-func (s Spec) Level() int {
-	if s.Steady > 0 {
-		return LevelDeploys
-	}
-	return 0
-}
-
 // JobsOnly reports whether the service exists only for its jobs, so that ECS never keeps a task of it running.
 func (s Spec) JobsOnly() bool {
 	return s.JobPages > 0 && s.Bounds() == Bounds{0, 0} && len(s.Processes) == 0

@@ -11,7 +11,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
-	"github.com/holdfast/holdfast/internal/ops/level"
 	"github.com/holdfast/holdfast/internal/ops/release"
 )
 
@@ -89,7 +88,7 @@ func (d *Deploy) firstObstacle(ctx context.Context, obstacle obstacleFunc) (stri
 
 // otherDeploy is the obstacle before the pause is written: another deploy's pause.
 func (d *Deploy) otherDeploy(ctx context.Context, r store.Records) (string, error) {
-	if err := level.Check("deploy", r); err != nil {
+	if err := r.Service.Environment.CheckLevel("deploy", r.Roster, r.Spec); err != nil {
 		return "", err
 	}
 	paused, err := d.Store.Paused(ctx, r.Service, r.Status.Pauses, d.Now())

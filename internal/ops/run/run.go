@@ -18,7 +18,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/live"
 	"github.com/holdfast/holdfast/internal/cloud/runner"
 	"github.com/holdfast/holdfast/internal/cloud/store"
-	"github.com/holdfast/holdfast/internal/model/decline"
+	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/oneoff"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/jobs"
@@ -182,7 +182,7 @@ func number(text string) int {
 }
 
 // Step makes the calls that are due, and returns the stage that the run has then reached. After an error it can be
-// called again, and starts no second task. A [decline.Refusal] is final.
+// called again, and starts no second task. A [model.Refusal] is final.
 func (r *Run) Step(ctx context.Context, now time.Time) (oneoff.Stage, error) {
 	if stage := r.Stage(now, r.Task.Seen); stage == oneoff.Unregistered || stage == oneoff.Unstarted {
 		if err := r.start(ctx, now); err != nil {
@@ -210,8 +210,8 @@ func (r *Run) start(ctx context.Context, now time.Time) (err error) {
 	if err == nil {
 		r.ID, err = r.runner.Start(ctx, r.task, r.Definition, r.token)
 	}
-	_, notYet := errors.AsType[decline.NotYet](err)
-	_, spent := errors.AsType[decline.Spent](err)
+	_, notYet := errors.AsType[model.NotYet](err)
+	_, spent := errors.AsType[model.Spent](err)
 	if spent {
 		r.token = rand.Text()
 	}

@@ -1,6 +1,7 @@
-// Package decline sorts the answers with which AWS declines a call, by what to do next. The callers of AWS
-// return them, and the state machine, which knows no SDK, acts on them.
-package decline
+package model
+
+// These errors sort the answers with which AWS declines a call, by what to do next. The callers of AWS return
+// them, and the state machine, which knows no SDK, acts on them.
 
 // NotYet is an answer that a later call may not get.
 type NotYet string
