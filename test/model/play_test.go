@@ -182,6 +182,9 @@ func (g *game) isAt(phase machine.Phase) bool {
 	if phase == crashing {
 		return slices.ContainsFunc(g.requests, func(r *request) bool { return !r.crashedAt.IsZero() && !r.ended.Exists() })
 	}
+	if phase == "" { // the move waits for no phase, though a service at rest has this one
+		return false
+	}
 	return phase == g.phase || phase.Restoring() && g.phase.Restoring()
 }
 
