@@ -21,6 +21,7 @@ test: node_modules ## every feature, in a few minutes: all but the long runs of 
 test-all: node_modules ## every test that needs only the sandbox, and 1,000 random histories
 	$(GO_TEST) ./test/e2e/long $(SLOWEST) ./...
 	$(GO_TEST) -v -run TestPromisesHold ./test/model -rapid.checks 334
+	$(GO_TEST) -run TestControllerFinishes ./test/released -every-cut
 
 demo: node_modules ## the main story, narrated
 	@go run ./test/cmd/demo

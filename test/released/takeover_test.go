@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,8 +22,11 @@ import (
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
+var everyCut = flag.Bool("every-cut", false, "cut each tape after every write, and not just once in each situation")
+
 // A deploy can replace the controller between any two of its calls. So each tape is cut after each write that follows
 // people's last, and today's controller must finish the story from there. The service's stack is the released one.
+// `make test-all` tries every cut. Without -every-cut, a tape is cut only where it first meets each situation.
 func TestControllerFinishesWhatTheReleasedOneBegan(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r pins) {
 		assemblies, told := map[app]synth.Assembly{}, 0
@@ -60,7 +64,7 @@ func (r pins) assembly(t *testing.T, a app) synth.Assembly {
 
 func (s story) cutEverywhere(t *testing.T, assembly synth.Assembly, tp tape) {
 	var met []string
-	latest := map[string][]string{}
+	latest, tried := map[string][]string{}, map[string]bool{}
 	for i, w := range tp.Writes {
 		kind, value := w.parameter(t)
 		latest[kind] = situations(t, kind, value)
@@ -69,7 +73,12 @@ func (s story) cutEverywhere(t *testing.T, assembly synth.Assembly, tp tape) {
 		}
 		now := slices.Concat(latest["status"], latest["runs"])
 		met = append(met, now...)
-		t.Run(fmt.Sprintf("%d-%s-%s", i+1, w.action(), strings.Join(now, "+")), func(t *testing.T) {
+		situation := strings.Join(now, "+")
+		if tried[situation] && !*everyCut {
+			continue
+		}
+		tried[situation] = true
+		t.Run(fmt.Sprintf("%d-%s-%s", i+1, w.action(), situation), func(t *testing.T) {
 			t.Parallel()
 			s.takeOver(t, assembly, tp, i+1)
 		})
