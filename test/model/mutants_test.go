@@ -16,6 +16,8 @@ func TestHistoriesCatchAControllerThatLacksARule(t *testing.T) {
 	for name, mutant := range map[string]struct {
 		decide func(machine.World) machine.Step
 		breaks promise
+		// first is the history to try first. Any will do, but the one that the test logs saves the search.
+		first int
 	}{
 		"the restore": {func(w machine.World) machine.Step {
 			if w.Admitted.Image != "" && w.Status.Active.State != record.RollingOut {
@@ -24,7 +26,7 @@ func TestHistoriesCatchAControllerThatLacksARule(t *testing.T) {
 			step := machine.Decide(w)
 			step.Admit = step.Admit && step.Status.Active.State != record.Restoring
 			return step
-		}, deployKeepsImage},
+		}, deployKeepsImage, 36},
 		"the newest-request rule": {func(w machine.World) machine.Step {
 			for len(w.Unchecked) > 0 && !w.Unchecked[0].After(w.Status.Checked) {
 				w.Unchecked = w.Unchecked[1:]
@@ -33,24 +35,25 @@ func TestHistoriesCatchAControllerThatLacksARule(t *testing.T) {
 				w.Unchecked = nil // first come, first served
 			}
 			return machine.Decide(w)
-		}, newestRuns},
+		}, newestRuns, 1},
 		"the success check": {func(w machine.World) machine.Step {
 			w.Service = health.Service{Image: w.Stack.Image, Desired: 2, Running: 2, Completed: w.Now, Up: make([]time.Time, 2)}
 			return machine.Decide(w)
-		}, oneTrueEnding},
+		}, oneTrueEnding, 48},
 		"the proof": {func(w machine.World) machine.Step {
 			w.Proven.Releases = append(w.Proven.Releases, w.Status.Active.Release)
 			return machine.Decide(w)
-		}, provenIsTrue},
+		}, provenIsTrue, 54},
 		"the freeze": {func(w machine.World) machine.Step {
 			w.Frozen = ""
 			return machine.Decide(w)
-		}, freezeHolds},
+		}, freezeHolds, 15},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			const most = 300
-			for seed := range most {
+			for i := range most {
+				seed := (mutant.first + i) % most
 				h := histories.Example(seed)
 				h.Readings.RollbackRereadsSSM = false // without the restore, that would only make each rollback hang for 36 hours
 				if v := play(t, h, mutant.decide); v != nil && v.promise == mutant.breaks {
