@@ -1,6 +1,8 @@
 package rig
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,16 +12,25 @@ import (
 
 var builds sync.Map
 
+// programs returns the folder for this checkout's built programs. It lies outside the module: each build touches its
+// program, and Go runs a test again if a file in the module that the test has run was touched.
+func programs() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	return filepath.Join(cache, "holdfast", fmt.Sprintf("test-programs-%.8x", sha256.Sum256([]byte(Root()))))
+}
+
 // Build compiles a main package of the module, such as "." or "./cmd/holdfast", once a process.
 func Build(t T, pkg string) string {
 	t.Helper()
-	folder := filepath.Join(Root(), ".tools", "bin")
+	folder := programs()
 	path := filepath.Join(folder, strings.ReplaceAll(filepath.Join("app", pkg), "/", "-"))
 	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() ([]byte, error) {
-		// MkdirAll would look at the folder, and Go would then run the test again after each build there.
-		// If the folder cannot be made, the build says so.
-		_ = os.Mkdir(filepath.Dir(folder), 0o755)
-		_ = os.Mkdir(folder, 0o755)
+		if err := os.MkdirAll(folder, 0o755); err != nil {
+			return nil, err
+		}
 		cmd := exec.Command("go", "build", "-o", path, pkg)
 		cmd.Dir, cmd.Env = Root(), append(os.Environ(), "GOTMPDIR="+folder) // so that the result appears whole
 		out, err := cmd.CombinedOutput()

@@ -22,7 +22,7 @@ type Served struct {
 }
 
 var hostBuild = sync.OnceValue(func() func([]byte) (string, error) {
-	return sandbox.HostBuild(filepath.Join(Root(), ".tools", "functions"))
+	return sandbox.HostBuild(programs())
 })
 
 // PlainOutput holds the variables that keep colour and Node's own warnings out of what cdk prints.
