@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const header = "app: shop\nregistry: {region: us-east-1}\n"
@@ -63,49 +64,54 @@ func wantEachReportedOnce(t *testing.T, mistakes []mistake) {
 func TestEachMistakeGetsOneMessageWithPlaceAndFix(t *testing.T) {
 	wantEachReportedOnce(t, []mistake{
 		{"a memory size that the CPU does not take", withAPI("cpu: 1024", "memory: 512"),
-			"holdfast.yaml:8:13: services.api.memory: Fargate does not offer 512 MiB with cpu 1024; use 2048 to 8192 in steps of 1024"},
-		{"a CPU size that Fargate lacks", withAPI("cpu: 300"), ":7:10: services.api.cpu: Fargate does not offer cpu 300; use 256,"},
-		{"a unit on a number", withAPI("memory: 2GB"), `services.api.memory: "2GB" is not a whole number`},
-		{"a time with no unit", withAPI("deployment: {drain: 30}"), `"30" is not a length of time; write a number above zero with its unit`},
+			"holdfast.yaml:8:13: services.api.memory: " + says.FargateMemory(512, 1024, says.Steps(2048, 8192, 1024))},
+		{"a CPU size that Fargate lacks", withAPI("cpu: 300"), ":7:10: services.api.cpu: " + says.FargateCPU(300)},
+		{"a unit on a number", withAPI("memory: 2GB"), "services.api.memory: " + says.NotWholeNumber("2GB")},
+		{"a time with no unit", withAPI("deployment: {drain: 30}"), says.NotDuration("30")},
 		{"a time in days", withAPI("jobs: {j: {schedule: rate(5 minutes), command: [j], timeout: 1d}}"), `j.timeout: "1d" counts days, and the largest unit here is hours; write 1d as 24h`},
 		{"a time in days and hours", withAPI("port: 80", "routes: [{path: /*}]", "stickiness: 2d12h"), "write 2d as 48h"},
-		{"a misspelt key", withAPI("memroy: 512"), `:7:5: services.api.memroy: unknown key; did you mean "memory"?`},
-		{"two letters swapped", withAPI("prot: 80"), `did you mean "port"?`},
-		{"a key in another style", withAPI("health_check: {}"), `did you mean "healthCheck"?`},
-		{"a key from another tool", withAPI("desiredCount: 2"), `did you mean "count"?`},
-		{"a key like no other", withAPI("logs: {zzz: 1}"), "unknown key; the keys here are retentionDays"},
-		{"a misspelt required key", strings.Replace(withAPI(), "image:", "imge:", 1), `did you mean "image"?`},
-		{"a repeated key", withAPI("cpu: 256", "cpu: 512"), `:8:5: "cpu" is already set on line 7`},
-		{"a count beside scaling", withAPI("count: 2", "scaling: {max: 4}"), "services.api.count: a count would undo the scaling"},
-		{"bounds the wrong way round", withAPI("scaling: {min: 5, max: 2}"), "services.api.scaling.max: 2 is out of range; use 5 to 5000"},
+		{"a misspelt key", withAPI("memroy: 512"), ":7:5: services.api.memroy: " + says.UnknownKey("memory")},
+		{"two letters swapped", withAPI("prot: 80"), says.UnknownKey("port")},
+		{"a key in another style", withAPI("health_check: {}"), says.UnknownKey("healthCheck")},
+		{"a key from another tool", withAPI("desiredCount: 2"), says.UnknownKey("count")},
+		{"a key like no other", withAPI("logs: {zzz: 1}"), says.UnknownKeyAmong("retentionDays")},
+		{"a misspelt required key", strings.Replace(withAPI(), "image:", "imge:", 1), says.UnknownKey("image")},
+		{"a repeated key", withAPI("cpu: 256", "cpu: 512"), ":8:5: " + says.RepeatedKey("cpu", 7)},
+		{"a count beside scaling", withAPI("count: 2", "scaling: {max: 4}"), "services.api.count: " + says.CountBesideScaling},
+		{"bounds the wrong way round", withAPI("scaling: {min: 5, max: 2}"),
+			"services.api.scaling.max: " + says.OutOfRange(2, 5, 5000)},
 		{"request scaling on a worker", withAPI("scaling: {max: 2, requestsPerMinute: 9}"), "the service has no routes"},
-		{"a rollout with no room", withAPI("deployment: {maxPercent: 150}"), "ECS may neither stop an old task nor start a new one"},
-		{"routes with no port", withAPI("routes: [{path: /*}]"), "services.api.routes: routes need a port"},
+		{"a rollout with no room", withAPI("deployment: {maxPercent: 150}"), says.NoRoomToRoll(1, 100, 150)},
+		{"routes with no port", withAPI("routes: [{path: /*}]"), "services.api.routes: " + says.RoutesNeedPort},
 		{"a path with no slash", withAPI("port: 80", "routes: [{path: api/*}]"), `services.api.routes[0]: "api/*" is not a path pattern`},
 		{"a URL as a host", withAPI("port: 80", "routes: [{host: 'https://a.com'}]"), "is not a host name"},
 		{"a route as plain text", withAPI("port: 80", "routes: [/api/*]"), `found "/api/*"; write keys and values`},
-		{"a probe that outlasts its interval", withAPI("port: 80", "routes: [{path: /*}]", "healthCheck: {timeout: 10s}"), "use whole seconds from 2s to 9s"},
+		{"a probe that outlasts its interval", withAPI("port: 80", "routes: [{path: /*}]", "healthCheck: {timeout: 10s}"),
+			says.SecondsOutOfRange("10s", "2s", "9s")},
 		{"a retention that CloudWatch lacks", withAPI("logs: {retentionDays: 45}"), "the nearest are 30 and 60"},
-		{"a variable with no value", withAPI("env: {A: }"), `services.api.env.A: there is no value here; write ""`},
-		{"a dynamic reference in a variable", withAPI("env: {A: '{{resolve:ssm:/x}}'}"), "CloudFormation would evaluate"},
-		{"a CloudFormation tag", withAPI("env: {A: !Ref B}"), "the tag !Ref means nothing here"},
-		{"a secret that is also a variable", withAPI("env: {A: b}", "secrets: {A: {ssm: /a}}"), "A is also under env"},
+		{"a variable with no value", withAPI("env: {A: }"), "services.api.env.A: " + says.NoText},
+		{"a dynamic reference in a variable", withAPI("env: {A: '{{resolve:ssm:/x}}'}"), says.DynamicReference},
+		{"a CloudFormation tag", withAPI("env: {A: !Ref B}"), says.UnknownTag("!Ref")},
+		{"a secret that is also a variable", withAPI("env: {A: b}", "secrets: {A: {ssm: /a}}"), says.SecretIsAlsoVariable("A")},
 		{"a secret whose name ends like an ARN", withAPI("secrets: {A: {secretsManager: xyz-secret}}"), "as an ARN's suffix, and deny the task; give the full ARN"},
-		{"an image with a tag", strings.Replace(withAPI(), "ecr: shop/api", "repository: 'nginx:1'", 1), "use the repository alone: nginx"},
+		{"an image with a tag", strings.Replace(withAPI(), "ecr: shop/api", "repository: 'nginx:1'", 1),
+			says.RepositoryNamesImage("nginx:1", "nginx")},
 		{"an image as plain text", strings.Replace(withAPI(), "{ecr: shop/api}", "nginx", 1), "write keys and values, as in {ecr: …}"},
 		{"an ECR URI to create", strings.Replace(withAPI(), "shop/api", "111111111111.dkr.ecr.us-east-1.amazonaws.com/a", 1), "for one that exists, write repository:"},
-		{"a name with capitals", strings.Replace(withAPI(), "  api:", "  API:", 1), `:5:3: services.API: "API" is not a usable name`},
+		{"a name with capitals", strings.Replace(withAPI(), "  api:", "  API:", 1),
+			":5:3: services.API: " + says.UnusableName("API")},
 		{"a name that is too long", strings.Replace(withAPI(), "app: shop", "app: "+strings.Repeat("a", 33), 1), "has 33 characters; use at most 32"},
 		{"no region", strings.Replace(withAPI(), "dev: {region: us-east-1}", "dev: {}", 1), "environments.dev.region: missing; name a region"},
 		{"an account with no account for the registry", withDev("account: 222222222222"), "registry.account: missing"},
-		{"a certificate from another region", withDev("loadBalancer: {certificate: 'arn:aws:acm:eu-west-1:222222222222:certificate/x'}"), "this ARN is in eu-west-1"},
+		{"a certificate from another region", withDev("loadBalancer: {certificate: 'arn:aws:acm:eu-west-1:222222222222:certificate/x'}"),
+			says.ARNInOtherRegion("eu-west-1", "us-east-1")},
 		{"one zone", withDev("network: {zones: 1}"), "use 2 to 4"},
 		{"a range that is too small", withDev("network: {cidr: 10.0.0.0/24}"), "from /16 to /20"},
-		{"a reserved tag", withDev("tags: {'aws:x': y}"), "AWS keeps tags"},
+		{"a reserved tag", withDev("tags: {'aws:x': y}"), says.ReservedTag},
 		{"an override for a misspelt service", withDev("services: {apo: {cpu: 512}}"), `did you mean "api"?`},
-		{"turning off a misspelt service", withDev("services: {apo: {enabled: false}}"), "no shared service of this name to turn off"},
+		{"turning off a misspelt service", withDev("services: {apo: {enabled: false}}"), says.NothingToTurnOff("api")},
 		{"a mistake that only one environment's override makes", strings.Replace(withAPI("memory: 512"), "prod: {", "prod: {services: {api: {cpu: 1024}}, ", 1),
-			"in steps of 1024 (in prod)"},
+			says.Steps(2048, 8192, 1024) + " (in prod)"},
 		{"a tab", "app: shop\nservices:\n\tapi: {}\n", "indent with spaces"},
 		{"two documents", withAPI() + "---\napp: other\n", "a second YAML document"},
 		{"a list at the top", "- app\n", "found a list"},
@@ -224,7 +230,7 @@ func TestAliasBombIsRefused(t *testing.T) {
 	}
 	long := "x-0: &a " + strings.Repeat("x", 1<<20) + "\nx-1: [" + strings.Repeat("*a, ", 100) + "]"
 	for _, text := range []string{text, long} {
-		if got := problems(t, text).Error(); !strings.Contains(got, "expands to more than") {
+		if got := problems(t, text).Error(); !strings.Contains(got, says.ExpandsTooFar) {
 			t.Errorf("got %s", got)
 		}
 	}

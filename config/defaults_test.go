@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestDefaultsAreLayeredAppThenEnvironmentThenServiceThenItsEntry(t *testing.T) {
@@ -67,19 +68,21 @@ func TestMistakeInTheDefaultsIsReportedOnceWhereItWasWritten(t *testing.T) {
 		return withAPI(lines...) + web + "defaults: " + settings + "\n"
 	}
 	wantEachReportedOnce(t, []mistake{
-		{"a key", defaults("{memroy: 512}"), `:9:12: defaults.memroy: unknown key; did you mean "memory"?`},
-		{"a value", defaults("{cpu: 300}"), ":9:17: defaults.cpu: Fargate does not offer cpu 300"},
-		{"a value that suits only some", defaults("{memory: 512}", "cpu: 1024"), ":9:20: defaults.memory: Fargate does not offer 512 MiB with cpu 1024; " +
-			"use 2048 to 8192 in steps of 1024 (as inherited by api)"},
-		{"a value that does not suit a process", defaults("{memory: 512}", "processes: {mail: {cpu: 1024}}"), "(as inherited by api/mail)"},
+		{"a key", defaults("{memroy: 512}"), ":9:12: defaults.memroy: " + says.UnknownKey("memory")},
+		{"a value", defaults("{cpu: 300}"), ":9:17: defaults.cpu: " + says.FargateCPU(300)},
+		{"a value that suits only some", defaults("{memory: 512}", "cpu: 1024"),
+			":9:20: defaults.memory: " + says.FargateMemory(512, 1024, says.Steps(2048, 8192, 1024)) + " " + says.InheritedBy("api")},
+		{"a value that does not suit a process", defaults("{memory: 512}", "processes: {mail: {cpu: 1024}}"),
+			says.InheritedBy("api/mail")},
 		{"a service's own value", defaults("{cpu: 1024}", "memory: 512"), ":7:13: services.api.memory: "},
 		{"an environment's", withDev("defaults: {cpu: 300}"), ":3:57: environments.dev.defaults.cpu: "},
 		{"a key that a service lacks", header + "environments: {dev: {region: us-east-1}}\ndefaults: {cpu: 512}\nservices: {api: {}}\n", ":5:12: services.api.image: missing"},
-		{"a variable with no value", defaults("{env: {A: }}"), "defaults.env.A: there is no value here"},
-		{"a null for no default", defaults("{env: {A: a}}", "env: {B: }"), "services.api.env.B: there is no value here"},
+		{"a variable with no value", defaults("{env: {A: }}"), "defaults.env.A: " + says.NoText},
+		{"a null for no default", defaults("{env: {A: a}}", "env: {B: }"), "services.api.env.B: " + says.NoText},
 		{"a list", defaults("[a]"), ":9:1: defaults: found a list"},
 		{"processes", defaults("{processes: {mail: {}}}"), "defaults.processes: defaults cannot have processes"},
-		{"turning off a misspelt service", withDev("services: {apo: {enabled: false}}") + "defaults: {image: {ecr: a/b}}\n", "no shared service of this name to turn off"},
+		{"turning off a misspelt service", withDev("services: {apo: {enabled: false}}") + "defaults: {image: {ecr: a/b}}\n",
+			says.NothingToTurnOff("api")},
 	})
 	rig.Lacks(t, problems(t, defaults("{memroy: 512}")).Error(), "inherited")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const (
@@ -42,7 +43,7 @@ func TestNetworkAndClusterThatAWSWouldRefuse(t *testing.T) {
 		{"two numbers of zones", withDev("network: {zones: 3, zoneNames: [us-east-1a, us-east-1b]}"), "remove zones"},
 		{"an endpoint's full name", withDev("network: {endpoints: [com.amazonaws.us-east-1.sqs]}"), "as in sqs"},
 		{"flow logs on an existing VPC", theirs("{existing", "{flowLogs: true, existing"), "network.flowLogs: this key is only for a VPC that Holdfast creates"},
-		{"a subnet for a VPC", theirs("vpc-", "subnet-"), "network.existing.id: \"subnet-0123abcd\" is not the right kind of id"},
+		{"a subnet for a VPC", theirs("vpc-", "subnet-"), "network.existing.id: " + says.WrongKindOfID("subnet-0123abcd", "vpc")},
 		{"no public subnet for the load balancer", theirs(", public: subnet-1111111b", ""), "give every zone a public subnet"},
 		{"an existing listener in a new VPC", withDev(theirListener), "name that VPC under network.existing"},
 		{"a network load balancer's listener", withDev(theirVPC + ", " + strings.Replace(theirListener, "/app/", "/net/", 1)), "listener/app/"},

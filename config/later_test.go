@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // The configs here are well formed, and would fail in the CDK, in a deploy, or some time after one.
@@ -154,7 +156,7 @@ func TestNameIsNotAskedForTwice(t *testing.T) {
 		{"callers", inEnvironments(dev, "a-b: {"+ownImage+"}", "ab: {"+ownImage+"}", "z: {"+ownImage+"port: 80, allowFrom: [ab, a-b]}"), "allowFrom[1]: CloudFormation's logical ids have no hyphens"},
 		{"an environment that JavaScript names", inEnvironments("constructor: {region: us-east-1}"), "environments.constructor: JavaScript reserves this name"},
 		{"an endpoint likewise", withDev("network: {endpoints: [constructor]}"), "endpoints[0]: AWS has no endpoint"},
-		{"tags", withDev("tags: {Team: a, team: b}"), "tags.team: IAM ignores the case"},
+		{"tags", withDev("tags: {Team: a, team: b}"), "tags.team: " + says.TagInOtherCase("Team")},
 	})
 	wantEachWarnedOfOnce(t, []mistake{
 		{"clusters of one name, perhaps in two accounts", inEnvironments(twice(cluster), named), "also named web in the cluster main"},
@@ -173,7 +175,8 @@ func TestARNIsOneThatTheEnvironmentCanUse(t *testing.T) {
 	wantEachReportedOnce(t, []mistake{
 		{"a role with a region", withAPI("taskRole: arn:aws:iam:us-east-1:111111111111:role/team"), ":7:15: services.api.taskRole: an IAM ARN has no region; write " + sharedRole},
 		{"a role by its name", withAPI("executionRole: team"), "use one like arn:aws:iam::ACCOUNT:role/"},
-		{"a role with a wildcard", withAPI("taskRole: " + sharedRole + "*"), "not the right kind of ARN"},
+		{"a role with a wildcard", withAPI("taskRole: " + sharedRole + "*"),
+			says.WrongKindOfARN(sharedRole+"*", "arn:aws:iam::ACCOUNT:role/")},
 		{"a role of another account", in(own, "taskRole: '"+sharedRole+"'"), "AWS requires it to be in the environment's account, 222222222222"},
 		{"a role of another partition", in("region: cn-north-1", "taskRole: '"+sharedRole+"'"), "start with arn:aws-cn:"},
 		{"a key with no region", withAPI("secrets: {K: {ssm: /k, kmsKey: 'arn:aws:kms::111111111111:key/1'}}"), "write arn:aws:kms:us-east-1:111111111111:key/1"},
@@ -197,11 +200,14 @@ func TestLimitsOfSize(t *testing.T) {
 	}
 	const room = 8192 - len(`{"containerOverrides":[{"name":"app","command":["j"],"environment":[{"name":"V","value":""}]}]}`)
 	wantEachReportedOnce(t, []mistake{
-		{"variables", withAPI(env(66, 1000)), ":5:3: services.api: the task definition would take at least"},
-		{"variables that a process drops", withAPI(env(66, 1000), "processes: {p: {env: {"+entries(9, "V#: null")+"}}}"), "services.api: the task definition"},
-		{"a process's own", withAPI(env(40, 1000), "processes: {p: {sidecars: {s: {"+env(30, 1000)+"}}}}"), "services.api.processes.p: the task definition"},
-		{"secrets", withAPI(env(60, 1000), secrets(40)), "with its secrets the task definition would take"},
-		{"the copy for a release's task", withAPI(env(62, 1000), "postRelease: {command: ["+text(2000)+"]}"), "the task definition would take"},
+		{"variables", withAPI(env(66, 1000)), ":5:3: services.api: " + says.DefinitionTooLarge},
+		{"variables that a process drops", withAPI(env(66, 1000), "processes: {p: {env: {"+entries(9, "V#: null")+"}}}"),
+			"services.api: " + says.DefinitionTooLarge},
+		{"a process's own", withAPI(env(40, 1000), "processes: {p: {sidecars: {s: {"+env(30, 1000)+"}}}}"),
+			"services.api.processes.p: " + says.DefinitionTooLarge},
+		{"secrets", withAPI(env(60, 1000), secrets(40)), "with its secrets " + says.DefinitionTooLarge},
+		{"the copy for a release's task", withAPI(env(62, 1000), "postRelease: {command: ["+text(2000)+"]}"),
+			says.DefinitionTooLarge},
 		{"a job's overrides", job(room + 1), "jobs.j: the job's command and env take 8193 characters"},
 		{"the commands of a release", withAPI("preRelease: {command: ["+text(2000)+"]}", "postRelease: {command: ["+text(2000)+"]}"), "SSM allows 4096"},
 		{"one statement", withAPI(reads(110)), "permissions[0]: this statement takes"},
@@ -231,7 +237,7 @@ func TestTaskFitsItsInstances(t *testing.T) {
 		return inEnvironments("dev: {region: us-east-1, ec2: {"+ec2+"}}", services...)
 	}
 	wantEachReportedOnce(t, []mistake{
-		{"CPU", on("", "cpu: 4096"), "services.s0.cpu: a t3.medium has 2048 CPU units, so a task of 4096 would never start"},
+		{"CPU", on("", "cpu: 4096"), "services.s0.cpu: " + says.InstanceLacksCPU("t3.medium", 2048, 4096)},
 		{"all of the memory", on("instanceType: m7i.large", "memory: 8192"), "services.s0.memory: a m7i.large has 8192 MiB"},
 		{"a process", on("instanceType: c7g.2xlarge, architecture: arm64", "processes: {p: {memory: 16384}}"), "processes.p.memory: a c7g.2xlarge has 16384 MiB"},
 		{"one vCPU", on("instanceType: t2.small", "cpu: 2048"), "has 1024 CPU units"},

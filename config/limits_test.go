@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // sized returns a file whose services take all that they need from the defaults. Its environments are on line 5.
@@ -18,20 +19,21 @@ func TestFileOverALimitIsRefusedBeforeItIsMerged(t *testing.T) {
 	const bad = "cpu: 3, "
 	variables := "env: {" + entries(1000, "V#: a") + "}"
 	wantEachReportedOnce(t, []mistake{
-		{"environments", sized(501, 1, bad, ""), "environments: there are 501 environments, and a file can have 500"},
+		{"environments", sized(501, 1, bad, ""), "environments: " + says.TooManyEnvironments(501)},
 		{"services", sized(1, 1001, bad, ""), "services: there are 1001 services, and an environment can have 1000"},
 		{"an environment's services", withDev("services: {" + entries(1000, "s#: {}") + "}"), "environments.dev: there are 1001 services"},
-		{"processes", sized(1, 1, bad, "processes: {"+entries(101, "p#: {}")+"}"), "at most 10 processes, and this one has 101"},
+		{"processes", sized(1, 1, bad, "processes: {"+entries(101, "p#: {}")+"}"), says.TooManyProcesses(101)},
 		{"sidecars", sized(1, 1, bad+"sidecars: {"+entries(101, "p#: {}")+"}", ""), "defaults.sidecars: a task holds 10 containers, and this names 101"},
 		{"the file", sized(1, 1, bad, "") + "#" + text(2<<20), "larger than 2 MiB"},
-		{"services times environments", sized(101, 200, bad, ""), "over 20000 services and processes"},
-		{"and times processes", sized(100, 100, bad, "processes: {a: , b: }"), "over 20000 services and processes"},
+		{"services times environments", sized(101, 200, bad, ""), says.TooManyServices},
+		{"and times processes", sized(100, 100, bad, "processes: {a: , b: }"), says.TooManyServices},
 		{"many values in the defaults", sized(50, 50, bad+variables, ""), "over 2000000 values"},
 		{"many values that processes inherit", sized(200, 1, bad, variables+", processes: {"+entries(10, "p#: {}")+"}"), "over 2000000 values"},
 		{"many values through an alias", "x-a: &a {" + variables + "}\n" + sized(50, 50, bad, "<<: *a"), "over 2000000 values"},
 		{"many tags", "tags: {" + entries(5000, "t#: a") + "}\n" + sized(500, 1, bad, ""), "over 2000000 values"},
-		{"a long value in the defaults", sized(10, 100, bad+"env: {A: "+text(50_000)+"}", ""), "over 32 MiB of text"},
-		{"text that !Sub fills in", sized(20, 10, bad+"env: {A: !Sub '"+strings.Repeat("${env}", 20_000)+"'}", ""), "over 32 MiB of text"},
+		{"a long value in the defaults", sized(10, 100, bad+"env: {A: "+text(50_000)+"}", ""), says.TooMuchText},
+		{"text that !Sub fills in", sized(20, 10, bad+"env: {A: !Sub '"+strings.Repeat("${env}", 20_000)+"'}", ""),
+			says.TooMuchText},
 		{"every service calls every other", sized(1, 900, bad+"port: 80, allowFrom: ["+entries(900, "s#")+"]", ""), "over 100000 security group rules"},
 		{"callers times ports", sized(3, 100, bad+"allowFrom: ["+entries(30, "s#")+"]", "ports: ["+entries(30, "{port: 1#}")+"]"), "over 100000 security group rules"},
 		{"one value", sized(1, 1, bad+"env: {A: "+text(140_000)+"}", ""), "defaults.env.A: this value takes 140000 bytes"},

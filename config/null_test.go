@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // layers holds the settings of one service, api, in each place that can have some.
@@ -122,7 +123,7 @@ func TestEmptyValueThatWouldTurnSomethingOffOrOpenItIsRefused(t *testing.T) {
 		{"a condition's keys", withAPI(fmt.Sprintf(read, "null")), "StringEquals: there is no value here"},
 		{"a sidecar", withAPI("sidecars: {agent: }"), "sidecars.agent: there is no value here"},
 		{"a limit", withAPI("ulimits: {core: }"), "ulimits.core: there is no value here"},
-		{"a process's variable", withAPI(inProcess("env: {A: }")), "mail.env.A: there is no value here"},
+		{"a process's variable", withAPI(inProcess("env: {A: }")), "mail.env.A: " + says.NoText},
 		{"an overridden label", withAPI("overrides: {container: {DockerLabels: {a: }}}"), "DockerLabels.a: there is no value here"},
 	})
 }
@@ -199,7 +200,7 @@ func TestNullThatCannotDoWhatItSaysIsReported(t *testing.T) {
 		{"a new process", withAPI("processes: {mail: ~}"), "write {enabled: false}"},
 		{"a job's variable", withAPI("env: {A: a}", "jobs: {a: {schedule: rate(5 minutes), command: [a], env: {A: null}}}"),
 			"jobs.a.env.A: a job gets all of its service's variables"},
-		{"an unknown key", withAPI("scaling: {qeue: null}"), `did you mean "queue"?`},
+		{"an unknown key", withAPI("scaling: {qeue: null}"), says.UnknownKey("queue")},
 	})
 	wantEachWarnedOfOnce(t, []mistake{{"a slip", layers{shared: "env: {DEBUG: a}", prod: "env: {DEBGU: null}"}.String(), "env.DEBGU: this null removes nothing"}})
 	wantNoWarning(t, layers{shared: inProcess("volumes: {cache: null}"), prod: "volumes: {cache: {}}"}.String())

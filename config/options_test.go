@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/config"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const (
@@ -20,7 +21,7 @@ func TestLoadBalancerOptionThatCannotWorkIsRefused(t *testing.T) {
 	mistakes := []mistake{
 		{"a long timeout", with("idleTimeout: 2h"), "use whole seconds from 1s to 4000s"},
 		{"part of a second", with("idleTimeout: 1500ms"), "use whole seconds"},
-		{"a bucket for a switch", with("accessLogs: my-bucket"), "write true or false"},
+		{"a bucket for a switch", with("accessLogs: my-bucket"), says.NotBoolean("my-bucket")},
 		{"an address", with("allowFrom: [203.0.113.7]"), "add /32"},
 		{"IPv6", with(`allowFrom: ["2001:db8::/32"]`), "use an IPv4 range"},
 		{"the middle of a range", with("allowFrom: [203.0.113.7/24]"), "use 203.0.113.0/24"},
@@ -28,7 +29,8 @@ func TestLoadBalancerOptionThatCannotWorkIsRefused(t *testing.T) {
 		{"ranges behind an edge", behindEdge("allowFrom: [203.0.113.0/24]"), "only CloudFront calls"},
 		{"a second web ACL", behindEdge(regionalACL), "move yours to edge.webAcl"},
 		{"CloudFront's web ACL", with(globalACL), "regional/webacl/"},
-		{"a web ACL elsewhere", with(strings.Replace(regionalACL, "east", "west", 1)), "this ARN is in us-west-1"},
+		{"a web ACL elsewhere", with(strings.Replace(regionalACL, "east", "west", 1)),
+			says.ARNInOtherRegion("us-west-1", "us-east-1")},
 	}
 	for _, option := range []string{"idleTimeout: 5s", "accessLogs: true", "allowFrom: [10.0.0.0/8]", regionalACL} {
 		theirs := withDev(theirVPC + ", " + strings.Replace(theirListener, "{", "{"+option+", ", 1))
@@ -89,10 +91,10 @@ func TestRoleThatWouldTrustStrangersOrGrantNothingIsRefused(t *testing.T) {
 		{"a variable", pipeline(gitLab("project_path:${project}")), "a variable of its own"},
 		{"two kinds of trust", pipeline(gitLab("a") + ", github: {repository: acme/shop, branch: main}"), "keep one of"},
 		{"static files with no bucket", pipeline(gitLab("a") + ", staticFiles: true"), "add edge.staticPaths"},
-		{"a word for a switch", pipeline(gitLab("a") + ", readLogs: api"), "write true or false"},
+		{"a word for a switch", pipeline(gitLab("a") + ", readLogs: api"), says.NotBoolean("api")},
 	}
 	for _, subject := range []string{"*", "project_path:*", "project_path:acme*", "project_path:*/shop:ref_type:branch:ref:main", "org/*", "repo:acm?/shop"} {
-		mistakes = append(mistakes, mistake{subject, pipeline(gitLab(subject)), "could match a stranger's jobs"})
+		mistakes = append(mistakes, mistake{subject, pipeline(gitLab(subject)), says.SubjectTooWide})
 	}
 	wantEachReportedOnce(t, mistakes)
 	wantNoWarning(t, pipeline(gitLab("project_path:acme/shop:ref_type:tag:ref:v*")), pipeline(gitLab("org/0f8f/project/ad5b/user/*")), pipeline(gitLab("{0f8f}:*")))

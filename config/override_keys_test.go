@@ -3,6 +3,8 @@ package config_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func overrides(resource, properties string) string {
@@ -22,66 +24,79 @@ func attribute(key, value string) string {
 }
 
 func TestOverrideIsHeldToTheChecksOfItsKey(t *testing.T) {
-	const stuck, rebalancing = "ECS may neither stop an old task nor start a new one", "AvailabilityZoneRebalancing: ENABLED"
+	const rebalancing = "AvailabilityZoneRebalancing: ENABLED"
 	const job = "jobs: {a: {schedule: rate(5 minutes), command: [a]}}"
 	container := func(properties string) string { return overrides("container", properties) }
 	task := func(properties string) string { return overrides("taskDefinition", properties) }
 	service := func(properties string) string { return overrides("service", properties) }
 	sidecar := func(settings string) string { return "sidecars: {a: {" + settings + "}}" }
 	wantEachReportedOnce(t, []mistake{
-		{"both percentages", withAPI(percents("MinimumHealthyPercent: 100, MaximumPercent: 100")), stuck},
+		{"both percentages", withAPI(percents("MinimumHealthyPercent: 100, MaximumPercent: 100")),
+			says.NoRoomToRoll(1, 100, 100)},
 		{"one, with the other's default", withAPI(percents("MaximumPercent: 100")),
-			"services.api.overrides.service.DeploymentConfiguration.MaximumPercent: at a count of 1 and 100 to 100 percent"},
-		{"one, with the other's key", withAPI("deployment: {minPercent: 50, maxPercent: 100}", "count: 2", percents("MinimumHealthyPercent: 100")), stuck},
-		{"a process's count", withAPI("count: 4", percents("MaximumPercent: 150"), "processes: {mail: {}}"), "(as inherited by mail)"},
-		{"a percentage of zero", withAPI("count: 0", percents("MaximumPercent: 0")), "0 is out of range; use 100 to 1000"},
+			"services.api.overrides.service.DeploymentConfiguration.MaximumPercent: " + says.NoRoomToRoll(1, 100, 100)},
+		{"one, with the other's key", withAPI("deployment: {minPercent: 50, maxPercent: 100}", "count: 2", percents("MinimumHealthyPercent: 100")),
+			says.NoRoomToRoll(2, 100, 100)},
+		{"a process's count", withAPI("count: 4", percents("MaximumPercent: 150"), "processes: {mail: {}}"),
+			says.InheritedBy("mail")},
+		{"a percentage of zero", withAPI("count: 0", percents("MaximumPercent: 0")), says.OutOfRange(0, 100, 1000)},
 		{"a fraction", withAPI(percents("MaximumPercent: 200.5")), "200.5 is not a whole number"},
-		{"a daemon's", onEC2("daemon: true", percents("MaximumPercent: 200")), "a daemon's old task must stop"},
+		{"a daemon's", onEC2("daemon: true", percents("MaximumPercent: 200")), says.DaemonOverlaps},
 		{"rebalancing with no room", withAPI("deployment: {minPercent: 0, maxPercent: 100}", service(rebalancing)), "Rebalancing: ECS cannot rebalance"},
 		{"rebalancing with no room by override", withAPI(service(rebalancing + ", DeploymentConfiguration: {MinimumHealthyPercent: 0, MaximumPercent: 100}")), "maxPercent of 100"},
 		{"rebalancing a daemon", onEC2("daemon: true", service(rebalancing)), "a daemon"},
 		{"rebalancing packed tasks", onEC2("placement: {strategies: [{binpack: cpu}]}", service(rebalancing)), "first placement strategy"},
 		{"rebalancing in one zone", onEC2(service(rebalancing + ", PlacementConstraints: [{Type: memberOf, Expression: 'attribute:ecs.availability-zone == a'}]")), "names a zone"},
-		{"placement on Fargate", withAPI(service("PlacementStrategies: [{Type: random}]")), "needs instances"},
-		{"a constraint on Fargate", withAPI(task("PlacementConstraints: [{Type: memberOf, Expression: a}]")), "needs instances"},
+		{"placement on Fargate", withAPI(service("PlacementStrategies: [{Type: random}]")), says.OnlyOnEC2},
+		{"a constraint on Fargate", withAPI(task("PlacementConstraints: [{Type: memberOf, Expression: a}]")), says.OnlyOnEC2},
 		{"a strategy", onEC2(service("PlacementStrategies: [{Type: binpack, Field: disk}]")), `"disk" is not a choice`},
 		{"a platform", withAPI(service("PlatformVersion: 1.3.0")), "not a current platform version"},
-		{"a platform on EC2", onEC2(service("PlatformVersion: LATEST")), "is for Fargate"},
+		{"a platform on EC2", onEC2(service("PlatformVersion: LATEST")), says.OnlyOnFargate},
 		{"the source of tags", withAPI(service("PropagateTags: CLUSTER")), "use NONE, SERVICE or TASK_DEFINITION"},
-		{"exec", withAPI("readOnlyRoot: true", service("EnableExecuteCommand: true")), "EnableExecuteCommand: ECS Exec's agent must write"},
+		{"exec", withAPI("readOnlyRoot: true", service("EnableExecuteCommand: true")),
+			"EnableExecuteCommand: " + says.ExecNeedsWritableRoot},
 		{"Service Connect", onEC2("networkMode: host", service("ServiceConnectConfiguration: {Enabled: true}")), "does not work in host mode"},
 		{"a role", withAPI(service("Role: ecs")), "service-linked role"},
 
-		{"the task's CPU", withAPI(task("Cpu: 1024")), "Cpu: Fargate does not offer 512 MiB with cpu 1024"},
-		{"the task's memory in GB", withAPI(task("Memory: 8 GB")), "8192 MiB with cpu 256"},
+		{"the task's CPU", withAPI(task("Cpu: 1024")), "Cpu: " + says.FargateMemory(512, 1024, says.Steps(2048, 8192, 1024))},
+		{"the task's memory in GB", withAPI(task("Memory: 8 GB")), says.FargateMemory(8192, 256, "512, 1024 or 2048")},
 		{"no amount", withAPI(task("Cpu: much")), `"much" is not an amount`},
-		{"the size of an instance", onEC2(task("Cpu: 4 vCPU")), "a task of 4096 would never start"},
+		{"the size of an instance", onEC2(task("Cpu: 4 vCPU")), says.InstanceLacksCPU("t3.medium", 2048, 4096)},
 		{"the disk", withAPI(task("EphemeralStorage: {SizeInGiB: 500}")), "use 21 to 200"},
 		{"no disk", withAPI(task("EphemeralStorage: {SizeInGiB: 0}")), "use a number above zero"},
-		{"a host's folder", withAPI(task("Volumes: [{Name: a, Host: {SourcePath: /a}}]")), "Fargate has no host"},
-		{"a file system", withAPI("volumes: {a: {}}", task("Volumes: [{Name: a, EFSVolumeConfiguration: {FilesystemId: a}}]")), "not the right kind of id"},
+		{"a host's folder", withAPI(task("Volumes: [{Name: a, Host: {SourcePath: /a}}]")), says.NoHostToMount},
+		{"a file system", withAPI("volumes: {a: {}}", task("Volumes: [{Name: a, EFSVolumeConfiguration: {FilesystemId: a}}]")),
+			says.WrongKindOfID("a", "fs")},
 
-		{"a read-only root", withAPI("exec: true", container("ReadonlyRootFilesystem: true")), "ReadonlyRootFilesystem: ECS Exec's agent"},
-		{"a time to stop", withAPI(container("StopTimeout: 600")), "StopTimeout: 10m is out of range"},
+		{"a read-only root", withAPI("exec: true", container("ReadonlyRootFilesystem: true")),
+			"ReadonlyRootFilesystem: " + says.ExecNeedsWritableRoot},
+		{"a time to stop", withAPI(container("StopTimeout: 600")), "StopTimeout: " + says.SecondsOutOfRange("10m", "2s", "2m")},
 		{"a reservation", withAPI(container("MemoryReservation: 1024")), "use 6 to 512"},
-		{"a memory limit", withAPI(container("Memory: 1024")), "Memory: 1024 is out of range; use 6 to 512"},
-		{"a share of the CPU", withAPI(sidecar("cpu: 128"), container("Cpu: 256")), "Cpu: 256 is out of range; use 0 to 128"},
+		{"a memory limit", withAPI(container("Memory: 1024")), "Memory: " + says.OutOfRange(1024, 6, 512)},
+		{"a share of the CPU", withAPI(sidecar("cpu: 128"), container("Cpu: 256")), "Cpu: " + says.OutOfRange(256, 0, 128)},
 		{"a variable", withAPI(container("Environment: [{Name: a b, Value: c}]")), "cannot name a variable"},
-		{"a variable that is a secret", withAPI("secrets: {A: {ssm: /a}}", container("Environment: [{Name: A, Value: c}]")), "A is also under env"},
-		{"a long command", withAPI(container("Command: [" + text(70_000) + "]")), "the task definition would take"},
-		{"a command that a job counts on", withAPI("count: 0", strings.Replace(job, ", command: [a]", "", 1), container("Command: [a]")), "the job needs a command"},
-		{"a label", withAPI(container("DockerLabels: {a b: c}")), "cannot name a label"},
-		{"a limit", withAPI(container("Ulimits: [{Name: core, SoftLimit: 2, HardLimit: 1}]")), "above the hard limit"},
-		{"a mount", withAPI(container("MountPoints: [{SourceVolume: a, ContainerPath: /a}]")), `there is no volume "a"`},
-		{"a host port", withAPI("port: 80", container("PortMappings: [{ContainerPort: 80, HostPort: 81}]")), "only bridge mode maps"},
-		{"a host port beside a job", onEC2("networkMode: bridge", job, container("PortMappings: [{ContainerPort: 80, HostPort: 81}]")), "its host ports clash"},
-		{"UDP behind a route", withRoute(container("PortMappings: [{ContainerPort: 80, Protocol: udp}]")), "routes need a port"},
-		{"a log group", withAPI(container("LogConfiguration: {Options: {awslogs-group: 'arn:aws:logs'}}")), "not a log group's name"},
+		{"a variable that is a secret", withAPI("secrets: {A: {ssm: /a}}", container("Environment: [{Name: A, Value: c}]")),
+			says.SecretIsAlsoVariable("A")},
+		{"a long command", withAPI(container("Command: [" + text(70_000) + "]")), says.DefinitionTooLarge},
+		{"a command that a job counts on", withAPI("count: 0", strings.Replace(job, ", command: [a]", "", 1), container("Command: [a]")),
+			says.JobNeedsCommand},
+		{"a label", withAPI(container("DockerLabels: {a b: c}")), says.NotLabelName("a b")},
+		{"a limit", withAPI(container("Ulimits: [{Name: core, SoftLimit: 2, HardLimit: 1}]")), says.SoftAboveHard(2, 1)},
+		{"a mount", withAPI(container("MountPoints: [{SourceVolume: a, ContainerPath: /a}]")), says.NoSuchVolume("a")},
+		{"a host port", withAPI("port: 80", container("PortMappings: [{ContainerPort: 80, HostPort: 81}]")),
+			says.HostPortNeedsBridge},
+		{"a host port beside a job", onEC2("networkMode: bridge", job, container("PortMappings: [{ContainerPort: 80, HostPort: 81}]")),
+			says.JobPortsClash},
+		{"UDP behind a route", withRoute(container("PortMappings: [{ContainerPort: 80, Protocol: udp}]")), says.RoutesNeedPort},
+		{"a log group", withAPI(container("LogConfiguration: {Options: {awslogs-group: 'arn:aws:logs'}}")),
+			says.NotLogGroupName("arn:aws:logs")},
 		{"a log option that is a secret", withAPI("logs: {fireLens: {image: 'a:1', options: {Name: a}, secrets: {key: {ssm: /a}}}}",
-			container("LogConfiguration: {Options: {key: a}}")), "key is also under options"},
-		{"a sidecar's port", withAPI("port: 80", sidecar(container("PortMappings: [{ContainerPort: 80}]"))), "a.overrides.container.PortMappings: container app already has port 80"},
-		{"a sidecar's memory", withAPI(sidecar(container("Memory: 512"))), "make the task larger"},
-		{"a wait for health", withAPI(sidecar(container("DependsOn: [{ContainerName: app, Condition: HEALTHY}]"))), "app has no probe"},
+			container("LogConfiguration: {Options: {key: a}}")), says.SecretIsAlsoOption("key")},
+		{"a sidecar's port", withAPI("port: 80", sidecar(container("PortMappings: [{ContainerPort: 80}]"))),
+			"a.overrides.container.PortMappings: " + says.PortTaken("app", 80)},
+		{"a sidecar's memory", withAPI(sidecar(container("Memory: 512"))), says.SidecarsTooLarge(0, 512, 256, 512)},
+		{"a wait for health", withAPI(sidecar(container("DependsOn: [{ContainerName: app, Condition: HEALTHY}]"))),
+			says.NeverHealthy("app")},
 		{"a wait for nothing", withAPI(container("DependsOn: [{ContainerName: db, Condition: START}]")), `there is no container "db"`},
 
 		{"a health check's path", withRoute(overrides("targetGroup", "HealthCheckPath: up")), `"up" is not a path`},
@@ -111,7 +126,6 @@ func TestOverrideThatItsKeyWouldAllowIsTaken(t *testing.T) {
 }
 
 func TestKeyThatWouldNotStayTextIsRefused(t *testing.T) {
-	const function = "CloudFormation would read this as a function"
 	var mistakes []mistake
 	for _, place := range []string{
 		"labels: {@}",
@@ -130,15 +144,17 @@ func TestKeyThatWouldNotStayTextIsRefused(t *testing.T) {
 		}
 		for _, keys := range []string{"Ref: @", "Condition: @", "'Fn::Sub': @", "a: @, 'Fn::Transform': @"} {
 			settings := filledWith(place, strings.ReplaceAll(keys, "@", value))
-			mistakes = append(mistakes, mistake{settings, withAPI(settings), function})
+			mistakes = append(mistakes, mistake{settings, withAPI(settings), says.FunctionKey})
 		}
 	}
 	wantEachReportedOnce(t, append(mistakes, []mistake{
-		{"what a null leaves", withAPI("labels: {Ref: x, a: b}", "processes: {mail: {labels: {a: null}}}"), "(as inherited by mail)"},
-		{"a log option", withAPI("logs: {fireLens: {image: 'a:1', options: {Name: a, 'Fn::Transform': x}}}"), function},
-		{"an operator", withAPI("permissions: [{actions: [s3:GetObject], resources: ['*'], conditions: {'Fn::Transform': {Name: [x]}}}]"), function},
-		{"a service's tag", withAPI("tags: {Ref: x}"), "services.api.tags.Ref: " + function},
-		{"an environment's tag", withDev("tags: {'Fn::Sub': x}"), function},
+		{"what a null leaves", withAPI("labels: {Ref: x, a: b}", "processes: {mail: {labels: {a: null}}}"),
+			says.InheritedBy("mail")},
+		{"a log option", withAPI("logs: {fireLens: {image: 'a:1', options: {Name: a, 'Fn::Transform': x}}}"), says.FunctionKey},
+		{"an operator", withAPI("permissions: [{actions: [s3:GetObject], resources: ['*'], conditions: {'Fn::Transform': {Name: [x]}}}]"),
+			says.FunctionKey},
+		{"a service's tag", withAPI("tags: {Ref: x}"), "services.api.tags.Ref: " + says.FunctionKey},
+		{"an environment's tag", withDev("tags: {'Fn::Sub': x}"), says.FunctionKey},
 		{"a variable that JavaScript names", withAPI("env: {__proto__: a}"), "env.__proto__: JavaScript reserves this name"},
 		{"a name that overrides lose", withAPI(overrides("container", "DockerLabels: {constructor: a}")), "the CDK drops"},
 	}...))

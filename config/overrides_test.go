@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func overriding(properties string) string {
@@ -13,22 +14,26 @@ func overriding(properties string) string {
 
 func TestMistypedOverrideIsRefusedAtItsLine(t *testing.T) {
 	wantEachReportedOnce(t, []mistake{
-		{"a name", overriding("taskDefinition: {PidMod: task}"), `:10:42: services.api.overrides.taskDefinition.PidMod: unknown property; did you mean "PidMode"?`},
-		{"a name from ECS's API", overriding("container: {systemControls: []}"), `did you mean "SystemControls"?`},
-		{"a name as the CDK spells it", overriding("service: {EnableEcsManagedTags: true}"), `did you mean "EnableECSManagedTags"?`},
-		{"a name in a list", overriding("container: {Ulimits: [{Name: nofile, SoftLimt: 1, HardLimit: 1}]}"), `Ulimits[0].SoftLimt: unknown property; did you mean "SoftLimit"?`},
+		{"a name", overriding("taskDefinition: {PidMod: task}"),
+			":10:42: services.api.overrides.taskDefinition.PidMod: " + says.UnknownProperty("PidMode")},
+		{"a name from ECS's API", overriding("container: {systemControls: []}"), says.UnknownProperty("SystemControls")},
+		{"a name as the CDK spells it", overriding("service: {EnableEcsManagedTags: true}"),
+			says.UnknownProperty("EnableECSManagedTags")},
+		{"a name in a list", overriding("container: {Ulimits: [{Name: nofile, SoftLimt: 1, HardLimit: 1}]}"),
+			"Ulimits[0].SoftLimt: " + says.UnknownProperty("SoftLimit")},
 		{"a name like no other", overriding("container: {LinuxParameters: {Zzz: 1}}"), "the properties here are Capabilities, Devices,"},
-		{"a sidecar's", withAPI("sidecars: {a: {overrides: {container: {Hostnam: a}}}}"), `sidecars.a.overrides.container.Hostnam: unknown property; did you mean "Hostname"?`},
-		{"a resource on a sidecar", withAPI("sidecars: {a: {overrides: {service: {}}}}"), "the keys here are container"},
+		{"a sidecar's", withAPI("sidecars: {a: {overrides: {container: {Hostnam: a}}}}"),
+			"sidecars.a.overrides.container.Hostnam: " + says.UnknownProperty("Hostname")},
+		{"a resource on a sidecar", withAPI("sidecars: {a: {overrides: {service: {}}}}"), says.UnknownKeyAmong("container")},
 		{"a required property", overriding("container: {Ulimits: [{Name: core, SoftLimit: 0}]}"), "Ulimits[0]: CloudFormation requires HardLimit"},
 		{"a number", overriding("container: {StartTimeout: 30s}"), `"30s" is not a number`},
-		{"a switch", overriding("container: {Privileged: yes}"), `"yes" is not a boolean`},
+		{"a switch", overriding("container: {Privileged: yes}"), says.NotBoolean("yes")},
 		{"a value for a list", overriding("container: {DnsServers: 10.0.0.2}"), "takes a list here"},
 		{"an empty item", overriding("container: {Environment: [~]}"), "Environment[0]: this item is empty"},
 		{"a list for a mapping", overriding("container: {DockerLabels: [a]}"), "takes keys and values here"},
 		{"a function", overriding("container: {Hostname: {Ref: Host}}"), "takes a single value here"},
-		{"a tag", overriding("container: {StartTimeout: !Ref Host}"), "the tag !Ref means nothing here"},
-		{"a dynamic reference", overriding("container: {Hostname: '{{resolve:ssm:/host}}'}"), "CloudFormation would evaluate"},
+		{"a tag", overriding("container: {StartTimeout: !Ref Host}"), says.UnknownTag("!Ref")},
+		{"a dynamic reference", overriding("container: {Hostname: '{{resolve:ssm:/host}}'}"), says.DynamicReference},
 		{"a worker's target group", withAPI("overrides: {targetGroup: {HealthCheckProtocol: HTTPS}}"), "only routes make a target group"},
 	})
 }
@@ -36,18 +41,20 @@ func TestMistypedOverrideIsRefusedAtItsLine(t *testing.T) {
 func TestOverrideThatWouldBreakAPromiseIsRefusedWithTheReason(t *testing.T) {
 	const breaker = "service: {DeploymentConfiguration: {DeploymentCircuitBreaker: {%s}}}"
 	wantEachReportedOnce(t, []mistake{
-		{"the image", overriding("container: {Image: nginx}"), "container.Image: this cannot be overridden: a deploy could replace the released image"},
+		{"the image", overriding("container: {Image: nginx}"),
+			"container.Image: " + says.NotOverridable + "a deploy could replace the released image"},
 		{"a sidecar's image", withAPI("sidecars: {a: {overrides: {container: {Image: nginx}}}}"), "could replace the released image"},
 		{"the containers", overriding("taskDefinition: {ContainerDefinitions: []}"), "could replace the released image"},
 		{"the task definition", overriding("service: {TaskDefinition: other}"), "could replace the released image"},
 		{"a count", withAPI("scaling: {max: 4}", "overrides: {service: {DesiredCount: 0}}"), "would reset a scaled count"},
 		{"the deployment controller", overriding("service: {DeploymentController: {Type: EXTERNAL}}"), "relies on ECS's own deployments"},
 		{"the network", overriding("service: {NetworkConfiguration: {}}"), "must start where the service's tasks do"},
-		{"the circuit breaker", overriding(fmt.Sprintf(breaker, "Enable: False")), "Enable: this cannot be overridden"},
-		{"its rollback", overriding(fmt.Sprintf(breaker, "Enable: true, Rollback: 'false'")), "Rollback: this cannot be overridden"},
+		{"the circuit breaker", overriding(fmt.Sprintf(breaker, "Enable: False")), "Enable: " + says.NotOverridable},
+		{"its rollback", overriding(fmt.Sprintf(breaker, "Enable: true, Rollback: 'false'")), "Rollback: " + says.NotOverridable},
 		{"the strategy", overriding("service: {DeploymentConfiguration: {Strategy: CANARY}}"), "set deployment.strategy instead"},
 		{"the health check", overriding("targetGroup: {HealthCheckEnabled: false}"), "to tell a bad release"},
-		{"a process's", withAPI("processes: {a: {overrides: {container: {Name: b}}}}"), "processes.a.overrides.container.Name: this cannot be"},
+		{"a process's", withAPI("processes: {a: {overrides: {container: {Name: b}}}}"),
+			"processes.a.overrides.container.Name: " + says.NotOverridable},
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -57,8 +58,9 @@ func TestMistakeInAProcessIsReportedOnceWhereItWasWritten(t *testing.T) {
 	const found, long = "port: 80, discovery: serviceConnect", "abcdefghijklmnopqrstuvwxyzabcdef"
 	wantEachReportedOnce(t, []mistake{
 		{"a value that all inherit", withAPI("stopTimeout: 1h", two), ":7:18: services.api.stopTimeout: "},
-		{"a key that all inherit", withAPI("comand: [a]", two), `services.api.comand: unknown key; did you mean "command"?`},
-		{"a value that is wrong only for a process", withAPI("memory: 512", own("cpu: 1024")), "8192 in steps of 1024 (as inherited by a)"},
+		{"a key that all inherit", withAPI("comand: [a]", two), "services.api.comand: " + says.UnknownKey("command")},
+		{"a value that is wrong only for a process", withAPI("memory: 512", own("cpu: 1024")),
+			says.Steps(2048, 8192, 1024) + " " + says.InheritedBy("a")},
 		{"a value of its own", withAPI(own("count: -1")), "services.api.processes.a.count: "},
 		{"an image", withAPI(own("image: {ecr: x/y}")), "processes.a.image: every process runs its service's image"},
 		{"a migration", withAPI(own("preRelease: {command: [m]}")), "processes.a.preRelease: this setting runs once in a release"},
@@ -68,10 +70,11 @@ func TestMistakeInAProcessIsReportedOnceWhereItWasWritten(t *testing.T) {
 		{"a role", withAPI(own("taskRole: arn:aws:iam::111111111111:role/r")), "shares its service's roles"},
 		{"another architecture", withAPI(own("architecture: arm64")), "checked for amd64"},
 		{"another network mode", onEC2(own("networkMode: bridge")), "its awsvpc mode"},
-		{"another retention", withAPI(own("logs: {retentionDays: 7}")), "its service's log group"},
+		{"another retention", withAPI(own("logs: {retentionDays: 7}")), says.ProcessSharesLogGroup},
 		{"a list", withAPI("processes: {a: [x]}"), "services.api.processes.a: found a list"},
-		{"a bad name", withAPI("processes: {Mail: {}}"), "is not a usable name"},
-		{"eleven", withAPI("processes: {" + strings.Join(strings.Split("abcdefghijk", ""), ": {}, ") + ": {}}"), "at most 10 processes, and this one has 11"},
+		{"a bad name", withAPI("processes: {Mail: {}}"), says.UnusableName("Mail")},
+		{"eleven", withAPI("processes: {" + strings.Join(strings.Split("abcdefghijk", ""), ": {}, ") + ": {}}"),
+			says.TooManyProcesses(11)},
 		{"the service's route", withAPI("port: 80", "routes: [{path: /*}]", own("port: 80, routes: [{path: /*}]")), "api and api/a both claim"},
 		{"a load balancer that is not there", withAPI(own("port: 80, routes: [{path: /*}], loadBalancer: internal")), "processes.a.routes: the environment has no internal"},
 		{"the name of a service", named(own(found)) + "  api-a: {image: {ecr: shop/api}}\n", "as api-a, which is the name of api-a"},

@@ -3,6 +3,8 @@ package config_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // onEC2 is withAPI for a service on instances.
@@ -13,26 +15,26 @@ func onEC2(lines ...string) string {
 func TestWhatAWSWouldRefuseIsRefusedAtOnce(t *testing.T) {
 	const route = "routes: [{path: /*}]"
 	wantEachReportedOnce(t, []mistake{
-		{"a daemon on Fargate", withAPI("daemon: true"), "services.api.daemon: this setting needs instances, and Fargate has none"},
+		{"a daemon on Fargate", withAPI("daemon: true"), "services.api.daemon: " + says.OnlyOnEC2},
 		{"a daemon with a count", onEC2("daemon: true", "count: 2"), "services.api.count: this setting does not apply to a daemon"},
-		{"a daemon that may double", onEC2("daemon: true", "deployment: {maxPercent: 200}"), "a daemon's old task must stop"},
-		{"placement on Fargate", withAPI("placement: {distinctInstance: true}"), "services.api.placement: this setting needs instances"},
-		{"bridge mode on Fargate", withAPI("networkMode: bridge"), "services.api.networkMode: this setting needs instances"},
-		{"a host volume on Fargate", withAPI("volumes: {v: {hostPath: /srv}}"), "Fargate has no host to mount from"},
-		{"Spot on EC2", onEC2("spot: {base: 1}"), "services.api.spot: this setting is for Fargate"},
+		{"a daemon that may double", onEC2("daemon: true", "deployment: {maxPercent: 200}"), says.DaemonOverlaps},
+		{"placement on Fargate", withAPI("placement: {distinctInstance: true}"), "services.api.placement: " + says.OnlyOnEC2},
+		{"bridge mode on Fargate", withAPI("networkMode: bridge"), "services.api.networkMode: " + says.OnlyOnEC2},
+		{"a host volume on Fargate", withAPI("volumes: {v: {hostPath: /srv}}"), says.NoHostToMount},
+		{"Spot on EC2", onEC2("spot: {base: 1}"), "services.api.spot: " + says.OnlyOnFargate},
 		{"EC2 with no instances", withAPI("capacity: ec2"), "the environment has no instances"},
 		{"ARM on x86 instances", onEC2("architecture: arm64"), "the environment's instances are not arm64"},
 		{"two strategies in one", onEC2("placement: {strategies: [{spread: zone, random: true}]}"), "set one of spread, binpack and random"},
 		{"a grace period with nothing to check", withAPI("healthCheck: {gracePeriod: 1m}"), "nothing checks this service's health"},
-		{"a host port in awsvpc mode", withAPI("port: 80", "hostPort: 8080"), "only bridge mode maps a host port"},
-		{"one port in two containers", withAPI("port: 80", "sidecars: {s: {ports: [{port: 80}]}}"), "container app already has port 80"},
-		{"a mount with no volume", withAPI("mounts: [{volume: v, path: /v}]"), `there is no volume "v"`},
-		{"waiting for health with no probe", withAPI("after: {s: healthy}", "sidecars: {s: {}}"), "s has no probe"},
+		{"a host port in awsvpc mode", withAPI("port: 80", "hostPort: 8080"), says.HostPortNeedsBridge},
+		{"one port in two containers", withAPI("port: 80", "sidecars: {s: {ports: [{port: 80}]}}"), says.PortTaken("app", 80)},
+		{"a mount with no volume", withAPI("mounts: [{volume: v, path: /v}]"), says.NoSuchVolume("v")},
+		{"waiting for health with no probe", withAPI("after: {s: healthy}", "sidecars: {s: {}}"), says.NeverHealthy("s")},
 		{"waiting for an essential container's exit", withAPI("after: {s: success}", "sidecars: {s: {}}"), "set essential: false on it"},
-		{"a container that waits for itself", withAPI("after: {app: start}"), "wait for each other"},
-		{"a sidecar image with no tag", withAPI("sidecars: {s: {image: nginx}}"), "has no tag or digest"},
-		{"sidecars larger than the task", withAPI("sidecars: {s: {memory: 512}}"), "make the task larger"},
-		{"exec with a read-only root", withAPI("exec: true", "readOnlyRoot: true"), "keep exec or readOnlyRoot"},
+		{"a container that waits for itself", withAPI("after: {app: start}"), says.WaitForEachOther("app", "app")},
+		{"a sidecar image with no tag", withAPI("sidecars: {s: {image: nginx}}"), says.NoTagOrDigest("nginx")},
+		{"sidecars larger than the task", withAPI("sidecars: {s: {memory: 512}}"), says.SidecarsTooLarge(0, 512, 256, 512)},
+		{"exec with a read-only root", withAPI("exec: true", "readOnlyRoot: true"), says.ExecNeedsWritableRoot},
 		{"FireLens with no image", withAPI("logs: {fireLens: {options: {Name: s3}}}"), "services.api.logs.fireLens.image: missing"},
 		{"a canary with no route", withAPI("deployment: {strategy: canary}"), "give it exactly one, or use rolling"},
 		{"blue/green with request scaling", withAPI("port: 80", route, "deployment: {strategy: blueGreen}", "scaling: {max: 3, requestsPerMinute: 9}"), "request scaling watches one target group"},
@@ -41,7 +43,8 @@ func TestWhatAWSWouldRefuseIsRefusedAtOnce(t *testing.T) {
 		{"a five-field cron", withAPI("jobs: {j: {schedule: '0 3 * * *', command: [j]}}"), "cron with AWS's six fields"},
 		{"a cron with no question mark", withAPI("jobs: {j: {schedule: 'cron(0 3 * * * *)', command: [j]}}"), "AWS wants ? for exactly one"},
 		{"an unknown time zone", withAPI("jobs: {j: {schedule: rate(5 minutes), timeZone: Paris, command: [j]}}"), "is not a time zone"},
-		{"a job beside a fixed host port", onEC2("networkMode: host", "port: 80", "jobs: {j: {schedule: rate(5 minutes), command: [j]}}"), "its host ports clash"},
+		{"a job beside a fixed host port", onEC2("networkMode: host", "port: 80", "jobs: {j: {schedule: rate(5 minutes), command: [j]}}"),
+			says.JobPortsClash},
 		{"a queue by its URL", withAPI("scaling: {max: 3, queue: {name: 'https://sqs/q', messagesPerTask: 5}}"), "give the name, not the URL"},
 		{"discovery with no namespace", withAPI("port: 80", "discovery: cloudMap"), "the environment has no namespace"},
 		{"a caller that does not exist", withAPI("port: 80", "allowFrom: [web]"), `"web" is not a service of this environment`},
@@ -55,8 +58,9 @@ func TestRolesAndPromotionsAreChecked(t *testing.T) {
 	}
 	wantEachReportedOnce(t, []mistake{
 		{"a wildcard repository", withDev("pipelines: {ci: {github: {repository: 'acme/*', branch: main}}}"), "with no wildcard"},
-		{"any job of a repository", withDev("pipelines: {ci: {github: {repository: acme/shop}}}"), "exactly one of branch, environment and pullRequests"},
-		{"releases from pull requests", withDev("pipelines: {ci: {github: {repository: acme/shop, pullRequests: true}}}"), "anyone who can open a pull request"},
+		{"any job of a repository", withDev("pipelines: {ci: {github: {repository: acme/shop}}}"), says.WhichJobsToTrust},
+		{"releases from pull requests", withDev("pipelines: {ci: {github: {repository: acme/shop, pullRequests: true}}}"),
+			says.PullRequestsTrusted},
 		{"a pipeline for an unknown service", withDev("pipelines: {ci: {services: [web], principal: 'arn:aws:iam::111111111111:root'}}"), "use one of api"},
 		{"two providers in one account", both("createGithubProvider: true, ", "createGithubProvider: true, "), "an account can have only one OIDC provider"},
 		{"promotion from nowhere", both("", "promotion: {from: stage}, "), `"stage" is not another environment; use one of dev`},

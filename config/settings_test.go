@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -18,19 +19,20 @@ func TestContainerSettingsThatCannotWorkAreRefused(t *testing.T) {
 	agent := func(settings string) string { return withAPI("sidecars: {agent: {" + settings + "}}") }
 	files := "envFiles: [" + strings.Repeat("s3://conf/a.env, ", 6) + "]"
 	wantEachReportedOnce(t, []mistake{
-		{"init as a program", withAPI("init: tini"), `:7:11: services.api.init: "tini" is not a boolean`},
-		{"Docker's word for a restart", agent("restart: always"), `agent.restart: "always" is not a boolean`},
+		{"init as a program", withAPI("init: tini"), ":7:11: services.api.init: " + says.NotBoolean("tini")},
+		{"Docker's word for a restart", agent("restart: always"), "agent.restart: " + says.NotBoolean("always")},
 		{"a restart of what a job runs", withAPI("restart: true", "jobs: {j: {schedule: rate(5 minutes), command: [j]}}"), "would start again and again"},
 		{"an unknown limit", withAPI("ulimits: {files: 9}"), `ulimits.files: ECS has no limit "files"; use one of core, cpu`},
-		{"a limit in words", withAPI("ulimits: {core: unlimited}"), `"unlimited" is not a whole number`},
+		{"a limit in words", withAPI("ulimits: {core: unlimited}"), says.NotWholeNumber("unlimited")},
 		{"a negative limit", withAPI("ulimits: {core: -2}"), "or -1 for none"},
-		{"a soft limit alone", agent("ulimits: {nproc: {soft: 9}}"), "the soft limit of 9 is above the hard limit of 0"},
-		{"no soft limit under a hard one", withAPI("ulimits: {stack: {soft: -1, hard: 9}}"), "is above the hard limit"},
+		{"a soft limit alone", agent("ulimits: {nproc: {soft: 9}}"), says.SoftAboveHard(9, 0)},
+		{"no soft limit under a hard one", withAPI("ulimits: {stack: {soft: -1, hard: 9}}"), says.SoftAboveHard(-1, 9)},
 		{"no open files", withAPI("ulimits: {nofile: {hard: 4096}}"), "must open some files"},
 		{"more files than Fargate allows", withAPI("ulimits: {nofile: 2000000}"), "Fargate allows 1048576"},
-		{"a label with its value", withAPI("labels: {team=shop: x}"), "cannot name a label"},
-		{"labels that fill the task definition", withAPI("labels: {a: " + strings.Repeat("x", 70_000) + "}"), "the task definition would take"},
-		{"a reservation above the task", withAPI("memoryReservation: 600"), "memoryReservation: 600 is out of range; use 6 to 512"},
+		{"a label with its value", withAPI("labels: {team=shop: x}"), says.NotLabelName("team=shop")},
+		{"labels that fill the task definition", withAPI("labels: {a: " + strings.Repeat("x", 70_000) + "}"),
+			says.DefinitionTooLarge},
+		{"a reservation above the task", withAPI("memoryReservation: 600"), "memoryReservation: " + says.OutOfRange(600, 6, 512)},
 		{"a reservation above its limit", agent("memory: 64, memoryReservation: 128"), "above the sidecar's limit of 64"},
 		{"reservations that add up", withAPI("memoryReservation: 400", "sidecars: {agent: {memory: 200}}"), "api.memoryReservation: the containers reserve 600 MiB of the task's 512"},
 		{"a local file of variables", withAPI("envFiles: [.env]"), "envFiles[0]: \".env\" is not a file that ECS reads"},
@@ -41,9 +43,10 @@ func TestContainerSettingsThatCannotWorkAreRefused(t *testing.T) {
 		{"credentials for ECR", agent("image: '111111111111.dkr.ecr.us-east-1.amazonaws.com/agent:1', credentials: hub"), "ECS pulls from ECR with IAM"},
 		{"credentials in the clear", agent("image: 'acme/agent:1', credentials: 'me:word'"), `agent.credentials: "me:word" is not a secret's name`},
 		{"a router's secret with no source", fireLens("secrets: {apikey: {}}"), "fireLens.secrets.apikey.ssm: missing"},
-		{"a router's secret in another region", fireLens("secrets: {apikey: {secretsManager: 'arn:aws:secretsmanager:eu-west-1:111111111111:secret:k-AbCdEf'}}"), "this ARN is in eu-west-1"},
-		{"a router's secret that is an option too", fireLens("secrets: {Name: {ssm: /name}}"), "Name is also under options"},
-		{"a router that is perhaps essential", fireLens("essential: maybe"), "is not a boolean"},
+		{"a router's secret in another region", fireLens("secrets: {apikey: {secretsManager: 'arn:aws:secretsmanager:eu-west-1:111111111111:secret:k-AbCdEf'}}"),
+			says.ARNInOtherRegion("eu-west-1", "us-east-1")},
+		{"a router's secret that is an option too", fireLens("secrets: {Name: {ssm: /name}}"), says.SecretIsAlsoOption("Name")},
+		{"a router that is perhaps essential", fireLens("essential: maybe"), says.NotBoolean("maybe")},
 	})
 	wantEachWarnedOfOnce(t, []mistake{
 		{"a restart that hides a crash from a release", withAPI("restart: true", "deployment: {settle: 10m}"), "would miss the crash"},
@@ -88,12 +91,14 @@ func TestServingSettingsThatCannotWorkAreRefused(t *testing.T) {
 		{"gRPC with HTTP's codes", serviceIn(secured, routed+"protocol: grpc, healthCheck: {codes: 200}"), "use codes from 0 to 99"},
 		{"gRPC with a range that runs down", serviceIn(secured, routed+"protocol: grpc, healthCheck: {codes: 12-5}"), "use codes from 0 to 99"},
 		{"gRPC with HTTP's path", serviceIn(secured, routed+"protocol: grpc, healthCheck: {path: /healthz}"), "is not a gRPC method"},
-		{"stickiness as a switch", serviceIn("", routed+"stickiness: true"), "is not a length of time"},
+		{"stickiness as a switch", serviceIn("", routed+"stickiness: true"), says.NotDuration("true")},
 		{"stickiness for a month", serviceIn("", routed+"stickiness: 720h"), "from 1s to 168h"},
 		{"stickiness with no route", serviceIn("", "stickiness: 1h"), "is for the target group behind the routes"},
-		{"a check on no port", serviceIn("", routed+"healthCheck: {port: 70000}"), "healthCheck.port: 70000 is out of range"},
+		{"a check on no port", serviceIn("", routed+"healthCheck: {port: 70000}"),
+			"healthCheck.port: " + says.OutOfRange(70000, 1, 65535)},
 		{"a check on a port that moves", serviceIn("ec2: {}", routed+proxy+"capacity: ec2, networkMode: bridge, healthCheck: {port: 8080}"), "with a hostPort"},
-		{"a target group by its name", serviceIn(noBalancer, "port: 80, targetGroup: old"), "is not the right kind of ARN"},
+		{"a target group by its name", serviceIn(noBalancer, "port: 80, targetGroup: old"),
+			says.WrongKindOfARN("old", "arn:aws:elasticloadbalancing:REGION:ACCOUNT:targetgroup/")},
 		{"a target group in a new VPC", serviceIn("", targetGroup+"port: 80"), "name that VPC under network.existing"},
 		{"a target group with no port", serviceIn(noBalancer, targetGroup), "the target group needs a port"},
 		{"a target group with a check of ours", serviceIn(noBalancer, targetGroup+"port: 80, healthCheck: {path: /up}"), "keeps its own health check"},
@@ -117,17 +122,23 @@ func TestOtherServiceSettingsThatCannotWorkAreRefused(t *testing.T) {
 		return "tags: {" + strings.Join(all, ", ") + "}"
 	}
 	wantEachReportedOnce(t, []mistake{
-		{"a cooldown with no unit", withAPI("scaling: {max: 3, cooldown: 60}"), `scaling.cooldown: "60" is not a length of time`},
-		{"a cooldown of days", withAPI("scaling: {max: 3, cooldown: {in: 48h}}"), "cooldown.in: 48h is out of range"},
-		{"AWS's own tag", withAPI("tags: {'aws:team': shop}"), "services.api.tags.aws:team: AWS keeps tags"},
-		{"a tag in another case than the environment's", serviceIn("tags: {Team: a}", "tags: {team: b}"), "api.tags.team: IAM ignores the case"},
+		{"a cooldown with no unit", withAPI("scaling: {max: 3, cooldown: 60}"), "scaling.cooldown: " + says.NotDuration("60")},
+		{"a cooldown of days", withAPI("scaling: {max: 3, cooldown: {in: 48h}}"),
+			"cooldown.in: " + says.SecondsOutOfRange("48h", "1s", "24h")},
+		{"AWS's own tag", withAPI("tags: {'aws:team': shop}"), "services.api.tags.aws:team: " + says.ReservedTag},
+		{"a tag in another case than the environment's", serviceIn("tags: {Team: a}", "tags: {team: b}"),
+			"api.tags.team: " + says.TagInOtherCase("Team")},
 		{"too many tags in all", serviceIn(tags("a"), tags("b")), "the service has 50 tags"},
-		{"a log group by its ARN", withAPI("logs: {group: 'arn:aws:logs:us-east-1:111111111111:log-group:a'}"), "give the name, not the ARN"},
+		{"a log group by its ARN", withAPI("logs: {group: 'arn:aws:logs:us-east-1:111111111111:log-group:a'}"),
+			says.NotLogGroupName("arn:aws:logs:us-east-1:111111111111:log-group:a")},
 		{"a retention for an existing log group", withAPI("logs: {group: /shop, retentionDays: 7}"), "keeps its own retention"},
-		{"a process's own log group", withAPI("processes: {a: {logs: {group: /shop}}}"), "logs.group: a process logs to its service's log group"},
-		{"a job's timeout that no sweep could keep", withAPI(job("timeout: 20s")), "jobs.j.timeout: 20s is out of range; use whole seconds from 1m to 720h"},
-		{"a job's CPU that Fargate lacks", withAPI(job("cpu: 300")), "jobs.j.cpu: Fargate does not offer cpu 300"},
-		{"a job's memory that does not suit its CPU", withAPI(job("cpu: 1024, memory: 512")), "jobs.j.memory: Fargate does not offer 512 MiB with cpu 1024"},
+		{"a process's own log group", withAPI("processes: {a: {logs: {group: /shop}}}"),
+			"logs.group: " + says.ProcessSharesLogGroup},
+		{"a job's timeout that no sweep could keep", withAPI(job("timeout: 20s")),
+			"jobs.j.timeout: " + says.SecondsOutOfRange("20s", "1m", "720h")},
+		{"a job's CPU that Fargate lacks", withAPI(job("cpu: 300")), "jobs.j.cpu: " + says.FargateCPU(300)},
+		{"a job's memory that does not suit its CPU", withAPI(job("cpu: 1024, memory: 512")),
+			"jobs.j.memory: " + says.FargateMemory(512, 1024, says.Steps(2048, 8192, 1024))},
 		{"a job too small for the sidecars", withAPI("memory: 2048", "sidecars: {s: {memory: 1024}}", job("memory: 512")), "has the service's containers"},
 		{"a job larger than an instance", serviceIn("ec2: {instanceType: m7i.large}", "capacity: ec2, "+job("memory: 9000")), "this job would never start"},
 	})
@@ -145,7 +156,7 @@ func TestJobRunsTheImagesCommandOnlyIfNothingElseDoes(t *testing.T) {
 	idle := parse(t, withAPI(job, "count: 0")).Environments["dev"].Services["api"]
 	rig.Equal(t, string(rig.Must(json.Marshal(idle.JobOverrides(idle.Jobs["j"])))(t)), `{"containerOverrides":[{"name":"app"}]}`)
 	wantEachReportedOnce(t, []mistake{
-		{"a service with tasks", withAPI(job), "the job needs a command"},
-		{"a service with a command", withAPI(job, "count: 0", "command: [serve]"), "the job needs a command"},
+		{"a service with tasks", withAPI(job), says.JobNeedsCommand},
+		{"a service with a command", withAPI(job, "count: 0", "command: [serve]"), says.JobNeedsCommand},
 	})
 }

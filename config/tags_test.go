@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestSubFillsFiveNamesAndAPlainValueStaysText(t *testing.T) {
@@ -74,18 +75,20 @@ func TestMistakeInATagIsReportedOnce(t *testing.T) {
 		{"a bad export name", withAPI("env: {A: !ImportValue db_host}"), `"db_host" cannot name an export`},
 		{"an import where a value is needed early", withAPI("cpu: !ImportValue size"), "!ImportValue is for variables, secrets' ARNs,"},
 		{"an import in an environment", withDev("namespace: !ImportValue name"), "!ImportValue is for"},
-		{"an import that could turn the breaker off", withAPI("overrides: {service: {DeploymentConfiguration: {DeploymentCircuitBreaker: {Enable: !ImportValue a}}}}"), "cannot be overridden"},
+		{"an import that could turn the breaker off", withAPI("overrides: {service: {DeploymentConfiguration: {DeploymentCircuitBreaker: {Enable: !ImportValue a}}}}"),
+			says.NotOverridable},
 		{"an account that is needed early", withAPI(early), "the environment names no account; set the environment's account"},
 		{"a service's name outside one", withDev("namespace: !Sub '${service}.internal'"), "${service} has no value outside a service"},
 		{"an environment's name outside one", strings.Replace(withAPI(), "registry: {region: us-east-1}", "registry: {region: !Sub '${region}'}", 1), "no value outside an environment"},
 		{"a region from itself", strings.Replace(withAPI(), "dev: {region: us-east-1}", "dev: {region: !Sub '${region}'}", 1), "get their values from this key"},
 		{"a bad name for the app", strings.Replace(withAPI("serviceName: !Sub ${app}"), "app: shop", "app: shop.", 1), ":1:6: app: "},
 		{"no region", strings.Replace(withAPI("serviceName: !Sub ${region}-a"), "dev: {region: us-east-1}", "dev: {}", 1), "dev.region: missing"},
-		{"a result that is no number", withDev("defaults: {cpu: !Sub '${env}'}"), `"dev" is not a whole number`},
+		{"a result that is no number", withDev("defaults: {cpu: !Sub '${env}'}"), says.NotWholeNumber("dev")},
 		{"a text for a list", withAPI("securityGroups: !Sub sg-${app}"), "write a list"},
-		{"a bad ARN around the account", withAPI("taskRole: !Sub arn:aws:iam::${account}:user/a"), `"arn:aws:iam::${account}:user/a" is not the right kind of ARN`},
+		{"a bad ARN around the account", withAPI("taskRole: !Sub arn:aws:iam::${account}:user/a"),
+			says.WrongKindOfARN("arn:aws:iam::${account}:user/a", "arn:aws:iam::ACCOUNT:role/")},
 		{"a token by way of an escape", withAPI("user: !Sub ${!Token[account]}"), "one of its own placeholders"},
-		{"a dynamic reference", withAPI("user: !Sub '{{resolve:ssm:/a}}'"), "CloudFormation would evaluate"},
+		{"a dynamic reference", withAPI("user: !Sub '{{resolve:ssm:/a}}'"), says.DynamicReference},
 	})
 	parse(t, withAPI(early, "enabled: false"))
 }

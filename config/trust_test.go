@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const (
@@ -48,7 +50,7 @@ func wantRefused(t *testing.T, want string, texts []string) {
 }
 
 func TestNoRoleTrustsMoreThanOneOwner(t *testing.T) {
-	wantRefused(t, "could match a stranger's jobs", subjects{
+	wantRefused(t, says.SubjectTooWide, subjects{
 		gitHub: {
 			"repository_owner:*", "repository_owner:acme*", "repository_owner:acm?", "repository_owner_id:12*", "repository_id:*",
 			"repo:*", "repo:acme*/shop:ref:refs/heads/main", "repo:*/shop:environment:prod", "repository:*/shop", "repo*",
@@ -119,9 +121,9 @@ func TestDeployAndOperatorRolesTrustNeitherAnyBranchNorAPullRequest(t *testing.T
 	for _, role := range []string{deployRole, operatorRole} {
 		with := func(trust string) string { return withDev(fmt.Sprintf(role, trust)) }
 		wantEachReportedOnce(t, []mistake{
-			{"pull requests", with("{github: {repository: acme/infra, pullRequests: true}}"), "open a pull request"},
+			{"pull requests", with("{github: {repository: acme/infra, pullRequests: true}}"), says.PullRequestsTrusted},
 			{"any branch", with("{github: {repository: acme/infra, branch: '*'}}"), "name one branch"},
-			{"no branch", with("{github: {repository: acme/infra}}"), "exactly one of"},
+			{"no branch", with("{github: {repository: acme/infra}}"), says.WhichJobsToTrust},
 			{"any principal", with("{principal: '*'}"), "with no wildcard"},
 			{"any account", with("{principal: 'arn:aws:iam::*:root'}"), "with no wildcard"},
 			{"an account that only the deploy knows", with("{principal: !Sub 'arn:aws:iam::${account}:root'}"), "account"},

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // chained returns sidecars that each wait for the next two. The ways through them double with every one or two.
@@ -31,7 +33,7 @@ func TestOnlyAChainThatClosesIsACycle(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 	s.Sidecars["p8"].After["p0"] = Started
-	if got := fmt.Sprint(s.Check(false)); !strings.Contains(got, "p8 and p0 wait for each other") {
+	if got := fmt.Sprint(s.Check(false)); !strings.Contains(got, says.WaitForEachOther("p8", "p0")) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/aws/smithy-go"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestDenialNamesTheActionEvenIfAWSDoesNot(t *testing.T) {
@@ -18,7 +20,7 @@ func TestDenialNamesTheActionEvenIfAWSDoesNot(t *testing.T) {
 		"sts:AssumeRole":       &smithy.OperationError{ServiceID: "SSM", OperationName: "GetParameters", Err: fmt.Errorf("get identity: %w", denied("STS", "AssumeRole", "no"))},
 	} {
 		var out strings.Builder
-		if exit := report(&out, fmt.Errorf("reading: %w", err)); exit != 2 || !strings.HasPrefix(out.String(), "holdfast: reading: not allowed to call "+action+": ") {
+		if exit := report(&out, fmt.Errorf("reading: %w", err)); exit != 2 || !strings.HasPrefix(out.String(), "holdfast: reading: "+says.Denied(action)+": ") {
 			t.Errorf("got exit %d and %q; want 2 and %s", exit, out.String(), action)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // each writes a form once for each number from 1, which stands for its #.
@@ -106,11 +107,12 @@ func BenchmarkRefuseAgainstLoadingHundredServices(b *testing.B) {
 		refusal string
 	}{
 		{"a chain of sidecars", app{environments: 1, services: 1, service: "sidecars: {p34: {}, p35: {}, " + strings.Join(chain, ", ") + "}"}, "holds 10 containers"},
-		{"1000 services in 1000 environments", app{environments: 1000, services: 1000}, "a file can have 500"},
-		{"1000 services in 500 environments", app{environments: 500, services: 1000}, "services and processes in all"},
-		{"10000 environments", app{environments: 10_000, services: 1}, "a file can have 500"},
+		{"1000 services in 1000 environments", app{environments: 1000, services: 1000}, says.TooManyEnvironments(1000)},
+		{"1000 services in 500 environments", app{environments: 500, services: 1000}, says.TooManyServices},
+		{"10000 environments", app{environments: 10_000, services: 1}, says.TooManyEnvironments(10_000)},
 		{"1000 processes", app{environments: 10, services: 1, service: "processes: {" + each(1000, "p#: {}") + "}"}, "at most 10 processes"},
-		{"1 MiB in the defaults", app{environments: 10, services: 100, defaults: "env: {V: " + strings.Repeat("x", 1<<20) + "}"}, "MiB of text"},
+		{"1 MiB in the defaults", app{environments: 10, services: 100, defaults: "env: {V: " + strings.Repeat("x", 1<<20) + "}"},
+			says.TooMuchText},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			compare(b, loading(b, c.app, c.refusal), loading(b, app{environments: 10, services: 100}, ""))

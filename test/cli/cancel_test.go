@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestPipelineCancelsAHungMigrationDuringAFreeze(t *testing.T) {
@@ -14,7 +15,8 @@ func TestPipelineCancelsAHungMigrationDuringAFreeze(t *testing.T) {
 	d.holdfast(0, "freeze --env dev --reason incident")
 
 	d.asPipeline(d.Account, "dev")
-	rig.Contains(t, d.holdfast(0, "cancel web --env dev").Stdout, "release 2 failed", "cancelled by request 3", "may be half done")
+	rig.Contains(t, d.holdfast(0, "cancel web --env dev").Stdout, "release 2 failed",
+		says.CancelledBy(3), says.MigrationInterrupted)
 	rig.Equal(t, d.Await(web, hung).CancelledBy, 3)
 	d.wantRevision(d.v1, "OLD_NAME")
 	d.WantNothingUnmodelled()

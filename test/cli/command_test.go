@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestCommandDoesNotLinkTheCDK(t *testing.T) {
@@ -29,7 +30,7 @@ func TestBadUsageExitsWithTwoAndCallsNothing(t *testing.T) {
 		"release api --env dev --image=":       "names no image",
 		"release --env dev --image v1":         "at least one service",
 		"history api worker --env dev":         "one service",
-		"status --env ../prod":                 "not a usable name",
+		"status --env ../prod":                 says.UnusableName("../prod"),
 		"status --env dev --colour":            "holdfast status --help",
 		"promote api --from dev --to dev":      "two environments",
 		"status --env dev --profile other":     "no profile other",

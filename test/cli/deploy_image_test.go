@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 )
 
@@ -55,9 +56,9 @@ func TestImageAndSettingsArriveInOneRevisionOrGoBackTogether(t *testing.T) {
 		words string
 	}{
 		"v2-good":           {0, 1, "release 2 succeeded"},
-		"v2-failon-migrate": {1, 0, "the pre-release task failed"},
-		"v2-failon-mail":    {1, 1, "exited with code 1"},
-		"v2-failon-smoke":   {1, 2, "Put back the earlier template of shop-dev-service-web"},
+		"v2-failon-migrate": {1, 0, says.TaskFailed(says.PreRelease)},
+		"v2-failon-mail":    {1, 1, says.Exited(1)},
+		"v2-failon-smoke":   {1, 2, says.TemplatePutBack("shop-dev-service-web")},
 	} {
 		t.Run(tag, func(t *testing.T) {
 			d := newDeployment(t)
@@ -194,7 +195,7 @@ func TestDeployDoesNotTakeAnEarlierUpdateForItsOwn(t *testing.T) {
 					t.Fatal("the deploy still holds the releases")
 				}
 			}
-			rig.Contains(t, d.deploy(1, "--yes --image web="+d.push(c.tag)).Stderr, c.words, "releases are no longer held")
+			rig.Contains(t, d.deploy(1, "--yes --image web="+d.push(c.tag)).Stderr, c.words, says.PauseLifted)
 			d.Advance(10 * time.Minute)
 			status := d.Status(web)
 			d.wantRevision(status.Good, "OLD_NAME")

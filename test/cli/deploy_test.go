@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -126,7 +127,7 @@ func TestReleaseThatMeetsADeployWaitsAndThenGoesOut(t *testing.T) {
 	d.cdk.Prepared = func(assembly.Stack) { request = d.Request(web, "v2") }
 	d.cdk.Executed = func(assembly.Stack) {
 		rig.Equal(t, d.Status(web).State, record.Waiting)
-		rig.Contains(t, d.Status(web).Reason, "waiting for a deploy by", "DeployRole")
+		rig.Contains(t, d.Status(web).Reason, says.AwaitsDeploy, "DeployRole")
 		rig.Equal(t, d.Status(api).Pauses, nil)
 	}
 	d.deploy(0, "--yes")
@@ -154,7 +155,7 @@ func TestDeployPassesOnTheFailureOfCDKAndLetsGo(t *testing.T) {
 		}
 		return nil
 	})
-	rig.Contains(t, d.deploy(1, "--yes").Stderr, "made to fail", "releases are no longer held")
+	rig.Contains(t, d.deploy(1, "--yes").Stderr, "made to fail", says.PauseLifted)
 	d.Advance(10 * time.Second)
 	rig.Equal(t, d.Status(web).Pauses, nil)
 }
@@ -178,10 +179,12 @@ func TestVerbsSayToDeployAnEnvironmentWhoseControllerIsTooOld(t *testing.T) {
 	d.Put(dev.Roster(), string(rig.Must(json.Marshal(roster))(t)))
 	d.Request(web, d.push("hangtask"))
 	d.caller = sandbox.Caller{}
-	for _, out := range []rig.Result{
-		d.deploy(2, "--yes"), d.holdfast(2, "cancel web --env dev"), d.holdfast(2, "scale web --env dev --count 3"),
+	for verb, out := range map[string]rig.Result{
+		"deploy": d.deploy(2, "--yes"),
+		"cancel": d.holdfast(2, "cancel web --env dev"),
+		"scale":  d.holdfast(2, "scale web --env dev --count 3"),
 	} {
-		rig.Contains(t, out.Stderr, "too old", "shop-dev-release", "deploy this environment")
+		rig.Contains(t, out.Stderr, "shop-dev-release", says.TooOld(verb))
 	}
 	rig.Equal(t, slices.ContainsFunc(d.cdk.Runs, func(args []string) bool { return slices.Contains(args, "dev/service-web") }), false)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 )
 
@@ -114,7 +115,7 @@ func TestDeployShowsEachPlanThatItAsksAboutAlsoUnderJSON(t *testing.T) {
 	d.answer = "y\ny\n"
 	said := strings.Split(d.deploy(0, "--json").Stderr, "[y/N]")
 	rig.Contains(t, said[0], "NEW_NAME")
-	rig.Contains(t, said[1], "releases are no longer held", "NEW_NAME", "Deploy shop-dev-release")
+	rig.Contains(t, said[1], says.PauseLifted, "NEW_NAME", "Deploy shop-dev-release")
 	d.wantNothingLeft()
 }
 
@@ -141,7 +142,7 @@ func TestDeployIgnoresAHoldThatHasRunOutWhileTheControllerIsDown(t *testing.T) {
 	d.Advance(6 * time.Minute)
 	d.within(10 * time.Minute)
 	said := d.deploy(2, "--yes").Stderr
-	rig.Contains(t, said, "could not pause the releases of web", "the controller")
+	rig.Contains(t, said, says.PauseRefused+"web", "the controller")
 	rig.Lacks(t, said, "another deploy")
 
 	d.once(func() { d.Down = false })
@@ -174,7 +175,8 @@ func TestTimeoutEndsEachWaitOfADeploy(t *testing.T) {
 			d := newDeployment(t)
 			d.within(15 * time.Minute)
 			c.stall(d)
-			rig.Contains(t, d.deploy(1, "--yes --timeout 10m "+c.flags).Stderr, "timeout of 10m0s, while waiting for "+awaited)
+			rig.Contains(t, d.deploy(1, "--yes --timeout 10m "+c.flags).Stderr,
+				says.Timeout("10m0s")+", while waiting for "+awaited)
 			for _, hold := range rig.Must(d.Store.Pauses(ctx, dev))(t) {
 				rig.Equal(t, hold.Lease > 0, hold.ID == "other")
 			}

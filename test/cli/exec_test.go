@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 )
 
@@ -42,7 +43,7 @@ func TestExecSaysWhatIsMissingUntilItCanConnect(t *testing.T) {
 	rig.Contains(t, w.holdfast(2, "exec api --env dev --container db").Stderr, "use one of app")
 
 	standIns(t, "echo 'An error occurred (AccessDeniedException)' >&2; exit 254", "aws", plugin)
-	rig.Contains(t, w.holdfast(2, "exec api --env dev").Stderr, "not allowed to call ecs:ExecuteCommand")
+	rig.Contains(t, w.holdfast(2, "exec api --env dev").Stderr, says.Denied("ecs:ExecuteCommand"))
 	standIns(t, "echo 'An error occurred (TargetNotConnectedException)' >&2; exit 254", "aws", plugin)
 	rig.Contains(t, w.holdfast(2, "exec api --env dev").Stderr, "agent", "ssmmessages")
 }

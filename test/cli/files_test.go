@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/harness/taskdef"
 )
@@ -30,7 +31,8 @@ func TestOurOwnTemplatesAreClean(t *testing.T) {
 
 func TestCheckHoldsAnEditedTemplateOfOursToTheGuards(t *testing.T) {
 	edited := strings.Replace(synth.Config(t, shop).Stacks["shop-dev-service-api"].Body, "{", `{"Transform": "AWS::LanguageExtensions",`, 1)
-	rig.Contains(t, emptyWorld(t).holdfast(1, "check", rig.WriteFile(t, "api.json", edited)).Stdout, "api.json:1: hazard: the template has a transform")
+	rig.Contains(t, emptyWorld(t).holdfast(1, "check", rig.WriteFile(t, "api.json", edited)).Stdout,
+		"api.json:1: hazard: "+says.TransformHazard)
 }
 
 func TestCheckReportsTheOtherFilesWhenOneIsUnreadable(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -14,7 +15,8 @@ import (
 func TestFreezeRejectsReleasesAndLetsARollbackThrough(t *testing.T) {
 	w := released(t, "v1", "v2")
 	w.holdfast(0, "freeze api --env dev --reason", "checkout\x1b[2J errors")
-	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "the service is frozen by arn:aws:iam::123456789012:user/admin", "checkout")
+	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout,
+		"the service is "+says.FrozenBy("arn:aws:iam::123456789012:user/admin"), "checkout")
 	w.holdfast(0, "rollback api --env dev")
 	rig.Contains(t, w.holdfast(1, "release api --env dev --image v3").Stderr, "rejected", "frozen", "errors")
 	w.WantRunning(api.StackName(), w.v1, 2)
@@ -55,7 +57,8 @@ func TestFreezeWaitDoesNotReturnUnheardOrUndone(t *testing.T) {
 	w := released(t, "v1")
 	w.Down = true
 	w.StaleParameters(func(string) bool { return true })
-	rig.Contains(t, w.holdfast(1, "freeze api --env dev --wait --timeout 2m").Stderr, "has not picked this up", "timeout")
+	rig.Contains(t, w.holdfast(1, "freeze api --env dev --wait --timeout 2m").Stderr,
+		says.NotPickedUp("shop-dev-release"), "timeout")
 	w.once(func() { w.Put(dev.Freeze(), record.Freeze{By: "someone"}.Encode()) })
 	rig.Contains(t, w.holdfast(1, "freeze --env dev --wait").Stderr, "someone has since undone your change")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/jobs"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -119,7 +120,7 @@ func TestFailedJobIsReportedOnceAndShowsItsLog(t *testing.T) {
 				}
 			}
 			w.until(1, 5)
-			const failed = " at 2030-01-01T00:40:20Z failed: Essential container in task exited, container app exited with code 1"
+			failed := " at 2030-01-01T00:40:20Z failed: Essential container in task exited, container app " + says.Exited(1)
 			rig.Equal(t, w.alerts(), []string{"shop/dev/web/mail: the run of digest" + failed})
 			rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "the run of mail's digest"+failed)
 
@@ -157,7 +158,8 @@ func TestJobThatCannotStartIsOverdueUntilItRunsAgain(t *testing.T) {
 
 func TestLogsOfAJobRefusesWhatNamesNoRun(t *testing.T) {
 	w := withJobs(t, "v4")
-	rig.Contains(t, w.holdfast(2, "logs web/mail --env dev --job report").Stderr, `web/mail has no job "report"`, "web --job report, web/mail --job digest")
+	rig.Contains(t, w.holdfast(2, "logs web/mail --env dev --job report").Stderr,
+		says.NoSuchJob("web/mail", "report"), "web --job report, web/mail --job digest")
 	rig.Contains(t, w.holdfast(1, "logs web --env dev --job report --run abc").Stderr, `starts with "abc"`, "holdfast jobs web")
 	rig.Contains(t, w.holdfast(2, "logs web --env dev --run abc").Stderr, "--job")
 	w.holdfast(2, "logs web --env dev --job report --release 1")
@@ -173,7 +175,7 @@ func TestJobsNamesAMissingRightAndStatusDoesWithoutIt(t *testing.T) {
 		return send(r)
 	}
 	rig.Contains(t, w.holdfast(2, "jobs --env dev").Stderr, "ssm:GetParameters")
-	rig.Contains(t, w.holdfast(0, "status web --env dev").Stdout, "how its jobs went, since these credentials lack ssm:GetParameters")
+	rig.Contains(t, w.holdfast(0, "status web --env dev").Stdout, says.JobsUnreadable("ssm:GetParameters"))
 }
 
 func TestPrintedCommandsRemoveTheRunsOfJobs(t *testing.T) {

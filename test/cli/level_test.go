@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // The spec is made what the first release of Holdfast wrote, which says nothing of counts or of health checks.
@@ -16,7 +17,7 @@ func TestOnlyTheVerbsThatNeedANewerStackSayToDeploy(t *testing.T) {
 
 	for _, flags := range []string{"--count 5", "--min 5", "--reset"} {
 		out := w.holdfast(2, "scale api --env dev "+flags)
-		rig.Contains(t, out.Stderr, api.StackName(), "too old", "deploy this environment")
+		rig.Contains(t, out.Stderr, api.StackName(), says.TooOld("scale"))
 	}
 	rig.Equal(t, rig.Must(w.Store.Read(ctx, api))(t).Scale.Revision, 0)
 

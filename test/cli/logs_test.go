@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 )
 
@@ -139,7 +140,7 @@ func TestFailureOfATaskWithNoStreamHasNoLastLines(t *testing.T) {
 	}
 	result := w.holdfast(1, "release worker --env dev --image v1 --json")
 	rig.Contains(t, result.Stdout, "preReleaseTask", "CannotPull")
-	rig.Lacks(t, result.Stderr, "last lines")
+	rig.Lacks(t, result.Stderr, says.LastLines)
 }
 
 func TestLogGroupThatDoesNotExistIsNamed(t *testing.T) {

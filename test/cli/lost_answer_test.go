@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 type sender func(*http.Request) (*http.Response, error)
@@ -116,7 +117,7 @@ func TestTimeoutCoversTheCallsBeforeTheWatching(t *testing.T) {
 		says            string
 	}{
 		"a read":                 {"release api --image v2", "GetParameters", hangs, 2, "ssm:GetParameters"},
-		"a request that arrived": {"release api --image v2", "PutParameter", arrives(hangs), 1, "not cancelled"},
+		"a request that arrived": {"release api --image v2", "PutParameter", arrives(hangs), 1, says.ReleaseGoesOn},
 		"a request that did not": {"release api --image v2", "PutParameter", hangs, 1, "may have taken effect"},
 		"a freeze":               {"freeze api", "PutParameter", hangs, 1, "may have taken effect"},
 		"a restart":              {"restart api", "UpdateService", hangs, 1, "may have taken effect"},
@@ -125,7 +126,7 @@ func TestTimeoutCoversTheCallsBeforeTheWatching(t *testing.T) {
 			w := released(t, "v1")
 			t.Parallel()
 			w.befall(c.operation, c.mishap)
-			rig.Contains(t, w.holdfast(c.exit, c.line+" --env dev --timeout 1s").Stderr, "timeout of 1s", c.says)
+			rig.Contains(t, w.holdfast(c.exit, c.line+" --env dev --timeout 1s").Stderr, says.Timeout("1s"), c.says)
 			if version := w.records().Desired.Version; version > 2 {
 				t.Errorf("desired-image is at version %d; want the request written at most once", version)
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const equipped = shop + `    loadBalancer: {idleTimeout: 90s, accessLogs: true}
@@ -21,7 +22,7 @@ func TestPipelineWithReadLogsSeesAFailuresLastLinesAndNoOtherServicesLogs(t *tes
 	w := newWorld(t, equipped)
 	broken := w.push("v2-failon-migrate")
 	w.asPipeline(w.Account, "dev")
-	rig.Contains(t, w.holdfast(1, "release worker --env dev --image "+broken).Stderr, "worker: the last lines", "  | fatal")
+	rig.Contains(t, w.holdfast(1, "release worker --env dev --image "+broken).Stderr, says.LastLinesOf("worker"), "  | fatal")
 	rig.Contains(t, w.holdfast(2, "logs api --env dev").Stderr, "logs:FilterLogEvents")
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -70,7 +71,7 @@ func TestStatusWithNoEnvironmentShowsThemAll(t *testing.T) {
 	e.WantNothingUnmodelled()
 	rig.Contains(t, e.holdfast(2, "status apo").Stderr, "Services here: api, nightly")
 	rig.Contains(t, e.holdfast(2, "status api/mail").Stderr, "Pass --env")
-	rig.Contains(t, e.holdfast(2, "status --env=").Stderr, "not a usable name")
+	rig.Contains(t, e.holdfast(2, "status --env=").Stderr, says.UnusableName(""))
 	rig.Equal(t, e.holdfast(0, "__complete status api", "").Stdout, "nightly\n:4\n")
 
 	e.prod.ShipThroughECS(prodAPI.StackName(), e.v3)
@@ -95,8 +96,8 @@ func TestEnvironmentThatCannotBeReadHidesNoOther(t *testing.T) {
 	e.prod.Release(prodAPI, "v1")
 	powerless := *e.prod.TaskDefinition(*e.prod.Service(prodAPI.StackName()).TaskDefinition).TaskRoleArn
 	for want, prod := range map[string]sandbox.Caller{
-		"puts prod in " + prodAccount:           {},
-		"not allowed to call ssm:GetParameters": {ARN: powerless},
+		"puts prod in " + prodAccount:    {},
+		says.Denied("ssm:GetParameters"): {ARN: powerless},
 	} {
 		e.profiles["prod"] = prod
 		rig.Contains(t, cells(e.holdfast(0, "status")), "api|v1 1/1 (", ")|unknown\n", "prod|(all)|unknown|", want)

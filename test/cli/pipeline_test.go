@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -58,7 +59,8 @@ func TestPromoteCrossesAccountsAndRegions(t *testing.T) {
 	w.WantNothingUnmodelled()
 
 	rig.Contains(t, w.holdfast(2, "promote api --from dev --to prod --from-profile dev --from-region us-west-2").Stderr, "us-west-2")
-	rig.Contains(t, w.holdfast(2, "promote api --from dev --to prod --from-role arn:aws:iam::123456789012:role/other").Stderr, "not allowed to call sts:AssumeRole")
+	rig.Contains(t, w.holdfast(2, "promote api --from dev --to prod --from-role arn:aws:iam::123456789012:role/other").Stderr,
+		says.Denied("sts:AssumeRole"))
 }
 
 func TestMissingRightExitsWithTwoAndIsNamed(t *testing.T) {
@@ -66,17 +68,17 @@ func TestMissingRightExitsWithTwoAndIsNamed(t *testing.T) {
 	w.Release(api, "v1")
 	w.asPipeline(w.Account, "dev")
 	for line, want := range map[string]string{
-		"release worker --env dev --image v1": "not allowed to call ssm:PutParameter",
-		"release api --env prod --image v1":   "not allowed to call ssm:GetParameters",
+		"release worker --env dev --image v1": says.Denied("ssm:PutParameter"),
+		"release api --env prod --image v1":   says.Denied("ssm:GetParameters"),
 		"release api --env deb --image v1":    "Environments here: dev, prod",
-		"freeze api --env dev":                "not allowed to call ssm:PutParameter",
-		"freeze --env dev":                    "not allowed to call ssm:PutParameter",
-		"unfreeze api --env dev":              "not allowed to call ssm:PutParameter",
-		"unfreeze --env dev":                  "not allowed to call ssm:PutParameter",
-		"logs api --env dev":                  "not allowed to call logs:FilterLogEvents",
-		"logs api --env dev --follow":         "not allowed to call logs:FilterLogEvents",
-		"restart api --env dev":               "not allowed to call cloudformation:DescribeStacks",
-		"status --env dev":                    "not allowed to call cloudformation:DescribeStacks",
+		"freeze api --env dev":                says.Denied("ssm:PutParameter"),
+		"freeze --env dev":                    says.Denied("ssm:PutParameter"),
+		"unfreeze api --env dev":              says.Denied("ssm:PutParameter"),
+		"unfreeze --env dev":                  says.Denied("ssm:PutParameter"),
+		"logs api --env dev":                  says.Denied("logs:FilterLogEvents"),
+		"logs api --env dev --follow":         says.Denied("logs:FilterLogEvents"),
+		"restart api --env dev":               says.Denied("cloudformation:DescribeStacks"),
+		"status --env dev":                    says.Denied("cloudformation:DescribeStacks"),
 	} {
 		rig.Contains(t, w.holdfast(2, line).Stderr, want)
 	}

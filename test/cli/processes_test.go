@@ -17,6 +17,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -108,8 +109,10 @@ func TestStatusShowsEachProcess(t *testing.T) {
 		rig.Equal(t, got, want)
 	}
 	w.updateProcess("mail", ecs.UpdateServiceInput{DesiredCount: new(int32(5))})
-	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "web/bulk", "3/3", "5/5", "web/mail  count  ECS's desired count is 5, but the template's is 1")
-	rig.Contains(t, w.holdfast(0, "status web --env dev").Stdout, "web/bulk", "3 running", "web/mail", "5 running", "ECS's desired count is 5")
+	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "web/bulk", "3/3", "5/5",
+		"web/mail  count  "+says.CountDrifted(5, 1))
+	rig.Contains(t, w.holdfast(0, "status web --env dev").Stdout, "web/bulk", "3 running", "web/mail", "5 running",
+		says.CountDrifted(5, 1))
 }
 
 func TestDriftOfAProcessIsFoundAndCanBeUndone(t *testing.T) {
@@ -135,8 +138,8 @@ func TestCrashesOfAProcessFailStatus(t *testing.T) {
 	w.PushManifest("shop/api", "failon-mail", fragileManifest)
 	rig.Must(w.ECS.StopTask(ctx, &ecs.StopTaskInput{Cluster: w.process("mail").ClusterArn, Task: &w.processTasks("mail")[0]}))(t)
 	w.Advance(2 * time.Minute)
-	rig.Contains(t, w.holdfast(1, "status --env dev").Stderr, "the tasks of web/mail keep stopping")
-	rig.Contains(t, w.processStatus(1, "web").Crashing, "web/mail: ", "exited with code 1")
+	rig.Contains(t, w.holdfast(1, "status --env dev").Stderr, says.KeepsStopping("web/mail"))
+	rig.Contains(t, w.processStatus(1, "web").Crashing, "web/mail: ", says.Exited(1))
 	w.holdfast(0, "status web/bulk --env dev")
 	rig.Contains(t, w.holdfast(0, "logs web/mail --env dev").Stdout, "fatal")
 	rig.Lacks(t, w.holdfast(0, "logs web --env dev --main").Stdout, "fatal")
@@ -150,7 +153,7 @@ func TestRestartTakesOneProcessOrAll(t *testing.T) {
 	w := withProcesses(t)
 	deployment := func(process string) string { return *w.process(process).Deployments[0].Id }
 	main, mail, bulk := deployment(""), deployment("mail"), deployment("bulk")
-	rig.Contains(t, w.holdfast(0, "restart web/mail --env dev").Stdout, "web/mail: restart succeeded")
+	rig.Contains(t, w.holdfast(0, "restart web/mail --env dev").Stdout, "web/mail: "+says.Restarted)
 	rig.Equal(t, [3]bool{deployment("") == main, deployment("mail") == mail, deployment("bulk") == bulk}, [3]bool{true, false, true})
 
 	both := decode[result](t, w.holdfast(0, "restart web/mail web/bulk web/mail --env dev --json"))
@@ -160,7 +163,7 @@ func TestRestartTakesOneProcessOrAll(t *testing.T) {
 
 	w.PushManifest("shop/api", "failon-mail", fragileManifest)
 	out := w.holdfast(1, "restart web --env dev --json")
-	rig.Contains(t, out.Stderr, "web/mail: the last lines", "  | fatal", "web/mail: restart failed")
+	rig.Contains(t, out.Stderr, says.LastLinesOf("web/mail"), "  | fatal", "web/mail: "+says.RestartFailed)
 	got := decode[result](t, out)
 	rig.Equal(t, [3]string{got.Service, got.Deployment, got.State}, [3]string{"web", deployment(""), "failed"})
 	rig.Equal(t, [2]string{got.Processes[0].State, got.Processes[1].State}, [2]string{"succeeded", "failed"})
@@ -197,7 +200,8 @@ func TestProcessNamesAreCheckedAndCompleted(t *testing.T) {
 	w := newWorld(t, monolith)
 	for _, verb := range []string{"status", "logs", "exec", "restart"} {
 		for _, label := range []string{"web/mial", "web/", "web/mail/x"} {
-			rig.Contains(t, w.holdfast(2, verb+" --env dev "+label).Stderr, "web has no process", "web/bulk, web/mail")
+			rig.Contains(t, w.holdfast(2, verb+" --env dev "+label).Stderr,
+				says.NoSuchProcess("web", strings.TrimPrefix(label, "web/")), "web/bulk, web/mail")
 		}
 		rig.Equal(t, w.holdfast(0, "__complete "+verb+" --env dev web/").Stdout, "web\nweb/bulk\nweb/mail\n:4\n")
 	}
@@ -270,7 +274,7 @@ func TestFailedReleaseDoesNotShowAMigrationThatSucceeded(t *testing.T) {
 	}
 	out := w.holdfast(1, "release web --env dev --image v2 --json")
 	rig.Contains(t, out.Stdout, "preReleaseTask", "made to fail")
-	rig.Lacks(t, out.Stderr, "last lines")
+	rig.Lacks(t, out.Stderr, says.LastLines)
 }
 
 func TestReleaseWarnsOfAMigrationThatOthersDoNotWaitFor(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -96,11 +97,11 @@ func TestCountOfZeroDoesNotSaveARolloutThatCrashes(t *testing.T) {
 
 			ended := w.Await(service, request)
 			rig.Equal(t, ended.State, record.Failed)
-			rig.Contains(t, ended.Reason, "exited with code 1")
+			rig.Contains(t, ended.Reason, says.Exited(1))
 			rig.Equal(t, slices.Compact(w.Images(service.StackName())), []string{w.v1})
 			rig.Equal(t, w.Get(service.Parameter(record.AdmittedImage)), w.v1)
 			w.wantProven(service, bad, false)
-			rig.Contains(t, w.holdfast(0, "status --env dev "+name).Stdout, "held at 0")
+			rig.Contains(t, w.holdfast(0, "status --env dev "+name).Stdout, says.HeldAt+"0")
 		})
 	}
 }
@@ -133,7 +134,7 @@ func TestCrashIsRememberedForLongerThanECSShowsIt(t *testing.T) {
 	w.Down = false
 	ended := w.Await(api, request)
 	rig.Equal(t, ended.State, record.Failed)
-	rig.Contains(t, ended.Reason, "exited with code 1")
+	rig.Contains(t, ended.Reason, says.Exited(1))
 }
 
 // A worker whose template lets it sleep is not needed for a proof, unless there is reason to want it.
@@ -236,16 +237,16 @@ func TestImageThatFailsItsLateSmokeTestIsNeverProven(t *testing.T) {
 	w.Advance(30 * time.Minute)
 	rig.Equal(t, [2]int{w.taskRuns() - runs, len(w.Notifications()) - notices}, [2]int{1, 1})
 	w.wantProven(api, bad, false)
-	rig.Contains(t, w.holdfast(1, "status api --env dev").Stdout, "post-release task failed", "exited with code 1", "roll back")
+	rig.Contains(t, w.holdfast(1, "status api --env dev").Stdout, says.TaskFailed(says.PostRelease), says.Exited(1), "roll back")
 
 	t.Log("neither a rollback to it nor another release of it passes for the test")
 	rig.Equal(t, w.Release(api, record.Request{Image: bad, Intent: record.Rollback}.Encode()).Unproven, true)
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-failon-smoke").Output(), "post-release task failed")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-failon-smoke").Output(), says.TaskFailed(says.PostRelease))
 	w.wantProven(api, bad, false)
 
 	t.Log("nor does a count of zero, or a release that fails, make anyone forget")
 	w.scale("api", "--count 0")
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-failon-smoke").Output(), "cannot run again")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-failon-smoke").Output(), says.CheckCannotRunAgain)
 	rig.Equal(t, w.Release(api, w.push("v3-failon-migrate")).State, record.Failed)
 	w.holdfast(1, "status api --env dev")
 	rig.Contains(t, w.holdfast(1, "promote api --from dev --to prod --region eu-west-1").Stderr, "has failed in dev")

@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/stacks"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -63,7 +64,7 @@ func prodAloneRunsV1(t *testing.T) estate {
 func (w *world) pruneRefuses(flags string, want ...string) {
 	w.t.Helper()
 	before := w.tags("shop/api")
-	rig.Contains(w.t, w.holdfast(2, applyAll+flags).Stderr, append(want, "Nothing was deleted.")...)
+	rig.Contains(w.t, w.holdfast(2, applyAll+flags).Stderr, append(want, says.NothingDeleted)...)
 	rig.Equal(w.t, w.tags("shop/api"), before)
 }
 
@@ -151,7 +152,7 @@ func TestPruneTakesNoEmptyAccountForThatOfAnEnvironmentThatNamedNone(t *testing.
 	w.Deploy("shop-registry", synth.Config(t, namedRegistry).Stacks["shop-registry"].Body)
 	t.Chdir(t.TempDir())
 	w.configure(rig.Edit(t, namedRegistry, "eu-west-1", "eu-west-1, account: '"+sandbox.Account+"'"))
-	w.pruneRefuses("", "may be in another account", "--not-deployed prod")
+	w.pruneRefuses("", says.EnvironmentNotFound, "--not-deployed prod")
 	w.holdfast(0, applyAll+"--not-deployed prod")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -107,7 +108,7 @@ func TestPruneIgnoresADeploysHoldThatHasRunOut(t *testing.T) {
 	rig.Check(t, e.Store.SetPause(ctx, dev, record.Pause{ID: "other", Services: []string{"api"}, Lease: record.InSeconds(5 * time.Minute)}))
 	e.Advance(10 * time.Second)
 	e.Down = true
-	e.pruneRefuses("", "a deploy of api has not ended")
+	e.pruneRefuses("", says.DeployHidesImages("api"))
 	e.Advance(time.Hour)
 	e.holdfast(0, applyAll)
 }

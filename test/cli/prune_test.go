@@ -16,6 +16,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -211,7 +212,7 @@ func TestPruneDeletesNothingUnlessItReadsEveryEnvironment(t *testing.T) {
 	refused := func(flags string, want ...string) {
 		t.Helper()
 		result := e.holdfast(2, "prune --keep 0 --apply "+flags)
-		rig.Contains(t, result.Stderr, append(want, "Nothing was deleted.")...)
+		rig.Contains(t, result.Stderr, append(want, says.NothingDeleted)...)
 		rig.Equal(t, [2]string{result.Stdout, e.tags("shop/api")}, [2]string{"", "v1 v2 v3"})
 	}
 	refused("--profile admin", "the environment prod", "puts prod in "+prodAccount)
@@ -229,11 +230,11 @@ func TestPruneDeletesNothingUnlessItReadsEveryEnvironment(t *testing.T) {
 
 	preview := record.Environment{App: "shop", Name: "preview"}.Service("api").Parameter(record.SpecRecord)
 	e.Put(preview, "{}")
-	refused("", "the environment preview", "not allowed to call ssm:GetParameters")
+	refused("", "the environment preview", says.Denied("ssm:GetParameters"))
 	e.DeleteParameter(preview)
 
 	e.edit("    account: '"+prodAccount+"'\n    region: eu-west-1\n    profile: prod\n    promotion: {from: dev, required: true}\n", "    region: eu-west-1\n    profile: admin\n")
-	refused("", "the environment prod", "may be in another account")
+	refused("", "the environment prod", says.EnvironmentNotFound)
 	e.edit("count: 1", "count: [")
 	refused("", "holdfast validate")
 	e.edit("app: shop", "app: blog")
@@ -242,7 +243,7 @@ func TestPruneDeletesNothingUnlessItReadsEveryEnvironment(t *testing.T) {
 	e.edit("count: 1", "count: 2")
 	rig.Check(t, e.Store.SetPause(ctx, dev, record.Pause{ID: "a", Services: []string{"api"}, Lease: 600}))
 	e.Advance(time.Minute)
-	refused("", "a deploy of api has not ended")
+	refused("", says.DeployHidesImages("api"))
 	rig.Contains(t, e.holdfast(2, "prune --keep -1").Stderr, "is negative")
 }
 
@@ -258,7 +259,8 @@ func TestPruneThatStopsHalfwaySaysWhatIsGone(t *testing.T) {
 		}
 		return send(r)
 	}
-	rig.Contains(t, w.holdfast(2, "prune --keep 0 --apply").Output(), "deleted 4 of 7 images", "not allowed to call ecr:BatchDeleteImage")
+	rig.Contains(t, w.holdfast(2, "prune --keep 0 --apply").Output(), "deleted 4 of 7 images",
+		says.Denied("ecr:BatchDeleteImage"))
 	w.network = nil
 	w.Advance(2 * time.Hour)
 	w.holdfast(0, "prune --keep 0 --apply")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestReleaseFollowsSeveralServicesThroughStaleReads(t *testing.T) {
@@ -27,7 +28,8 @@ func TestReleaseFollowsSeveralServicesThroughStaleReads(t *testing.T) {
 func TestReleaseThatECSRollsBackFailsThePipeline(t *testing.T) {
 	w := released(t, "v1")
 	w.push("v2-crash")
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-crash").Stderr, "holdfast: api: release 2 failed", "exited with code 1", "  | fatal: this image is tagged crash")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-crash").Stderr, "holdfast: api: release 2 failed",
+		says.Exited(1), "  | fatal: this image is tagged crash")
 	rig.Contains(t, w.holdfast(1, "release api --env dev --image absent").Stderr, "holdfast: api: release 3 rejected")
 	w.WantRunning(api.StackName(), w.v1, 2)
 }
@@ -51,24 +53,24 @@ func TestReleaseIsNotFooledByAnOldResultWithTheSameID(t *testing.T) {
 
 func TestTimeoutAndInterruptStopTheWatchingOnly(t *testing.T) {
 	w := released(t, "v1")
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2 --timeout 3s").Stderr, "timeout of 3s", "not cancelled")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2 --timeout 3s").Stderr, says.Timeout("3s"), says.ReleaseGoesOn)
 	rig.Equal(t, w.Await(api, 2).State, record.Succeeded)
 	w.once(func() { w.interrupt() })
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v3").Stderr, "interrupted", "not cancelled")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v3").Stderr, "interrupted", says.ReleaseGoesOn)
 	rig.Equal(t, w.Await(api, 3).State, record.Succeeded)
 }
 
 func TestTimeoutEndsACallThatStalls(t *testing.T) {
 	w := released(t, "v1")
 	w.once(func() { w.stalled = true })
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2 --timeout 4s").Stderr, "timeout of 4s", "not cancelled")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2 --timeout 4s").Stderr, says.Timeout("4s"), says.ReleaseGoesOn)
 }
 
 func TestReleaseSaysWhenTheControllerIsSilent(t *testing.T) {
 	w := released(t, "v1")
 	w.Down = true
-	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2 --timeout 3m").Stderr, "has not picked this up", "shop-dev-release")
-	rig.Contains(t, w.holdfast(0, "status api --env dev").Stdout, "2 pending", "has not picked this up")
+	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2 --timeout 3m").Stderr, says.NotPickedUp("shop-dev-release"))
+	rig.Contains(t, w.holdfast(0, "status api --env dev").Stdout, "2 pending", says.NotPickedUp("shop-dev-release"))
 }
 
 func TestNoWaitReadsOnceAndWritesOnce(t *testing.T) {
@@ -97,7 +99,7 @@ func TestReleaseBeforeTheStackExistsWaitsForIt(t *testing.T) {
 		w.Advance(time.Minute)
 		w.once(func() { w.DeployConfig(shop) })
 	})
-	rig.Contains(t, w.holdfast(0, "release api --env dev --image v1").Stderr, "waiting for the stack shop-dev-service-api")
+	rig.Contains(t, w.holdfast(0, "release api --env dev --image v1").Stderr, says.AwaitsStack("shop-dev-service-api"))
 	w.WantRunning(api.StackName(), w.v1, 2)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -65,7 +66,7 @@ func TestRestartFailsWithTheReasonOfItsStoppedTask(t *testing.T) {
 		rig.Contains(t, w.holdfast(0, "restart worker --env dev").Stderr, "have to stay up")
 		w.PushManifest("shop/api", "now-crashes", manifest) // as after a secret was rotated to a bad value
 		for _, service := range []string{"api", "worker"} {
-			rig.Contains(t, w.holdfast(1, "restart --env dev "+service).Stderr, "restart failed", "exited with code 1", "  | fatal")
+			rig.Contains(t, w.holdfast(1, "restart --env dev "+service).Stderr, says.RestartFailed, says.Exited(1), "  | fatal")
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/tasks"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -85,7 +86,7 @@ func TestRunOfAJobTakesItsCommandVariablesAndSize(t *testing.T) {
 	rig.Equal(t, decode[tasks.Task](t, w.holdfast(0, "run web --env dev --json --job digest")).Process, "mail")
 	w.Advance(time.Minute)
 	rig.Contains(t, w.holdfast(0, "jobs web --env dev --json").Stdout, `"result": "succeeded"`, `"byHand": true`)
-	rig.Contains(t, w.holdfast(2, "run web/mail --env dev --job report").Stderr, `web/mail has no job "report"`)
+	rig.Contains(t, w.holdfast(2, "run web/mail --env dev --job report").Stderr, says.NoSuchJob("web/mail", "report"))
 	rig.Equal(t, w.holdfast(0, "__complete run web --env dev --job", "").Stdout, "report\ndigest\n:4\n")
 	w.WantNothingUnmodelled()
 }
@@ -95,13 +96,13 @@ func TestRunPrintsTheLogAndFailsWithTheContainer(t *testing.T) {
 	behave("failon-backfill")
 	result := w.holdfast(1, "run web/mail --env dev -- bin/backfill")
 	rig.Equal(t, strings.Count(result.Stdout, "fatal: "), 1)
-	rig.Contains(t, result.Stderr, "exited with code 1")
+	rig.Contains(t, result.Stderr, says.Exited(1))
 	result = w.holdfast(1, "run web --env dev --json -- bin/backfill")
 	rig.Equal(t, aws.ToInt32(decode[tasks.Task](t, result).ExitCode), 1)
 	rig.Contains(t, result.Stderr, "fatal: ")
 
 	behave("outofmemory")
-	rig.Contains(t, w.holdfast(1, "run web --env dev -- bin/other").Stderr, "code 137: out of memory")
+	rig.Contains(t, w.holdfast(1, "run web --env dev -- bin/other").Stderr, says.Exited(137)+": "+says.OutOfMemory)
 }
 
 func TestInterruptedRunHasStreamedItsLogAndSaysHowToStopTheTask(t *testing.T) {
@@ -125,7 +126,7 @@ func TestInterruptedRunHasStreamedItsLogAndSaysHowToStopTheTask(t *testing.T) {
 	rig.Contains(t, result.Stderr, "interrupted", "aws ecs stop-task --cluster "+*cluster+" --task "+id)
 
 	rig.Must(ecs.NewFromConfig(w.Config(w.caller)).StopTask(ctx, &ecs.StopTaskInput{Cluster: cluster, Task: &id}))(t)
-	rig.Contains(t, w.holdfast(1, "run web --env dev --timeout 1m -- bin/backfill").Stderr, "timeout of 1m", "stop-task")
+	rig.Contains(t, w.holdfast(1, "run web --env dev --timeout 1m -- bin/backfill").Stderr, says.Timeout("1m"), "stop-task")
 	rig.Contains(t, w.holdfast(0, "tasks web --env dev").Stdout, id, "stopped on request")
 }
 
@@ -151,7 +152,7 @@ func TestRunRefusesBadRequestsAndNamesAMissingRight(t *testing.T) {
 		"web bin/backfill":                  "either a command after --, or --job",
 		"web --job report -- ls":            "either a command after --, or --job",
 		"-- ls":                             "name one service",
-		"web/post -- ls":                    `no process "post"`,
+		"web/post -- ls":                    says.NoSuchProcess("web", "post"),
 		"web --cpu -1 -- ls":                "invalid argument",
 		"web --cpu 256 --memory 4096 -- ls": "the nearest is --cpu 512 --memory 4096",
 	} {
@@ -164,7 +165,7 @@ func TestRunRefusesBadRequestsAndNamesAMissingRight(t *testing.T) {
 	for _, action := range []string{"ecs:RegisterTaskDefinition", "iam:PassRole", "ecs:RunTask", "scheduler:GetSchedule"} {
 		without(action)
 		said := w.holdfast(2, "run web --env dev --job report").Stderr
-		rig.Contains(t, said, "not allowed to call "+action)
+		rig.Contains(t, said, says.Denied(action))
 		rig.Lacks(t, said, "may have started")
 	}
 	rig.Equal(t, len(w.runs(types.DesiredStatusStopped))+len(w.runs(types.DesiredStatusRunning)), 0)
@@ -173,7 +174,7 @@ func TestRunRefusesBadRequestsAndNamesAMissingRight(t *testing.T) {
 
 	w.caller = sandbox.Caller{ARN: w.Output("shop-dev-release", "PipelineRoleCi")}
 	for _, line := range []string{"run web --env dev -- ls", "tasks web --env dev", "secret list web --env dev"} {
-		rig.Contains(t, w.holdfast(2, line).Stderr, "not allowed to call cloudformation:DescribeStacks")
+		rig.Contains(t, w.holdfast(2, line).Stderr, says.Denied("cloudformation:DescribeStacks"))
 	}
 }
 
@@ -192,11 +193,12 @@ func TestTasksSaysWhatRunsAndWhyTasksStopped(t *testing.T) {
 
 	behave("outofmemory")
 	w.holdfast(1, "restart web --env dev")
-	rig.Contains(t, w.holdfast(0, "tasks web --env dev").Stdout, "fragile", "us-east-1a", " 137 ", "out of memory", "OutOfMemoryError", "Latest events:", "(deployment ")
+	rig.Contains(t, w.holdfast(0, "tasks web --env dev").Stdout, "fragile", "us-east-1a", " 137 ",
+		says.OutOfMemory, "OutOfMemoryError", "Latest events:", "(deployment ")
 
 	gone := &ecr.BatchDeleteImageInput{RepositoryName: new("shop/api"), ImageIds: []ecrtypes.ImageIdentifier{{ImageTag: new("agent")}}}
 	rig.Must(ecr.NewFromConfig(w.Config(w.Caller)).BatchDeleteImage(ctx, gone))(t)
-	rig.Contains(t, w.holdfast(1, "run web --env dev -- ls").Stderr, "did not run: cannot pull its image")
-	rig.Contains(t, w.holdfast(0, "tasks web --env dev").Stdout, "cannot pull its image: CannotPullContainerError", "shop/api:agent")
+	rig.Contains(t, w.holdfast(1, "run web --env dev -- ls").Stderr, "did not run: "+says.CannotPull)
+	rig.Contains(t, w.holdfast(0, "tasks web --env dev").Stdout, says.CannotPull+": CannotPullContainerError", "shop/api:agent")
 	w.WantNothingUnmodelled()
 }

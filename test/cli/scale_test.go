@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -33,9 +34,9 @@ func TestHeldCountStaysThroughAFailedReleaseAndADeploy(t *testing.T) {
 	d := newDeployment(t)
 	deployer := d.caller
 	out := d.asOperator().holdfast(0, "scale web/mail --env dev --count 5 --reason backlog")
-	rig.Contains(t, out.Stdout, "web/mail is held at 5 by", "OperatorRole", "backlog", "holdfast scale web/mail --reset")
+	rig.Contains(t, out.Stdout, "web/mail is "+says.HeldAt+"5 by", "OperatorRole", "backlog", "holdfast scale web/mail --reset")
 	rig.Equal(t, d.counts(web), []int32{1, 5})
-	rig.Contains(t, d.holdfast(0, "status --env dev").Stdout, "held at 5 by", "backlog")
+	rig.Contains(t, d.holdfast(0, "status --env dev").Stdout, says.HeldAt+"5 by", "backlog")
 
 	always := func() { rig.Equal(t, d.counts(web), []int32{1, 5}) }
 	request := d.Request(web, d.push("v2-crash")) // before the stack has been told
@@ -68,7 +69,7 @@ func TestHeldBoundsSuspendSchedulesAndEndByThemselves(t *testing.T) {
 	rig.Equal(t, d.target(), "6 to 6, suspended: true")
 	d.Advance(10 * time.Minute)
 	rig.Equal(t, d.target(), "1 to 4, suspended: false")
-	rig.Lacks(t, d.holdfast(0, "status api --env dev").Stdout, "held at")
+	rig.Lacks(t, d.holdfast(0, "status api --env dev").Stdout, says.HeldAt)
 
 	d.holdfast(0, "scale api --env dev --max 2")
 	rig.Equal(t, d.target(), "1 to 2, suspended: true")
@@ -114,7 +115,7 @@ func TestScaleRefusesWhatCannotBeHeld(t *testing.T) {
 		rig.Contains(t, d.holdfast(2, "scale --env dev "+line).Stderr, want)
 	}
 	d.asPipeline(d.Account, "dev")
-	rig.Contains(t, d.holdfast(2, "scale web --env dev --count 2").Stderr, "not allowed to call ssm:PutParameter")
+	rig.Contains(t, d.holdfast(2, "scale web --env dev --count 2").Stderr, says.Denied("ssm:PutParameter"))
 	rig.Equal(t, d.Get(web.Parameter(record.ScaleRecord)), "")
 }
 

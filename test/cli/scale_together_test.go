@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 )
 
@@ -31,7 +32,7 @@ func TestProcessesThatAreScaledAtOnceAllHold(t *testing.T) {
 	w.scale("web", "--count 2")
 	w.Advance(10 * time.Minute)
 	rig.Equal(t, w.counts(web), []int32{2, 3, 4})
-	rig.Equal(t, strings.Count(w.holdfast(0, "status web --env dev").Stdout, "held at"), 3)
+	rig.Equal(t, strings.Count(w.holdfast(0, "status web --env dev").Stdout, says.HeldAt), 3)
 
 	t.Log("nor does one undo the reset of another")
 	w.beforeWrite(func() { w.scale("web/mail", "--reset") })
@@ -76,7 +77,7 @@ func TestHoldEndsWithItsProcess(t *testing.T) {
 			w.scale("web/pdf", "--count 4")
 			w.Advance(15 * time.Minute)
 			rig.Equal(t, w.counts(web), []int32{1, 1, 4})
-			rig.Lacks(t, w.holdfast(0, "status web --env dev").Stdout, "held at 0")
+			rig.Lacks(t, w.holdfast(0, "status web --env dev").Stdout, says.HeldAt+"0")
 			w.WantNothingUnmodelled()
 		})
 	}

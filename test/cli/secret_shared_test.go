@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -59,7 +60,7 @@ func TestSecretThatAnotherEnvironmentRunsWithIsRefusedUnlessShared(t *testing.T)
 	rig.Equal(t, w.Get("/shop/db-url"), "hunter")
 
 	said = w.set(0, "hunter", "api/mail KEY --restart")
-	rig.Contains(t, said, "holdfast restart api worker --env dev", "api/mail: restart succeeded")
+	rig.Contains(t, said, "holdfast restart api worker --env dev", "api/mail: "+says.Restarted)
 	rig.Lacks(t, said, "prod")
 	w.WantNothingUnmodelled()
 	rig.Contains(t, w.holdfast(2, "status --env prod").Stderr, "not allowed")

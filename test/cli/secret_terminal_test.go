@@ -17,6 +17,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // A terminal is a real pseudo-terminal. The test types at the keyboard, and the command reads the line.
@@ -65,7 +66,7 @@ func TestPromptStoresTheWholeValueOrNothing(t *testing.T) {
 		stored, refusal   string
 	}{
 		{name: "5,000 characters", keys: long + "\r", stored: long},
-		{name: "more than a secret holds", keys: strings.Repeat(long, 14) + "\r", refusal: "too long"},
+		{name: "more than a secret holds", keys: strings.Repeat(long, 14) + "\r", refusal: says.ValueTooLong},
 		{name: "a marked paste", keys: pasteStart + "\uFEFFhunter\t2" + pasteEnd + "\r", stored: "hunter\t2"},
 		{name: "a marked paste with its line break", keys: pasteStart + "hunter2\r\n" + pasteEnd, stored: "hunter2"},
 		{name: "corrections", keys: "wrong\x15hunteré\x7f2\r", stored: "hunter2"},
@@ -73,7 +74,7 @@ func TestPromptStoresTheWholeValueOrNothing(t *testing.T) {
 		{name: "several lines", keys: pem, refusal: "more than one line"},
 		{name: "several lines, slowly", keys: pasteStart + "hunter\r", late: pem + pasteEnd, refusal: "more than one line"},
 		{name: "Ctrl-C", keys: "hunter\x03", refusal: "interrupted"},
-		{name: "Ctrl-D", keys: "\x04", refusal: "is empty"},
+		{name: "Ctrl-D", keys: "\x04", refusal: says.ValueEmpty},
 		{name: "a short value before the prompt", early: "early\r", stored: "early"},
 		{name: "a long value before the prompt", early: strings.Repeat("early", 1000) + "\r", refusal: "before the prompt"},
 	} {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -134,7 +135,7 @@ func TestRotatedSecretKeepsItsKeyAndReachesNewTasks(t *testing.T) {
 	old := w.tasks(web)
 	rig.Contains(t, w.set(0, "hunter2", "web shop/token"), "Updated the secret shop/token", secretsKey)
 	rig.Equal(t, w.tasks(web), old)
-	rig.Contains(t, w.set(0, "hunter2", "web DB_URL --restart"), "web: restart succeeded")
+	rig.Contains(t, w.set(0, "hunter2", "web DB_URL --restart"), "web: "+says.Restarted)
 	rig.Equal(t, slices.Contains(w.tasks(web), old[0]), false)
 	rig.Equal(t, []string{w.Get("/shop/db-url"), w.secretValue("shop/token")}, []string{"hunter2", "hunter2"})
 	rig.Equal(t, w.encryptionOf("/shop/db-url"), "SecureString "+secretsKey)
@@ -146,7 +147,7 @@ func TestSecretThatOnlyTheConfigHasCanBeSetBeforeItsDeploy(t *testing.T) {
 	rig.Contains(t, w.set(2, "hunter1", "api NEW"), "it has no secrets")
 	w.besideConfig(rig.Edit(t, shop, "  worker:\n", "    secrets: {NEW: {ssm: /shop/new}}\n  fresh: {image: {ecr: shop/api}, secrets: {KEY: {secretsManager: shop/fresh}}}\n  worker:\n"))
 	rig.Contains(t, w.holdfast(1, "secret list api --env dev").Stdout, "/shop/new", "only in holdfast.yaml")
-	rig.Contains(t, w.set(2, "hunter1", "api NEW"), "not allowed to call ssm:PutParameter")
+	rig.Contains(t, w.set(2, "hunter1", "api NEW"), says.Denied("ssm:PutParameter"))
 
 	w.caller = sandbox.Caller{}
 	rig.Contains(t, w.set(0, "hunter1", "api NEW --restart"), "none needs a restart")
@@ -166,11 +167,11 @@ func TestSecretSetRefusesWithTheReasonAndWritesNothing(t *testing.T) {
 		{"hunter", "web TOKEN", "name one of shop/token, /shop/mail-token"},
 		{"hunter", "web LICENCE", "is a plain String"},
 		{"hunter", "web shop/token", "scheduled for deletion"},
-		{"hunter", "web/post DB_URL", `no process "post"`},
+		{"hunter", "web/post DB_URL", says.NoSuchProcess("web", "post")},
 		{"", "web DB_URL=hunter", "use one of API_KEY, DB_URL, LICENCE, TOKEN"},
-		{"", "web DB_URL hunter", "goes on stdin"},
-		{"\n", "web DB_URL", "is empty"},
-		{"hunter\x00", "web DB_URL", "not text"},
+		{"", "web DB_URL hunter", says.ValueGoesOnStdin},
+		{"\n", "web DB_URL", says.ValueEmpty},
+		{"hunter\x00", "web DB_URL", says.ValueNotText},
 		{strings.Repeat("hunter", 20000), "web DB_URL", "takes 4096 bytes"},
 	} {
 		rig.Contains(t, w.set(2, c.value, c.arguments), c.want)
@@ -218,7 +219,7 @@ func TestPlanCallsAMissingSecretOrSidecarImageADanger(t *testing.T) {
 	w.Deploy("shop-dev-release", strings.NewReplacer("secretsmanager:DescribeSecret", "secretsmanager:ListSecrets", "ecr:DescribeImages", "ecr:ListImages").Replace(release))
 	rig.Contains(t, said(planned(0).Unknown), "may not call secretsmanager:DescribeSecret", "may not call ecr:DescribeImages")
 	rig.Contains(t, w.holdfast(0, "secret list web --env dev").Stdout, "unknown", "may not call secretsmanager:DescribeSecret")
-	rig.Contains(t, w.set(2, "hunter", "web shop/token"), "not allowed to call secretsmanager:DescribeSecret")
+	rig.Contains(t, w.set(2, "hunter", "web shop/token"), says.Denied("secretsmanager:DescribeSecret"))
 }
 
 func TestNewSecretTakesTheKeyThatAnotherStackExports(t *testing.T) {

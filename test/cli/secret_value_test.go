@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestSecretIsStoredWithoutAByteOrderMark(t *testing.T) {
@@ -26,10 +27,10 @@ func TestSecretIsStoredWithoutAByteOrderMark(t *testing.T) {
 		rig.Equal(t, w.secretValue("shop/token"), c.want)
 	}
 	for _, c := range []struct{ piped, want string }{
-		{"\uFEFF\r\n", "is empty"},
-		{"\xff\xfe\x01\xd8hunter", "not text"}, // bytes that only start as UTF-16 does
-		{wide(unicode.LittleEndian, "hunter")[2:], "not text"},
-		{wide(unicode.LittleEndian, longest+"9"), "too long"},
+		{"\uFEFF\r\n", says.ValueEmpty},
+		{"\xff\xfe\x01\xd8hunter", says.ValueNotText}, // bytes that only start as UTF-16 does
+		{wide(unicode.LittleEndian, "hunter")[2:], says.ValueNotText},
+		{wide(unicode.LittleEndian, longest+"9"), says.ValueTooLong},
 	} {
 		rig.Contains(t, w.set(2, c.piped, "web shop/token"), c.want)
 	}
@@ -38,20 +39,20 @@ func TestSecretIsStoredWithoutAByteOrderMark(t *testing.T) {
 func TestValueOnTheCommandLineIsNotEchoed(t *testing.T) {
 	w := operating(t)
 	for line, want := range map[string]string{
-		"set web DB_URL -xhunter":         "goes on stdin",
-		"set web DB_URL -hunter":          "goes on stdin",
-		"set web DB_URL --hunter":         "goes on stdin",
-		"set web DB_URL ---hunter":        "goes on stdin",
-		"set web DB_URL --value=hunter":   "goes on stdin",
+		"set web DB_URL -xhunter":         says.ValueGoesOnStdin,
+		"set web DB_URL -hunter":          says.ValueGoesOnStdin,
+		"set web DB_URL --hunter":         says.ValueGoesOnStdin,
+		"set web DB_URL ---hunter":        says.ValueGoesOnStdin,
+		"set web DB_URL --value=hunter":   says.ValueGoesOnStdin,
 		"set web DB_URL --restart=hunter": "--restart",
 		"set web DB_URL --timeout hunter": "--timeout",
 		"set web DB_URL --restrat=hunter": "did you mean --restart?",
-		"set web DB_URL -- -hunter":       "goes on stdin",
+		"set web DB_URL -- -hunter":       says.ValueGoesOnStdin,
 		"set hunter DB_URL":               "Services here: web",
 		"set DB_URL=hunter web":           "Services here: web",
 		"set web/+hunter DB_URL":          "Services here: web",
 		"set hunter/mail DB_URL":          "Services here: web",
-		"--hunter=2 set web DB_URL":       "goes on stdin",
+		"--hunter=2 set web DB_URL":       says.ValueGoesOnStdin,
 	} {
 		said := w.holdfast(2, "secret "+strings.Replace(line, "set", "set --env dev", 1)).Output()
 		rig.Contains(t, said, want)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // withMany returns the shop with enough running services for status to list them, and the names of all, sorted.
@@ -91,9 +92,9 @@ func TestStatusOfManyServicesSaysWhatItSaysOfEachAlone(t *testing.T) {
 	w.refuse("ListTasks") // nor may the first release's roles list tasks
 	same(false)
 	w.refuse("/runs")
-	rig.Equal(t, strings.Count(w.holdfast(1, "status --env dev").Stdout, "how its jobs went"), 2)
+	rig.Equal(t, strings.Count(w.holdfast(1, "status --env dev").Stdout, says.JobsUnreadable("ssm:GetParameters")), 2)
 	w.refuse("DescribeServices")
-	rig.Contains(t, w.holdfast(2, "status --env dev").Stderr, "not allowed to call ecs:DescribeServices")
+	rig.Contains(t, w.holdfast(2, "status --env dev").Stderr, says.Denied("ecs:DescribeServices"))
 }
 
 func TestStatusOfManyServicesLooksAgainBeforeItReportsDrift(t *testing.T) {

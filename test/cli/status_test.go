@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -93,12 +94,12 @@ func TestStatusNeverShowsAFailedImageAsTheOneThatServes(t *testing.T) {
 
 func TestStatusDoesNotSayThatADeletedServiceRuns(t *testing.T) {
 	w := released(t, "v1", "v1")
-	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "already running")
+	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, says.AlreadyRunning)
 	w.Destroy(api.StackName())
 	w.Advance(time.Minute)
 	out := w.holdfast(0, "status --env dev").Stdout
 	rig.Contains(t, out, "shop-dev-service-api is not deployed")
-	rig.Lacks(t, out, "already running")
+	rig.Lacks(t, out, says.AlreadyRunning)
 }
 
 func TestStatusSeesNoDriftAtAnyMomentOfARelease(t *testing.T) {
@@ -127,7 +128,7 @@ func TestStatusSaysThatTasksKeepStoppingAndRollbackPassesTheImageOver(t *testing
 	for range 6 { // at whichever moment of the tasks' short lives
 		w.Advance(41 * time.Second)
 		for _, line := range []string{"status api --env dev", "status --env dev"} {
-			rig.Contains(t, w.holdfast(1, line).Output(), "the tasks of api keep stopping", "exited with code 1")
+			rig.Contains(t, w.holdfast(1, line).Output(), says.KeepsStopping("api"), says.Exited(1))
 		}
 	}
 	w.holdfast(0, "release api --env dev --image v2")
@@ -141,7 +142,7 @@ func TestStatusSaysThatTasksKeepStoppingAndRollbackPassesTheImageOver(t *testing
 func TestCountThatAReleaseResetsIsShownBeforeAndAfter(t *testing.T) {
 	w := released(t, "v1")
 	w.Scale(api.StackName(), 5)
-	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "ECS's desired count is 5, but the template's is 2")
+	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, says.CountDrifted(5, 2))
 	rig.Contains(t, w.holdfast(0, "release api --env dev --image v2").Stderr, "the count went from 5", "template's 2")
 	rig.Lacks(t, w.holdfast(0, "status --env dev").Stdout, "ECS's desired count")
 }
@@ -150,7 +151,7 @@ func TestNoticeLeavesTheTableOnceAnotherImageRuns(t *testing.T) {
 	w := released(t, "v1")
 	w.DeleteParameter(api.Parameter(record.AdmittedImage))
 	w.Advance(time.Minute)
-	const notice = "admitted-image was deleted"
+	const notice = says.AdmittedImageDeleted
 	w.Release(api, w.push("v2-crash"))
 	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, notice)
 	w.Release(api, "v2")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestValidateNeedsNoNode(t *testing.T) {
@@ -17,7 +18,7 @@ func TestValidateNeedsNoNode(t *testing.T) {
 	rig.Contains(t, w.holdfast(2, "validate absent.yaml").Stderr, "absent.yaml: no such file")
 
 	bad := rig.WriteFile(t, "bad.yaml", rig.Edit(t, example, "cpu: 512", "cpus: 512"))
-	rig.Contains(t, w.holdfast(1, "validate", bad).Stdout, `services.api.cpus: unknown key; did you mean "cpu"?`)
+	rig.Contains(t, w.holdfast(1, "validate", bad).Stdout, "services.api.cpus: "+says.UnknownKey("cpu"))
 	rig.Equal(t, decode[config.Problems](t, w.holdfast(1, "validate --json", bad))[0].Line, 11)
 
 	asleep := rig.WriteFile(t, "asleep.yaml", rig.Edit(t, example, "min: 2", "min: 0"))
@@ -29,7 +30,7 @@ func TestValidateNeedsNoNode(t *testing.T) {
 func TestInitSaysWhatIsMissing(t *testing.T) {
 	w, dir := released(t), filepath.Join(t.TempDir(), "My Shop")
 	t.Setenv("PATH", "")
-	rig.Contains(t, w.holdfast(2, "init", dir).Stderr, "is not a usable name", "--app")
+	rig.Contains(t, w.holdfast(2, "init", dir).Stderr, says.UnusableName(filepath.Base(dir)), "--app")
 	rig.Contains(t, w.holdfast(2, "init --app shop", dir).Stderr, "The files are in place", "go mod tidy")
 	rig.Must(os.Stat(filepath.Join(dir, "app.go")))(t)
 }

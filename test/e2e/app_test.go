@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // runApp runs the built app as the cdk command would, and returns what it wrote.
@@ -31,7 +32,7 @@ func TestBadConfigIsReportedWithoutNodeAndWritesNothing(t *testing.T) {
 	file := rig.WriteFile(t, "bad.yaml", strings.NewReplacer("port:", "prot:", "memory: 1024", "memory: 999").Replace(rig.Example(t)))
 	result, written := runApp(t, map[string]string{"config": file}, "PATH=")
 	rig.Equal(t, result.Exit, 1)
-	rig.Contains(t, result.Stderr, file+`:10:5: services.api.prot: unknown key; did you mean "port"?`, file+":12:13: services.api.memory: Fargate does not offer 999 MiB")
+	rig.Contains(t, result.Stderr, file+":10:5: services.api.prot: "+says.UnknownKey("port"), file+":12:13: services.api.memory: "+says.FargateMemory(999, 512, says.Steps(1024, 4096, 1024)))
 	rig.Lacks(t, result.Stderr, "Node", "goroutine")
 	rig.Equal(t, len(written), 0)
 }

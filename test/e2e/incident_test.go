@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -52,9 +53,9 @@ func TestIncidentIsFrozenRolledBackAndFixed(t *testing.T) {
 	s.WantRunning(stack, good, 2)
 
 	pipeline(1, "release api --image bad", "rejected", "user/on-call", "wrong-prices")
-	onCall(0, "status api", "frozen by", "wrong-prices")
+	onCall(0, "status api", says.FrozenBy("arn:aws:"), "wrong-prices")
 	before := *s.Service(stack).Deployments[0].Id
-	onCall(0, "restart api", "restart succeeded")
+	onCall(0, "restart api", says.Restarted)
 	rig.Equal(t, *s.Service(stack).Deployments[0].Id == before, false)
 	s.WantRunning(stack, good, 2)
 

@@ -22,6 +22,7 @@ import (
 	folder "github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/text/term"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -76,7 +77,7 @@ func (g *game) startDeployer(m move) error {
 			return ctx.Err()
 		}
 		err := run.Run(ctx)
-		if g.note("holdfast deploy has ended: %v", err); g.Faults.none() && strings.Contains(fmt.Sprint(err), "could not pause the releases") {
+		if g.note("holdfast deploy has ended: %v", err); g.Faults.none() && strings.Contains(fmt.Sprint(err), says.PauseRefused) {
 			g.breaks(deployCopes, "%v", err)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func (g *game) checkEnding(ended record.Release, passStarted time.Time) {
@@ -40,9 +41,9 @@ func (g *game) checkEnding(ended record.Release, passStarted time.Time) {
 		}
 		return
 	case ended.State == record.Rejected:
-		noWayBack := r.rollback && strings.Contains(ended.Reason, "a rollback cannot use it") ||
+		noWayBack := r.rollback && strings.Contains(ended.Reason, says.NoRollbackTo) ||
 			(r.rollback || g.wasAdmitted(r.image)) && strings.Contains(ended.Reason, "holds new settings") ||
-			r.kind == releaseBadTest && g.checked[r.image] > 0 && strings.Contains(ended.Reason, "cannot run again")
+			r.kind == releaseBadTest && g.checked[r.image] > 0 && strings.Contains(ended.Reason, says.CheckCannotRunAgain)
 		truthful = !r.committed && (r.kind == releaseMissing || r.wasFrozen && !r.rollback || noWayBack)
 	case ended.State == record.Failed && ended.CancelledBy != 0:
 		truthful = g.requests[ended.CancelledBy-1].cancels == r
@@ -141,7 +142,7 @@ func (g *game) checkTheEnd() {
 	if g.Status(service).GoodProof != record.Seen && !g.asleep() {
 		g.tick(8 * time.Minute)
 		status := g.Status(service)
-		if g.kindOf(g.good) == releaseBadTest && !strings.Contains(status.Attention, "post-release task failed") {
+		if g.kindOf(g.good) == releaseBadTest && !strings.Contains(status.Attention, says.TaskFailed(says.PostRelease)) {
 			g.breaks(provenIsTrue, "%s fails its post-release task, and nobody is told", g.good)
 		} else if g.kindOf(g.good) != releaseBadTest && status.GoodProof != record.Seen {
 			g.breaks(provenIsTrue, "%s runs well, and stays unproven", g.good)

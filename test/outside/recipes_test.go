@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -86,7 +87,7 @@ func (d deployed) releaseScriptTellsTheTruth(t *testing.T) {
 	account.WantRunning(devAPI.StackName(), good, 2)
 
 	account.Push("shop/api", "crash")
-	wantExit(t, release("dev", "api", "crash"), 1, "release 2 failed", "exited with code 1")
+	wantExit(t, release("dev", "api", "crash"), 1, "release 2 failed", says.Exited(1))
 	account.WantRunning(devAPI.StackName(), good, 2)
 
 	// The next request is release 1 again, and the history holds an earlier release 1 that succeeded.

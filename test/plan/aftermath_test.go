@@ -6,13 +6,14 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
 func TestFailedReleaseLeavesNothingToPlan(t *testing.T) {
 	w := newWorld(t)
 	rig.Equal(t, w.Release(api, w.Push("shop/api", "crash")).State, record.Failed)
-	rig.Contains(t, w.plan(0, shop).text, "stays at "+w.v1, "No changes.")
+	rig.Contains(t, w.plan(0, shop).text, says.StaysAt(w.v1), says.NoChanges)
 }
 
 func TestStackThatNeedsAPersonIsADanger(t *testing.T) {

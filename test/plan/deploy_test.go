@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -108,7 +109,7 @@ func TestNoChangeIsSaidAndNothingHappens(t *testing.T) {
 	tasks, p := w.deployment(apiStack), w.plan(0, shop)
 	rig.Equal(t, p.verdicts("api"), "stays untouched kept")
 	rig.Equal(t, p.verdicts("worker"), "none none none")
-	rig.Contains(t, p.text, "stays at "+w.v1, "kept at 7", "No changes.")
+	rig.Contains(t, p.text, says.StaysAt(w.v1), "kept at 7", says.NoChanges)
 
 	w.DeployConfig(shop)
 	w.WantRunning(apiStack, w.v1, 7)
@@ -122,14 +123,14 @@ func TestReviewRoleLeavesNothingUnknownOnEC2(t *testing.T) {
 	w.Release(worker, "v1")
 	p := w.plan(0, config)
 	rig.Equal(t, p.verdicts("worker"), "stays untouched kept")
-	rig.Contains(t, p.text, "No changes.")
+	rig.Contains(t, p.text, says.NoChanges)
 }
 
 func TestVariableRollsTheTasksAndKeepsImageAndCount(t *testing.T) {
 	w := newWorld(t)
 	tasks, p := w.deployment(apiStack), w.plan(0, withVariables)
 	rig.Equal(t, p.verdicts("api"), "stays rolled kept")
-	rig.Contains(t, p.text, "rolled because of variable LOG_LEVEL.", "routine")
+	rig.Contains(t, p.text, says.RolledBecauseOf("variable LOG_LEVEL")+".", "routine")
 	rig.Equal(t, kinds(p.Unknown)+kinds(p.Access)+kinds(p.Notes), "")
 
 	w.DeployConfig(withVariables)
@@ -280,7 +281,7 @@ func TestReleaseInProgressIsADanger(t *testing.T) {
 	rig.Equal(t, kinds(p.Drift)+string(p.service("api").Image.Verdict), "unknown")
 	w.Await(api, id)
 	w.Advance(time.Minute)
-	rig.Contains(t, w.plan(0, shop).text, "stays at "+w.v2, "No changes.")
+	rig.Contains(t, w.plan(0, shop).text, says.StaysAt(w.v2), says.NoChanges)
 }
 
 func TestMovedRepositoryAndDroppedServiceAreDangers(t *testing.T) {
@@ -338,7 +339,7 @@ func TestStackOfAnotherRegionIsUnknown(t *testing.T) {
 	rig.Check(t, os.WriteFile(manifest, []byte(moved), 0o600))
 	p := w.planOf(0, dir)
 	rig.Contains(t, p.text, "shop-registry: not compared", "eu-west-1")
-	rig.Lacks(t, p.text, "No changes.")
+	rig.Lacks(t, p.text, says.NoChanges)
 
 	elsewhere := shell{t, func() aws.Config { return w.Patient(sandbox.Caller{Region: "eu-west-1"}) }}
 	rig.Contains(t, elsewhere.holdfast(2, "plan", "--env", "dev", "--assembly", dir).Stderr, "--region")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const shorter = "retention-shortened"
@@ -143,7 +144,7 @@ func TestInstanceOfAClusterHoldsNoData(t *testing.T) {
 			rig.Equal(t, kinds(p.Notes), "instance-removed")
 			last := between(t, with("Writer"), with(), "stateful-deleted")
 			rig.Contains(t, last.text, "no instance")
-			rig.Lacks(t, p.text+last.text, "with its data")
+			rig.Lacks(t, p.text+last.text, says.WithItsData)
 			rig.Equal(t, between(t, with("Writer"), emptied, "stateful-deleted").Dangers[0].Resource, "Cluster")
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/plan"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -188,7 +189,7 @@ func TestStepsOfThePlanMoveEverythingAndDropNoRequest(t *testing.T) {
 
 	t.Log("skipping the step behind is a danger too")
 	skipped := s.plan(1, moved(inFront))
-	rig.Contains(t, skipped.danger(t, "route-before-release", "whole").Text, "whole/part", "until its tasks are healthy")
+	rig.Contains(t, skipped.danger(t, "route-before-release", "whole").Text, "whole/part", says.UntilHealthy)
 
 	s.step(behind, "")
 	s.release("new")

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 )
 
@@ -30,7 +31,7 @@ func TestEachProcessIsJudgedUnderItsOwnName(t *testing.T) {
 	const admin = "admin: {port: 80, routes: [{path: /admin/*}]}, mail:"
 	p = against(1, "mail:", admin)
 	rig.Equal(t, kinds(p.Dangers), "route-before-release")
-	rig.Contains(t, p.text, "the route /admin/* of api/admin", "503 until its tasks are healthy")
+	rig.Contains(t, p.text, "the route /admin/* of api/admin", says.UntilHealthy)
 	against(0, "mail:", edit(t, admin, "/*", "/*, priority: 50000"))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -113,7 +114,7 @@ func TestImportOfAMissingExportIsADanger(t *testing.T) {
 	rig.Refused(t, err, "No export named dev-db:Host")
 	w.Deploy("database", rig.Edit(t, database, "Hosts", "Host"))
 	w.step(next, "")
-	rig.Contains(t, w.plan(0, next).text, "No changes.")
+	rig.Contains(t, w.plan(0, next).text, says.NoChanges)
 }
 
 func TestImportThatIsNotUsedNeedsNoExport(t *testing.T) {

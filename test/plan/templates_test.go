@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -38,7 +39,8 @@ func TestEachChangeToATemplateIsJudged(t *testing.T) {
 		edits                  []string
 		dangers, unknown, says string
 	}{
-		"a replacement follows Sub to a table":         {[]string{"10.0.0.0/24", "10.0.1.0/24"}, "stateful-replaced", "", "deleted with its data"},
+		"a replacement follows Sub to a table": {[]string{"10.0.0.0/24", "10.0.1.0/24"}, "stateful-replaced", "",
+			"deleted " + says.WithItsData},
 		"a replacement follows Ref to a service":       {[]string{"blue", "green"}, "service-replaced", "", "a change to Cluster"},
 		"a new logical id replaces a service":          {[]string{`"Web"`, `"Site"`}, "service-replaced", "", "from Web to Site"},
 		"a deleted queue loses data":                   {[]string{`"Queue": {"Type": "AWS::SQS::Queue"},`, ""}, "stateful-deleted", "", "Queue"},
@@ -50,7 +52,8 @@ func TestEachChangeToATemplateIsJudged(t *testing.T) {
 		"a transform is unknown":                       {[]string{`"Conditions"`, `"Transform": "Macro", "Conditions"`}, "", "transform", "Image: unknown"},
 		"a renamed image parameter is a danger":        {[]string{"/web/image", "/site/image", "/web/image", "/site/image"}, "image-parameter-renamed", "", "/site/image"},
 		"a count that the template changes is no harm": {[]string{`"DesiredCount": 2`, `"DesiredCount": 3`}, "", "", "changes from 2 to 3"},
-		"another way to write a value is no change":    {[]string{`{"Fn::Sub": "orders-${Key}"}`, `{"Fn::Join": ["-", ["orders", {"Ref": "Key"}]]}`}, "", "", "No changes."},
+		"another way to write a value is no change": {[]string{`{"Fn::Sub": "orders-${Key}"}`, `{"Fn::Join": ["-", ["orders", {"Ref": "Key"}]]}`}, "", "",
+			says.NoChanges},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := edited(t, min(len(c.dangers), 1), web, c.edits...)
@@ -85,7 +88,7 @@ Outputs:
     Export: {Name: {Fn::Sub: "${AWS::StackName}-cluster"}}
 `)
 	admin := shell{t, func() aws.Config { return s.Patient(sandbox.Caller{}) }}
-	rig.Contains(t, admin.plan(0, "--app", "shop", "--env", "dev", "--assembly", assemble(t, producer)).text, "No changes.")
+	rig.Contains(t, admin.plan(0, "--app", "shop", "--env", "dev", "--assembly", assemble(t, producer)).text, says.NoChanges)
 }
 
 const (
@@ -172,7 +175,7 @@ func TestBadInputExitsWithTwoAndTheCause(t *testing.T) {
 		nested("."):                     "twice",
 		nested(".."):                    "not inside",
 		lost:                            "one.json: no such file",
-		assemble(t, `{"Resources": `):   "ends early",
+		assemble(t, `{"Resources": `):   says.JSONEndsEarly,
 		assemble(t, `{"family": "a"}`):  "not a CloudFormation template",
 	} {
 		rig.Contains(t, shell{t: t}.holdfast(2, "plan", "--assembly", dir, "--base", good).Stderr, cause)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -60,7 +61,7 @@ func TestParkedChangeSetCannotSmuggleAnImageIn(t *testing.T) {
 	rig.Check(t, w.Execute(parked))
 	w.minutes(5)
 	w.holds(api, w.v1, 2)
-	rig.Contains(t, w.Status(api).Notice.Text, "not the released image; going back")
+	rig.Contains(t, w.Status(api).Notice.Text, says.StackHasOtherImage)
 }
 
 func TestDeletedAdmittedImageIsRestored(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func (w *world) freeze(name string, frozen bool) {
@@ -18,8 +19,8 @@ func TestFreezeRejectsReleasesAndLetsRollbacksThrough(t *testing.T) {
 			w.ends(api, w.Request(api, "v2"), record.Succeeded)
 			w.freeze(name, true)
 			w.ends(api, w.Request(api, rollbackTo(w.v1)), record.Succeeded)
-			w.ends(api, w.Request(api, "v3"), record.Rejected, "frozen by on-call", "checkout is down")
-			w.ends(api, w.Request(api, rollbackTo(w.v3)), record.Rejected, "a rollback cannot use it")
+			w.ends(api, w.Request(api, "v3"), record.Rejected, says.FrozenBy("on-call"), "checkout is down")
+			w.ends(api, w.Request(api, rollbackTo(w.v3)), record.Rejected, says.NoRollbackTo)
 			w.holds(api, w.v1, 2)
 
 			other := map[string]record.State{"service": record.Succeeded, "environment": record.Rejected}[scope]

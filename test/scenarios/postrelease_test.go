@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 )
 
@@ -47,7 +48,7 @@ func TestPostReleaseTaskRunsOnceEveryProcessIsHealthyAndIsToldWhatToCheck(t *tes
 func TestFailedPostReleaseTaskBringsTheGoodImageBack(t *testing.T) {
 	w := application(t, site)
 	bad := w.push("v2-failon-smoke")
-	r := w.ends(site, w.Request(site, bad), record.Failed, "the post-release task failed", "exited with code 1")
+	r := w.ends(site, w.Request(site, bad), record.Failed, says.TaskFailed(says.PostRelease), says.Exited(1))
 	rig.Equal(t, r.FailedTask, r.PostReleaseTask)
 	w.allRun(site, w.v1, 2)
 	rig.Equal(t, rig.Must(w.Store.Read(ctx, site))(t).Proven.Has(bad), false)
@@ -57,7 +58,7 @@ func TestFailedPostReleaseTaskBringsTheGoodImageBack(t *testing.T) {
 
 func TestFailedPostReleaseTaskOfAFirstReleaseRemovesTheServicesAgain(t *testing.T) {
 	w := newWorld(t, applications, sim.Options{})
-	w.ends(site, w.Request(site, w.push("v1-failon-smoke")), record.Failed, "the post-release task failed")
+	w.ends(site, w.Request(site, w.push("v1-failon-smoke")), record.Failed, says.TaskFailed(says.PostRelease))
 	w.allRun(site, record.NoImage, 0)
 	w.ends(site, w.Request(site, "v2"), record.Succeeded)
 }

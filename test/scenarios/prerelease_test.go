@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 )
 
@@ -36,7 +37,7 @@ func TestPreReleaseTaskRunsOnceWithTheNewImageBeforeItIsAdmitted(t *testing.T) {
 func TestFailedPreReleaseTaskStopsTheRelease(t *testing.T) {
 	w := released(t, worker)
 	w.push("badtask")
-	r := w.ends(worker, w.Request(worker, "badtask"), record.Failed, "the pre-release task failed", "exited with code 1")
+	r := w.ends(worker, w.Request(worker, "badtask"), record.Failed, says.TaskFailed(says.PreRelease), says.Exited(1))
 	rig.Equal(t, r.FailedTask, r.PreReleaseTask)
 	rig.Equal(t, w.count("cloudformation:UpdateStack"), 1)
 	w.holds(worker, w.v1, 1)
@@ -47,7 +48,7 @@ func TestPreReleaseTaskIsStoppedAtItsTimeoutAndHoldsUpNoOtherService(t *testing.
 	w.push("hangtask")
 	hung := w.Request(worker, "hangtask")
 	other := w.ends(api, w.Request(api, "v1"), record.Succeeded)
-	if r := w.ends(worker, hung, record.Failed, "stopped at its timeout of 5m"); !other.EndedAt.Before(r.EndedAt) {
+	if r := w.ends(worker, hung, record.Failed, says.TaskTimedOut(says.PreRelease, "5m0s")); !other.EndedAt.Before(r.EndedAt) {
 		t.Error("the other service's release waited")
 	}
 	if w.count("ecs:StopTask") == 0 {
@@ -84,7 +85,7 @@ func TestPreReleaseTaskOutlastsWhatPassesAndFailsOnWhatDoesNot(t *testing.T) {
 	rig.Equal(t, len(w.Errors), 0)
 
 	refusals["RunTask"] = []string{"ECS was unable to assume the role."}
-	w.ends(worker, w.Request(worker, "v2"), record.Failed, "could not start", "unable to assume")
+	w.ends(worker, w.Request(worker, "v2"), record.Failed, says.TaskRefused(says.PreRelease), "unable to assume")
 }
 
 func TestPreReleaseTaskTakesNoSettingFromADeployThatRollsBack(t *testing.T) {
@@ -135,7 +136,7 @@ func TestStartedTaskKeepsItsTimeoutWhenADeployRemovesIt(t *testing.T) {
 	hung := w.Request(worker, "hangtask")
 	w.Until(func() bool { return w.Status(worker).Active.PreReleaseTask != "" }, func() string { return "the task" })
 	w.Deploy(worker.StackName(), w.template(worker, "    preRelease: {command: [app, migrate], timeout: 5m}\n", ""))
-	w.ends(worker, hung, record.Failed, "stopped at its timeout of 5m")
+	w.ends(worker, hung, record.Failed, says.TaskTimedOut(says.PreRelease, "5m0s"))
 }
 
 func TestSidecarThatWaitsForTheServerDoesNotKeepAMigrationFromStarting(t *testing.T) {

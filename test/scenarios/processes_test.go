@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -83,7 +84,7 @@ func TestOneWriteMovesTenProcessesInOneStackUpdate(t *testing.T) {
 func TestImageThatFailsInOneProcessMovesNone(t *testing.T) {
 	w := application(t, many)
 	w.push("v2-failon-queue7")
-	r := w.ends(many, w.Request(many, "v2-failon-queue7"), record.Failed, "exited with code 1")
+	r := w.ends(many, w.Request(many, "v2-failon-queue7"), record.Failed, says.Exited(1))
 	rig.Equal(t, r.FailedProcess, "p7")
 	w.allRun(many, w.v1, 11)
 }
@@ -91,7 +92,7 @@ func TestImageThatFailsInOneProcessMovesNone(t *testing.T) {
 func TestFailedMigrationMovesNoProcess(t *testing.T) {
 	w := application(t, site)
 	w.push("v2-failon-migrate")
-	w.ends(site, w.Request(site, "v2-failon-migrate"), record.Failed, "the pre-release task failed")
+	w.ends(site, w.Request(site, "v2-failon-migrate"), record.Failed, says.TaskFailed(says.PreRelease))
 	w.allRun(site, w.v1, 2)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -19,7 +20,7 @@ func TestImageIsPromotedOnlyOnceItHasRun(t *testing.T) {
 	w.ends(api, w.Request(api, "v1"), record.Succeeded)
 	rig.Lacks(t, w.lastEnded(api), "unproven")
 	w.Scale(api.StackName(), 0)
-	w.ends(api, w.Request(api, "v2"), record.Succeeded, "the release started no task")
+	w.ends(api, w.Request(api, "v2"), record.Succeeded, says.NoTaskStarted)
 	rig.Contains(t, w.lastEnded(api), `"unproven":true`)
 	w.holds(api, w.v2, 0)
 
@@ -46,7 +47,7 @@ func TestImageThatCrashesOnWakingIsReportedOnceAndNeverProven(t *testing.T) {
 	w.Scale(api.StackName(), 2)
 	w.minutes(10)
 	rig.Equal(t, len(w.Notifications()), before+1)
-	rig.Contains(t, w.Notifications()[before].Message, "its tasks keep stopping", "exited with code 1")
+	rig.Contains(t, w.Notifications()[before].Message, "its tasks keep stopping", says.Exited(1))
 
 	w.ends(api, w.Request(api, "crash"), record.Failed)
 	w.ends(api, w.Request(api, "v2"), record.Succeeded)

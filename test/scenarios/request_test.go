@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/engine/controller"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/test/sandbox"
@@ -35,12 +36,12 @@ func TestBadRequestsAreRejectedAndChangeNothing(t *testing.T) {
 	for request, reason := range map[string]string{
 		"v9":                     "does not exist; push the image",
 		"none":                   "does not exist",
-		"not an image":           "is not an image reference",
-		"docker.io/evil/miner:1": "is not this service's repository",
+		"not an image":           says.NotImageReference,
+		"docker.io/evil/miner:1": says.ForeignRepository,
 		`{"image": 5}`:           "not a valid record",
 		"arm":                    "is built for linux/arm64, and the service runs on linux/amd64",
 		rollbackTo(w.v2):         "has not succeeded here",
-		strings.Repeat("x", 4e3): "is not an image reference",
+		strings.Repeat("x", 4e3): says.NotImageReference,
 	} {
 		w.ends(api, w.Request(api, request), record.Rejected, reason)
 	}
@@ -76,7 +77,7 @@ func TestRequestBeforeTheStackExistsGoesOutOnceItDoes(t *testing.T) {
 	w.minutes(3)
 	status := w.Status(api)
 	rig.Equal(t, status.State, record.Pending)
-	rig.Contains(t, status.Reason, "waiting for the stack shop-dev-service-api to be deployed")
+	rig.Contains(t, status.Reason, says.AwaitsStack("shop-dev-service-api"))
 
 	w.Deploy(api.StackName(), synth.Config(t, shop).Stacks[api.StackName()].Body)
 	w.ends(api, request, record.Succeeded)
@@ -163,7 +164,7 @@ func TestFormerRepositoryStaysOpenToRollbacksOnly(t *testing.T) {
 	w.holds(api, w.v1, 2)
 	rig.Contains(t, fmt.Sprint(w.Resource(api.StackName(), "AWS::IAM::Policy").Properties), "repository/shop/api", "repository/shop/storefront")
 
-	w.ends(api, w.Request(api, w.v2), record.Rejected, "is not this service's repository")
+	w.ends(api, w.Request(api, w.v2), record.Rejected, says.ForeignRepository)
 	w.ends(api, w.Request(api, w.Push("shop/storefront", "v4")), record.Succeeded)
 	w.ends(api, w.Request(api, rollbackTo(w.v1)), record.Succeeded)
 	w.holds(api, w.v1, 2)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/sim"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
@@ -25,7 +26,7 @@ func TestBadImageFailsWhicheverWayAWSBehaves(t *testing.T) {
 			t.Run(name+"/"+service.Name, func(t *testing.T) {
 				w := released(t, service, readings)
 				w.push("crash")
-				r := w.ends(service, w.Request(service, "crash"), record.Failed, "container app exited with code 1")
+				r := w.ends(service, w.Request(service, "crash"), record.Failed, "container app "+says.Exited(1))
 				rig.Equal(t, r.FailedContainer, "app")
 				w.holds(service, w.v1, count)
 
@@ -51,7 +52,7 @@ func TestParameterIsRestoredWhileTheStackIsStillLocked(t *testing.T) {
 func TestFailedFirstReleaseLeavesNoServiceAndTheNextWorks(t *testing.T) {
 	w := newWorld(t, shop, sim.Options{})
 	w.push("crash")
-	w.ends(api, w.Request(api, "crash"), record.Failed, "exited with code 1")
+	w.ends(api, w.Request(api, "crash"), record.Failed, says.Exited(1))
 	rig.Equal(t, w.Service(api.StackName()), nil)
 	rig.Equal(t, w.Get(api.Parameter(record.AdmittedImage)), record.NoImage)
 	w.ends(api, w.Request(api, "v1"), record.Succeeded)
@@ -101,7 +102,7 @@ func TestWorkerMustStayUpForItsSettlingTime(t *testing.T) {
 func TestServiceThatExistsForItsJobsNeedsNoProof(t *testing.T) {
 	w := released(t, worker)
 	w.Deploy(worker.StackName(), w.template(worker, "    preRelease:", "    count: 0\n    jobs: {sum: {schedule: 'cron(0 3 1 * ? *)', command: [sum]}}\n    preRelease:"))
-	rig.Equal(t, w.ends(worker, w.Request(worker, "v2"), record.Succeeded, "desired count was 0").Unproven, false)
+	rig.Equal(t, w.ends(worker, w.Request(worker, "v2"), record.Succeeded, says.NoTaskStarted).Unproven, false)
 	w.holds(worker, w.v2, 0)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/constructs"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -97,10 +98,10 @@ func TestBadPropsAreReportedTogetherAndPlainly(t *testing.T) {
 		o.service()
 	})
 	rig.Refused(t, err,
-		`own/Api: Repository: "nginx:latest" names an image`,
+		"own/Api: Repository: "+says.RepositoryNamesImage("nginx:latest", "nginx"),
 		"own/Api: Listener: missing",
-		"own/Api: Memory: Fargate does not offer 512 MiB with cpu 1024; use 2048 to 8192 in steps of 1024",
-		"own/Api: Routes: routes need a port")
+		"own/Api: Memory: "+says.FargateMemory(512, 1024, says.Steps(2048, 8192, 1024)),
+		"own/Api: Routes: "+says.RoutesNeedPort)
 }
 
 func TestErrorFromTheCDKHasNoStackTrace(t *testing.T) {

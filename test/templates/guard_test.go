@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/constructs"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -34,14 +35,14 @@ func TestGuardsFailSynthesisWithCauseAndFix(t *testing.T) {
 		}, "the name is a token", "write it out"},
 		{"an image put in by an override", func(o own) {
 			cfn(o.service().TaskDefinition).AddPropertyOverride(str("ContainerDefinitions.0.Image"), "nginx:1")
-		}, "no longer comes from " + imageParameter, "remove the override"},
+		}, says.ImageOverridden(imageParameter), "remove the override"},
 		{"a service pointed at another task definition", func(o own) {
 			cfn(o.service().Service).AddPropertyOverride(str("TaskDefinition"), "legacy:7")
 		}, "no service runs this task definition", "remove the override"},
 		{"a count beside scaling", func(o own) {
 			o.props.Count, o.props.Scaling = new(2), &workload.Scaling{Max: 4}
 			o.service()
-		}, "a count would undo the scaling", "not both"},
+		}, says.CountBesideScaling, "not both"},
 		{"a count put in by an override", func(o own) {
 			o.props.Scaling = &workload.Scaling{Max: 4}
 			cfn(o.service().Service).AddPropertyOverride(str("DesiredCount"), 2)
@@ -52,11 +53,11 @@ func TestGuardsFailSynthesisWithCauseAndFix(t *testing.T) {
 		{"a transform", func(o own) {
 			o.service()
 			o.stack.AddTransform(str("AWS::Serverless-2016-10-31"))
-		}, "the template has a transform", "move what needs it to another stack"},
+		}, says.TransformHazard, "move what needs it to another stack"},
 		{"a transform that the CDK adds by itself", func(o own) {
 			o.service()
 			awscdk.NewCfnOutput(o.stack, str("Json"), &awscdk.CfnOutputProps{Value: awscdk.Fn_ToJsonString(awscdk.Fn_GetAzs(nil))})
-		}, "the template has a transform", "Fn.toJsonString"},
+		}, says.TransformHazard, "Fn.toJsonString"},
 		{"another SSM parameter in a managed stack", func(o own) {
 			o.managed().Container.AddEnvironment(str("MODE"), awsssm.StringParameter_ValueForStringParameter(o.stack, str("/team/mode"), nil))
 		}, "the latest value of /team/mode", "as a secret"},

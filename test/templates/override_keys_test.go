@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -45,7 +46,7 @@ func TestOverridesInGoAreHeldToTheirFieldsChecks(t *testing.T) {
 		o.props.Labels = map[string]string{"Ref": "x"}
 		o.props.Overrides.Service = workload.Properties{"DeploymentConfiguration": map[string]int{"MinimumHealthyPercent": 100, "MaximumPercent": 100}}
 		o.service()
-	}), "Labels.Ref: CloudFormation would read this as a function", "Overrides.Service.DeploymentConfiguration.MaximumPercent: at a count of 1")
+	}), "Labels.Ref: "+says.FunctionKey, "Overrides.Service.DeploymentConfiguration.MaximumPercent: "+says.NoRoomToRoll(1, 100, 100))
 	rig.Refused(t, tryOwn(t, func(o own) {
 		onClassic(o)
 		o.props.Placement = workload.Placement{}

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/harness/synth"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -85,5 +86,5 @@ func TestOverridesInGoAreCheckedToo(t *testing.T) {
 			Container: workload.Properties{"Image": "nginx"}, Service: workload.Properties{"PlatformVerson": "1.4.0"},
 		}}})
 	})
-	rig.Refused(t, err, "Overrides.Container.Image: this cannot be overridden", `did you mean "PlatformVersion"?`)
+	rig.Refused(t, err, "Overrides.Container.Image: "+says.NotOverridable, says.UnknownProperty("PlatformVersion"))
 }

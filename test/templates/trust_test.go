@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/constructs"
 	"github.com/holdfast/holdfast/stacks"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const gitHubIssuer = "token.actions.githubusercontent.com"
@@ -35,10 +36,10 @@ func TestPipelineRoleOfTheGoAPITrustsNoStranger(t *testing.T) {
 	} {
 		rig.Contains(t, try(anyone), "anyone could assume")
 	}
-	rig.Contains(t, try(like("repo:acme/shop:*", "repository_owner:*")), "stranger's jobs")
+	rig.Contains(t, try(like("repo:acme/shop:*", "repository_owner:*")), says.SubjectTooWide)
 	rig.Contains(t, fmt.Sprint(constructs.Try(func() {
 		constructs.OIDC{Provider: gitHubIssuer, Subject: "repository_owner:*"}.Principal(stack)
-	})), "stranger's jobs")
+	})), says.SubjectTooWide)
 	for _, known := range []awsiam.IPrincipal{
 		own, like("repo:acme/shop:ref:refs/tags/*"), awsiam.NewOrganizationPrincipal(str("o-a1b2c3d4e5")),
 		awsiam.NewServicePrincipal(str("codebuild.amazonaws.com"), nil),

@@ -3,6 +3,8 @@ package image
 import (
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestResolve(t *testing.T) {
@@ -20,12 +22,12 @@ func TestResolve(t *testing.T) {
 		"nginx:1":                         "docker.io/library/nginx:1",
 		"nginx@" + digest:                 "docker.io/library/nginx@" + digest,
 		"":                                "names no image",
-		repository:                        "has no tag or digest",
-		repository + ":" + digest:         "is not an image reference",
+		repository:                        says.NoTagOrDigest(repository),
+		repository + ":" + digest:         says.NotImageReference,
 		"sha256:abc":                      "is too short",
-		"v1 v2":                           "is not an image reference",
-		"ghcr.io/acme/api-evil:v1":        "is not this service's repository",
-		"example.com/ghcr.io/acme/api:v1": "is not this service's repository",
+		"v1 v2":                           says.NotImageReference,
+		"ghcr.io/acme/api-evil:v1":        says.ForeignRepository,
+		"example.com/ghcr.io/acme/api:v1": says.ForeignRepository,
 	} {
 		ref, err := Resolve(request, repository, "docker.io/library/nginx")
 		if err == nil && ref.String() != want || err != nil && !strings.Contains(err.Error(), want) {

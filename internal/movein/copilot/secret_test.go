@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/movein/draft"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 const withPasswords = `
@@ -70,7 +71,7 @@ func TestPasswordsBecomeSecretsOfEachEnvironment(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	for _, key := range []string{"command", "labels.password", "healthcheck.command", "taskdef_overrides[1]", "taskdef_overrides[2]"} {
-		if !strings.Contains(fmt.Sprint(result.Notes), key+": it seems to hold a secret") {
+		if !strings.Contains(fmt.Sprint(result.Notes), key+": "+says.SecretLeftOut) {
 			t.Errorf("%s is not named in %s", key, result.Notes)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 var plain = Format{
@@ -85,7 +87,7 @@ func TestWhatHoldfastRefusesIsDroppedAndNamedAtItsOrigin(t *testing.T) {
 	if err != nil || !strings.Contains(string(text), "user: app") || strings.Contains(string(text), "stopTimeout") {
 		t.Fatalf("got %v and\n%s", err, text)
 	}
-	wantNotes(t, input, "in:2: not carried: stop: Holdfast would refuse it")
+	wantNotes(t, input, "in:2: not carried: stop: "+says.WouldBeRefused)
 }
 
 func TestRefusedEntryWithNoOriginFailsTheImport(t *testing.T) {
@@ -100,5 +102,5 @@ func TestRefusedEntryNamesWhatItHeldFromElsewhere(t *testing.T) {
 	inner := Mapping("inner", Bare("a", "1").From(input.Get("here", "a")), Bare("b", "2").From(input.Get("there")))
 	Mapping("", inner.From(input.Get("here")))
 	inner.dropRefused("no")
-	wantNotes(t, input, "input: not carried: here: Holdfast would refuse it: no", "input: not carried: there: it goes with here")
+	wantNotes(t, input, "input: not carried: here: "+says.WouldBeRefused+"no", "input: not carried: there: it goes with here")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // wantNoPassword looks for the word that all passwords in these tests have.
@@ -63,7 +64,7 @@ func TestProcessesShareASecretOnlyIfTheyHadOneValue(t *testing.T) {
 	})
 	same(t, strings.Count(report, "holdfast secret set"), 4)
 	names(t, report, "holdfast secret set web DB_PASSWORD --app shop --env dev --profile old",
-		"secret set web /secrets/shop/dev/web/TOKEN_2 ", "is to be stored as /secrets/${app}/${env}/${service}/TOKEN_2")
+		"secret set web /secrets/shop/dev/web/TOKEN_2 ", says.SecretToStore+"/secrets/${app}/${env}/${service}/TOKEN_2")
 	same(t, strings.Index(report, "secret set") < strings.Index(report, "cdk deploy"), true)
 }
 

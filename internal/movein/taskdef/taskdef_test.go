@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
 	"github.com/holdfast/holdfast/internal/review/template"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -99,7 +100,7 @@ func TestWhatHoldfastWouldRefuseIsDroppedWholeAndNamed(t *testing.T) {
 "mountPoints": [{"sourceVolume": "disk", "containerPath": "/d"}]`, `, "volumes": [{"name": "disk", "efsVolumeConfiguration": {"fileSystemId": "fs-x"}}]`), draft.Options{})
 	same(t, []any{len(s.Command), s.StopTimeout, s.Env, len(s.Volumes), len(s.Mounts)}, []any{0, "0s", map[string]string{"C": "2"}, 0, 0})
 	for _, field := range []string{"[0].command", "[0].stopTimeout", "[0].environment[A.B]", "[0].mountPoints[0]", "volumes[0]"} {
-		names(t, notes, field+": Holdfast would refuse it")
+		names(t, notes, field+": "+says.WouldBeRefused)
 	}
 	names(t, notes, "environment[C]: C is set again")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/movein/draft"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // wantNoPassword looks for the word that all passwords in these tests have.
@@ -50,7 +51,7 @@ func TestPasswordsOfEveryContainerBecomeSecretsOfTheirOwn(t *testing.T) {
 	same(t, s.Logs.FireLens.Secrets["apikey"].SSM, "/secrets/shop/dev/api/logs/apikey")
 	same(t, fmt.Sprint(r.Secrets), "[{dev api /secrets/shop/dev/api/PASS} {dev api api.key} {dev api apikey} "+
 		"{dev api /secrets/shop/dev/api/agent/PASS}]")
-	names(t, fmt.Sprint(r.Notes), "task.json:2: changed: containerDefinitions[0].environment[PASS]: the value looks like a secret")
+	names(t, fmt.Sprint(r.Notes), "task.json:2: changed: containerDefinitions[0].environment[PASS]: "+says.SecretToStore)
 }
 
 func TestWhatHoldsAPasswordAndCannotBeASecretIsLeftOutAndNamed(t *testing.T) {
@@ -69,7 +70,7 @@ func TestWhatHoldsAPasswordAndCannotBeASecretIsLeftOutAndNamed(t *testing.T) {
 		"[0].command", "healthCheck.command", "dockerLabels.db.password", "dockerLabels.check", "dockerLabels.again", "secrets[URL]",
 		"options.token", "tags[0]", "properties[0]", "driverOpts.o",
 	} {
-		names(t, fmt.Sprint(r.Notes), field+": it seems to hold a secret")
+		names(t, fmt.Sprint(r.Notes), field+": "+says.SecretLeftOut)
 	}
 	same(t, len(r.Secrets), 0)
 }
@@ -102,7 +103,7 @@ func TestPasswordInPlaceOfASecretsSourceIsNotRepeated(t *testing.T) {
 {"name": "B", "valueFrom": "Hunter4xq"}, {"name": "C", "valueFrom": "Db2Password"}],
 "logConfiguration": {"logDriver": "splunk", "secretOptions": [{"name": "splunk-token", "valueFrom": "hunter2 pw!"}]}},
 {"name": "agent", "image": "ghcr.io/acme/agent:7", "repositoryCredentials": {"credentialsParameter": "hunter3 pw!"}`, ""))
-	names(t, fmt.Sprint(r.Notes), "secrets[A]: Holdfast would refuse it: the value is not a parameter name")
+	names(t, fmt.Sprint(r.Notes), "secrets[A]: "+says.WouldBeRefused+"the value is not a parameter name")
 	same(t, s.Secrets, map[string]config.Secret{"C": {SSM: "Db2Password"}})
 }
 

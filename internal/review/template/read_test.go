@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func TestWrongFilesAreRefusedWithTheCause(t *testing.T) {
@@ -23,13 +25,13 @@ func TestWrongFilesAreRefusedWithTheCause(t *testing.T) {
 		"holdfast import":           `{"containerDefinitions": []}`,
 		"must hold resources":       "Resources: [a]",
 		"2: resource A has no Type": "Resources:\n  A: {Properties: {}}",
-		"already set on line 2":     "Resources:\n  A: {Type: T}\n  A: {Type: T}",
+		says.RepeatedKey("A", 2):    "Resources:\n  A: {Type: T}\n  A: {Type: T}",
 		"no comments":               "// mine\n{}",
 		"MiB of text":               "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 100) + "]",
-		"ends early":                `{"Resources": {`,
+		says.JSONEndsEarly:          `{"Resources": {`,
 		"2:1: this line is not UTF": "{\"Resources\":\n{\"caf\xe9\": {}}}",
 		"nest more than":            `{"a":` + strings.Repeat("[", 500),
-		"expands to more than":      bomb,
+		says.ExpandsTooFar:          bomb,
 		"more than 1000 resources":  many,
 	} {
 		if _, err := Parse("f", []byte(text)); err == nil || !strings.Contains(err.Error(), cause) {

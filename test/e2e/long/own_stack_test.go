@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/test/sandbox"
 )
 
@@ -90,6 +91,6 @@ func TestGuardStopsTheCDKCommand(t *testing.T) {
 	s.Put("/site/image", siteImage+"v1")
 	result := s.TryCDK(s.deployArgs("one")...)
 	rig.Equal(t, result.Exit, 1)
-	rig.Contains(t, result.Output(), "no longer comes from /site/image", "remove the override")
+	rig.Contains(t, result.Output(), says.ImageOverridden("/site/image"), "remove the override")
 	rig.Equal(t, s.Stack("site").StackStatus, "")
 }
