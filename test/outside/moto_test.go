@@ -25,6 +25,7 @@ import (
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // moto is a stock moto server on loopback. It runs no controller, so the tests write what one would.
@@ -122,7 +123,7 @@ func (m moto) cliWorks(t *testing.T) {
 	rig.Equal(t, requested(devAPI).Intent, record.Rollback)
 
 	m.holdfast(t, 0, "freeze --env prod --reason sale")
-	m.holdfast(t, 0, "release api --env prod --image v2 --no-wait", "will be rejected", "frozen by arn:aws:", "sale")
+	m.holdfast(t, 0, "release api --env prod --image v2 --no-wait", "will be rejected", says.FrozenBy("arn:aws:"), "sale")
 	m.holdfast(t, 0, "unfreeze --env prod")
 	rig.Equal(t, rig.Must(c.Store.Read(ctx, prodAPI))(t).Freeze().Frozen, false)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/model/cfn"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func written(image string) change {
@@ -18,7 +19,7 @@ var admittedCases = []ruleCase{
 	{"admitted-image-in-order", nil, effect{}},
 	{"service-removed", []change{written(""), neverDeployed, func(w *World) { w.Listed = false }}, effect{}},
 	{"service-not-yet-seeded", []change{written(""), neverDeployed}, effect{Admit: "none"}},
-	{"admitted-image-deleted", []change{written("")}, effect{Admit: "good", Says: "was deleted; restored good"}},
+	{"admitted-image-deleted", []change{written("")}, effect{Admit: "good", Says: says.AdmittedImageDeleted + "good"}},
 	{"own-write-lost", []change{rolling, func(w *World) { w.Admitted.Image = "good" }}, effect{Admit: "new"}},
 	{"foreign-image-being-deployed", []change{written("other"), stackIs("UPDATE_IN_PROGRESS")}, effect{}},
 	{"foreign-image-overtakes-release", []change{rolling, deployedByHand}, effect{To: Superseded, Says: "and deployed it"}},

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func byDeploy(w *World) {
@@ -30,7 +31,7 @@ var deployCases = []ruleCase{
 	{"stack-free-for-deploy", []change{ready, byDeploy, paused}, effect{To: AwaitingDeploy, Admit: "new"}},
 	{"deploy-began", []change{awaiting, deployUpdates}, effect{To: RollingOut}},
 	{"stopped-while-awaiting-deploy", []change{awaiting, paused, rollbackNext}, givenWay("a rollback")},
-	{"stopped-while-awaiting-deploy", []change{awaiting, paused, marked}, givenUp("cancelled by request 20")},
+	{"stopped-while-awaiting-deploy", []change{awaiting, paused, marked}, givenUp(says.CancelledBy(20))},
 	{"deploy-gone-after-admission", []change{awaiting, updated("earlier", "UPDATE_COMPLETE", time.Hour)}, givenUp("stopped responding")},
 	{"tasks-keep-stopping", []change{awaiting, stage(""), deployUpdates, crashes("new")}, givenUp("keep stopping")},
 	{"own-update-running", []change{restoring(record.Failed), byDeploy, admittedForDeploy, deployUpdates}, effect{Action: CancelUpdate}},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func withWorker(image string) change {
@@ -18,7 +19,7 @@ func withWorker(image string) change {
 
 var progressCases = []ruleCase{
 	{"progress-made", []change{updating, runs("new"), withWorker("good"), shifts(health.Shift{Percent: 10})}, effect{
-		Says: `[{"new":1,"old":0,"wanted":1},{"process":"mail","new":0,"old":1,"wanted":1}],"traffic":"10% of the traffic`,
+		Says: `[{"new":1,"old":0,"wanted":1},{"process":"mail","new":0,"old":1,"wanted":1}],"traffic":"` + says.TrafficShifted(10),
 	}},
 	{"ecs-settling", []change{rolledOut, withWorker("good")}, effect{}},
 	{"rolled-out", []change{rolledOut, withWorker("new"), asleep}, effect{To: Succeeded, Good: "new", Says: `"good":"new","goodProof":"unproven"`}},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/health"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 func steady(w *World) { w.Service.Up[0] = ago(time.Hour) }
@@ -42,12 +43,13 @@ var trialCases = []ruleCase{
 	{"unproven-image-untested", []change{untested}, effect{Says: `"trial":{"release":0,"state":"rolling-out"`}},
 	{"trial-waits-for-deploy", []change{trying, stackIs("UPDATE_IN_PROGRESS")}, effect{}},
 	{"trial-removed", []change{trying, func(w *World) { w.Spec.PostRelease = nil }}, effect{Says: `"goodTest":"succeeded"`}},
-	{"trial-refused", []change{trying, refused}, effect{Says: "went out untested, and now the post-release task could not start"}},
+	{"trial-refused", []change{trying, refused}, effect{Says: "went out untested, and now " + says.TaskRefused(says.PostRelease)}},
 	{"trial-unregistered", []change{trying}, effect{Action: RegisterTask}},
 	{"trial-unstarted", []change{trying, trialRegistered}, effect{Action: RunTask}},
-	{"trial-never-started", []change{tryingLong, trialRegistered}, effect{Says: "did not start within"}},
-	{"trial-lost", []change{tryingLong, trialStarted(health.Task{})}, effect{Says: "no longer knows"}},
-	{"trial-overdue", []change{trying, trialStarted(hanging)}, effect{Action: StopTask, Says: "timeout of 1m"}},
+	{"trial-never-started", []change{tryingLong, trialRegistered}, effect{Says: says.TaskNeverStarted(says.PostRelease)}},
+	{"trial-lost", []change{tryingLong, trialStarted(health.Task{})}, effect{Says: says.TaskLost(says.PostRelease)}},
+	{"trial-overdue", []change{trying, trialStarted(hanging)}, effect{Action: StopTask,
+		Says: says.TaskTimedOut(says.PostRelease, "1m0s")}},
 	{"trial-stopped", []change{trying, trialStarted(exited), trialStopping}, effect{Says: `"goodTest":"failed"`}},
 	{"trial-failed", []change{trying, trialStarted(failedTask)}, effect{Says: "failed: exit 1 (task t1); roll back"}},
 	{"trial-failed", []change{trying, trialStarted(failedTask), asleep, checkedOne}, noTrial},

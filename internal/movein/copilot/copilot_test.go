@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/text/textfile"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected config and report")
@@ -137,7 +138,8 @@ func TestManifestKeepsItsMeaning(t *testing.T) {
 		{name: "Copilot's file system is not replaced by an empty volume", kind: workerService, body: "storage: {volumes: {data: {path: /d, efs: true}}}", absent: "/d", reported: "nothing is mounted"},
 		{name: "a built sidecar does not get the released image", kind: workerService, body: "sidecars: {x: {image: {build: x}}}\nimage: {location: a:1}", absent: "sidecars", reported: "sidecars.x: a sidecar needs"},
 		{name: "a sidecar waits for the main container", kind: workerService, body: "sidecars: {nlb: {image: 'x:1', depends_on: {api: START}}}", carried: "app: start"},
-		{name: "what Holdfast refuses", kind: workerService, body: "taskdef_overrides: [{path: Family, value: x}]", absent: "Family", reported: "taskdef_overrides[0]: Holdfast would refuse it"},
+		{name: "what Holdfast refuses", kind: workerService, body: "taskdef_overrides: [{path: Family, value: x}]", absent: "Family",
+			reported: "taskdef_overrides[0]: " + says.WouldBeRefused},
 		{name: "a job's command", kind: scheduledJob, body: "on: {schedule: '@daily'}\ncommand: report now", carried: "? *)\"\n        command: [report, now]"},
 		{name: "a job that is off", kind: scheduledJob, body: "on: {schedule: none}", carried: "count: 0", absent: "jobs", reported: "holdfast run api --env dev -- COMMAND"},
 	} {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // application gives the service a worker and a smoke test, and deploys through the holdfast command.
@@ -18,7 +19,7 @@ func (s *story) application() {
 	s.Until(func() bool { return len(s.Status(s.api).Pauses) > 0 }, func() string { return "the deploy's hold" })
 	request := s.request(s.api, "v6")
 	s.Until(func() bool { return s.Status(s.api).Next.Version == request }, func() string { return "the release to wait" })
-	rig.Contains(s, s.Status(s.api).Next.Reason, "waiting for a deploy")
+	rig.Contains(s, s.Status(s.api).Next.Reason, says.AwaitsDeploy)
 	s.Saw("meanwhile, the release is " + s.Status(s.api).Next.Reason)
 	deploy(0, "releases are held", "Deployed "+s.api.StackName())
 	s.ends(s.api, request, record.Succeeded)
@@ -29,7 +30,8 @@ func (s *story) application() {
 	config := s.config
 	s.edit("a renamed variable", "LOG_LEVEL:", "VERBOSITY:")
 	s.cdk("synth", "--quiet", "--context", "env=dev")
-	s.start("deploy --env dev --yes --image api=v7-failon-smoke", "--assembly", s.assembly)(1, "the post-release task failed", "Put back")
+	s.start("deploy --env dev --yes --image api=v7-failon-smoke", "--assembly", s.assembly)(1,
+		says.TaskFailed(says.PostRelease), says.TemplatePutBack(s.api.StackName()))
 	s.wantApplied(`"Name":"LOG_LEVEL"`)
 	s.wantProcesses(v6)
 	s.config = config

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/harness/says"
 )
 
 // A Narrator hears the story.
@@ -90,7 +91,7 @@ func TellOn(n Narrator, stage Stage) {
 	s.Chapter("The holdfast command tells a pipeline the truth, and goes back without a rebuild")
 	v5 := s.push("v5")
 	s.holdfast(0, "release api --env dev --image v5", "release 6 succeeded", v5)
-	s.holdfast(1, "release api --env dev --image v4-crash", "release 7 failed", "exited with code 1")
+	s.holdfast(1, "release api --env dev --image v4-crash", "release 7 failed", says.Exited(1))
 	s.wantRunning(v5, 7)
 	s.holdfast(0, "status api --env dev", "7 failed", "running    "+v5, "7 desired")
 	s.holdfast(0, "history api --env dev", "failed", "v4-crash", "succeeded", "v5")
