@@ -57,7 +57,7 @@ func (c *Controller) addRole(queue awssqs.Queue, logs awslogs.LogGroup) {
 			c.parameterARN(anyService.Parameter(record.ScaleRecord)), // to end the held count of a process that is gone
 			c.parameterARN(anyService.Runs("", "*")),
 			c.parameterARN(anyService.Parameter(record.HistoryRecord))),
-		// A precaution. Every CDK template reads this parameter, though AWS says that the stack's role does the reading.
+		// A precaution. Every CDK template reads this parameter, and CloudFormation may resolve it as the caller.
 		allow([]string{"ssm:GetParameters"}, c.parameterARN("/cdk-bootstrap/*/version")),
 		allow(stackActions, arn(c.stack, "cloudformation", "stack/"+anyService.StackName()+"/*")),
 		allow([]string{"ssm:DeleteParameters"}, c.parameterARN(c.environment.Pause("*"))),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"testing"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
@@ -24,5 +25,13 @@ func TestOnlyTheVerbsThatNeedANewerStackSayToDeploy(t *testing.T) {
 	for _, line := range []string{"status api", "release api --image v2", "restart api", "rollback api"} {
 		w.holdfast(0, line+" --env dev")
 	}
+
+	// ECS does not vouch for tasks that replace others, but a proven image needs no such word.
+	w.Scale(api.StackName(), 0)
+	w.Advance(time.Minute)
+	w.Scale(api.StackName(), 2)
+	w.Advance(time.Minute)
+	w.Put(api.Parameter(record.SpecRecord), spec.Encode())
+	rig.Contains(t, w.holdfast(0, "release api --image v1 --env dev").Output(), says.AlreadyRunning)
 	rig.Equal(t, w.counts(api), []int32{2})
 }

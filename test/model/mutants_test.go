@@ -67,7 +67,7 @@ func TestHistoriesCatchAControllerThatLacksARule(t *testing.T) {
 }
 
 // Chance meets these rules too seldom for a quick test, so each has a history written for it.
-func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
+func TestEachRuleKeepsAPromise(t *testing.T) {
 	const long = 10 * time.Minute
 	next := func(kind string, n int) move { return move{After: long, Kind: kind, N: n} }
 	soon := func(kind string, n int) move { return move{After: 6 * time.Second, Kind: kind, N: n} }
@@ -96,10 +96,10 @@ func TestEachRuleOfAnApplicationKeepsAPromise(t *testing.T) {
 		"cancelled-during-migration":  {[]move{hanging, {After: time.Minute, Kind: cancel}}, cancelEnds},
 		"cancel-taken":                {[]move{good, soon(releaseGood, 0), upon(machine.RollingOut, cancel)}, oneTrueEnding},
 		"rolled-out-quickly":          {[]move{good, good, next(rollBack, 1)}, stepsAreBack},
-		"steps-not-back":              {[]move{good, good, next(rollBack, 1)}, stepsAreBack},
-		"count-off":                   {[]move{next(holdCount, 0)}, countIsHeld},
+		"traffic-steps-not-restored":  {[]move{good, good, next(rollBack, 1)}, stepsAreBack},
+		"count-differs":               {[]move{next(holdCount, 0)}, countIsHeld},
 		"counts-changed":              {[]move{next(holdCount, 0)}, settles},
-		"steps-back":                  {[]move{good, good, next(rollBack, 1)}, settles},
+		"traffic-steps-restored":      {[]move{good, good, next(rollBack, 1)}, settles},
 	} {
 		t.Run(rule, func(t *testing.T) {
 			t.Parallel()

@@ -327,7 +327,9 @@ func TestManualExplainsEachKindOfDanger(t *testing.T) {
 		explained = append(explained, plan.Kind(word))
 	}
 	slices.Sort(explained)
-	rig.Equal(t, explained, plan.DangerKinds)
+	if !slices.Equal(explained, plan.DangerKinds) {
+		t.Errorf("give each danger one row under Dangers in docs/reviewing.md; it has\n%v\nand the kinds are\n%v", explained, plan.DangerKinds)
+	}
 }
 
 func TestStackOfAnotherRegionIsUnknown(t *testing.T) {

@@ -37,7 +37,7 @@ type Options struct {
 	Log io.Writer
 }
 
-// Readings has a switch for each behaviour that AWS does not document. The zero
+// Readings has a switch for each behaviour that neither AWS's docs nor its source settle. The zero
 // value is the likelier reading of each; code should be right under all of them.
 type Readings struct {
 	// ResolvedValueLagsUpdate keeps the old ResolvedValue until an update has completed.

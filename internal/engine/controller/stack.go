@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -11,8 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model"
 	"github.com/holdfast/holdfast/internal/model/cfn"
-
-	"time"
 )
 
 // updateStack has CloudFormation read the image parameter again and take the given values, and change nothing else.

@@ -15,7 +15,11 @@ func (a Announcement) summary() string {
 		what, service = a.Job.Describe(a.Job.Name), record.Label(service, a.Job.Process)
 	}
 	if r := a.Release; r != nil {
-		what = fmt.Sprintf("%s %d (%s) %s", cmp.Or(string(r.Intent), "release"), r.Version, cmp.Or(r.Requested, r.Image, "no image"), r.State)
+		what = fmt.Sprintf("%s %d ", cmp.Or(string(r.Intent), "release"), r.Version)
+		if r.Intent != record.Cancel {
+			what += "(" + cmp.Or(r.Requested, r.Image, "no image") + ") "
+		}
+		what += string(r.State)
 		if r.Reason != "" {
 			what += ": " + r.Reason
 		}

@@ -11,8 +11,10 @@ import (
 
 func TestSummaryIsOneLineThatNeedsNoEscapeAndMentionsNobody(t *testing.T) {
 	failed := &record.Release{ID: record.ID{Version: 7}, State: record.Failed, Requested: "api@sha256:0a", Reason: "\"a\\b\"\r\n<!here> @channel"}
+	cancel := &record.Release{ID: record.ID{Version: 8}, State: record.Succeeded, Intent: record.Cancel}
 	for want, a := range map[string]Announcement{
 		"shop/dev/api: release 7 (api@sha256:0a) failed: 'a/b' ‹!here› ＠channel": {Release: failed},
+		"shop/dev/api: cancel 8 succeeded":                                       {Release: cancel},
 		"shop/dev/api: the image was put back":                                   {Notice: "the image was put back"},
 	} {
 		a.App, a.Environment, a.Service = "shop", "dev", "api"

@@ -37,8 +37,8 @@ func (c *Controller) ServiceOf(d Detail) (string, bool) {
 	default:
 		_, rest, _ := strings.Cut(d.StackID, "/")
 		stack, _, _ := strings.Cut(rest, "/")
-		for service, odd := range c.Stacks {
-			if odd == stack {
+		for service, customName := range c.Stacks {
+			if customName == stack {
 				return service, true
 			}
 		}

@@ -17,7 +17,7 @@ func (w *World) Stored(status record.Status) {
 }
 
 // Answered takes note of how AWS answered a step's call, for the next decision. Made is
-// the task definition or the task that the call made. It returns an error that was no answer.
+// the task definition or the task that the call made. It returns any error that is no Refusal, NotYet or Spent.
 func (w *World) Answered(step Step, made string, err error) error {
 	if step.Action == SetCapacity || step.Action == WriteScale { // whatever the answer, a release goes on
 		w.countCallAnswered(step, err)
@@ -25,7 +25,7 @@ func (w *World) Answered(step Step, made string, err error) error {
 	}
 	if refusal, refused := errors.AsType[model.Refusal](err); refused {
 		// The first refusal is for the rules to hear of. A second means that they have nothing else to try.
-		w.acted = w.refusal != ""
+		w.doneForNow = w.refusal != ""
 		w.refusal = string(refusal)
 		return nil
 	}
@@ -36,7 +36,7 @@ func (w *World) Answered(step Step, made string, err error) error {
 	s := situationOf(*w)
 	goesOn := s.noteAnswer(step, made, err)
 	w.Status, w.Task = s.Status.stored(), s.Task
-	w.acted = w.acted || !goesOn
+	w.doneForNow = w.doneForNow || !goesOn
 	return nil
 }
 

@@ -45,5 +45,5 @@ func (t *turn) startCheck() {
 	a.Attempt = t.newAttempt()
 	a.DeploySince = time.Time{}
 	a.Progress = record.Progress{}
-	a.RetriedAlone = true // the image has run well in the stack, so whatever fails from here on gets no second rollout
+	a.NoRetryLeft = true // the image has run well in the stack, so whatever fails from here on gets no second rollout
 }

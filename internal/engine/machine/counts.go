@@ -21,7 +21,7 @@ var countRules = []Rule{{
 		t.call(WriteScale)
 	},
 }, {
-	Name: "count-off",
+	Name: "count-differs",
 	when: func(s *situation) bool { return len(s.counts().Corrections()) > 0 },
 	then: func(t *turn) {
 		t.step.Capacity = t.counts().Corrections()[0]

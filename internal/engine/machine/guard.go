@@ -1,6 +1,6 @@
 package machine
 
-// A guard says when a chapter counts, if that is no matter of one request's phase.
+// These are the guards. Each says when a chapter counts that is not for one phase.
 
 func always(*situation) bool { return true }
 
@@ -10,7 +10,7 @@ func stackIsKnown(s *situation) bool { return s.Stack.Absent() || s.Stack.ID == 
 
 // atRest reports whether no request is committed.
 func atRest(s *situation) bool {
-	return stackIsKnown(s) && s.Spec != nil && !s.active().Exists() && !s.acted
+	return stackIsKnown(s) && s.Spec != nil && !s.active().Exists() && !s.doneForNow
 }
 
 // onTrial reports whether the good image's post-release task runs outside a release.
@@ -36,5 +36,5 @@ func (s *situation) canActIn(phase Phase) bool {
 	case Queued:
 		return s.Spec != nil && s.Status.Next.Exists()
 	}
-	return s.active().Phase == phase && !s.acted
+	return s.active().Phase == phase && !s.doneForNow
 }

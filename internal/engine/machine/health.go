@@ -14,11 +14,15 @@ import (
 func (s *situation) judge(image string, since time.Time) health.Verdict {
 	counts := s.counts()
 	return health.JudgeAll(s.Now, s.AllProcesses(), func(process string) health.Goal {
+		good, proven := image == s.Status.Good, s.Status.GoodProof == record.Seen
+		// A process that was stopped by hand, or in which the image has crashed, is not asleep by design.
+		heldAtZero := counts.HeldAt(process).Max == 0
 		goal := health.Goal{
 			Image:  image,
 			Since:  since,
-			Doubt:  image == s.Status.Good && s.Status.GoodProof != record.Seen,
-			Needed: counts.HeldAt(process).Max == 0 || s.Status.Crashes.Has(image, process),
+			Doubt:  good && !proven,
+			Proven: good && proven,
+			Needed: heldAtZero || s.Status.Crashes.Has(image, process),
 		}
 		if s.Spec != nil {
 			goal.Health = s.Spec.Of(process).Health

@@ -50,7 +50,7 @@ var Rules = Machine{
 	{In: in(Finishing), Rules: finishRules},
 	{In: restoringPhases, Rules: restoreRules},
 	{while: releaseAwaitsRepair, Rules: repairRules},
-	{In: in(Queued), Rules: lapsedRules},
+	{In: in(Queued), Rules: lapsedQueueRules},
 	{In: in(Pending), Rules: pendingRules},
 	{while: stackIsKnown, Rules: lapsedTrialRules},
 	{In: in(Queued), Rules: commitRules},

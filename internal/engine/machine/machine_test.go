@@ -29,8 +29,9 @@ type effect struct {
 }
 
 // cases holds the table of each chapter, which is in the test file beside it.
-var cases = slices.Concat(stackCases, admittedCases, migrationCases, queueCases, rolloutCases, restoreCases, restCases,
-	pauseCases, deployCases, cancelCases, checkCases, finishCases, progressCases, countCases, trialCases)
+var cases = slices.Concat(stackCases, admittedCases, migrationCases, pendingCases, queueCases, readyCases,
+	rolloutCases, restoreCases, restCases, pauseCases, deployCases, cancelCases, checkCases,
+	finishCases, progressCases, countCases, trialCases)
 
 func TestEachRuleAppliesInItsSituationAndDoesItsOneThing(t *testing.T) {
 	for _, c := range cases {
@@ -59,6 +60,10 @@ func TestEachRuleAppliesInItsSituationAndDoesItsOneThing(t *testing.T) {
 			}
 			if diff := gocmp.Diff(c.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
+			}
+			endsTheTurn := after.step.Action != Wait || after.step.Admit
+			if next, again := rules.choose(&after.situation); acts && !endsTheTurn && again && next.Name == rule.Name {
+				t.Error("it would apply again at once; it must make a call, or change its own situation")
 			}
 			if got.To == "" && len(rule.To) > 0 {
 				t.Errorf("it moved no request, and declares %q", rule.To)
@@ -101,7 +106,7 @@ func TestEveryRuleHasACaseAndOneForEachOfItsTargets(t *testing.T) {
 		for _, rule := range chapter.Rules {
 			own := slices.DeleteFunc(slices.Clone(cases), func(c ruleCase) bool { return c.rule != rule.Name })
 			if len(own) == 0 {
-				t.Errorf("%s has no case; add one to the table in the test file beside it", rule.Name)
+				t.Errorf("%s has no case; add one to a table that cases lists, in machine_test.go", rule.Name)
 			}
 			for _, to := range rule.To {
 				if !slices.ContainsFunc(own, func(c ruleCase) bool { return c.want.To == to }) {

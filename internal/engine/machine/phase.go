@@ -55,7 +55,7 @@ func (p Phase) admitted() bool { return storedAs[p].state == record.RollingOut }
 // The phase also decides where the request is kept: among the unchecked ones, as Next, as Active or as Ended.
 func (t *turn) move(r request, to Phase, reason string) {
 	if !slices.Contains(t.rule.To, to) {
-		panic(fmt.Sprintf("the rule %s moves a request to %s, but declares only %v", t.rule.Name, to, t.rule.To))
+		panic(fmt.Sprintf("the rule %s moves a request to %s, but its To has only %v", t.rule.Name, to, t.rule.To))
 	}
 	t.takeOut(r)
 	r.Phase, r.Reason, r.TaskStopping = to, reason, false
@@ -84,7 +84,7 @@ func (t *turn) takeOut(r request) {
 	}
 }
 
-// putQueued supersedes the request that was waiting, since the queue has one place.
+// putQueued supersedes the request that was waiting. The queue has one place, so that is part of every move to Queued.
 func (t *turn) putQueued(r request) {
 	if older := t.Status.Next; older.Exists() {
 		older.Phase = Superseded

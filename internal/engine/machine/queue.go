@@ -4,8 +4,8 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// lapsedRules end the request that waits, if it may no longer run. A committed one runs to its end.
-var lapsedRules = []Rule{{
+// lapsedQueueRules end the request that waits, if it may no longer run. A committed one runs to its end.
+var lapsedQueueRules = []Rule{{
 	Name: "frozen-while-queued", To: to(Rejected),
 	when: func(s *situation) bool { return s.frozenOut(s.Status.Next) },
 	then: func(t *turn) { t.move(t.Status.Next, Rejected, t.freezeReason()) },
@@ -37,7 +37,7 @@ var commitRules = []Rule{{
 	// It also waits while an ending is unannounced, since no rule that would end this request can apply then.
 	Name: "turn-not-come", Waits: true,
 	when: func(s *situation) bool {
-		return s.active().Exists() || s.Status.Ended.Exists() || !s.Stack.Idle() || s.acted || s.refusal != ""
+		return s.active().Exists() || s.Status.Ended.Exists() || !s.Stack.Idle() || s.doneForNow || s.refusal != ""
 	},
 }, {
 	Name: "paused-by-deploy", Waits: true,

@@ -48,7 +48,7 @@ var readyRules = []Rule{{
 func (t *turn) admitActive(to Phase, reason string) {
 	t.moveActive(to, reason)
 	a := t.active()
-	a.Rollout = record.Rollout{Release: a.Release, Attempt: t.newAttempt(), RetriedAlone: a.RetriedAlone}
+	a.Rollout = record.Rollout{Release: a.Release, Attempt: t.newAttempt(), NoRetryLeft: a.NoRetryLeft}
 	t.forgetRepair()
 	t.writeAdmitted()
 }

@@ -19,8 +19,8 @@ func (t *turn) giveUp(to Phase, reason string) {
 // giveUpOrRetry fails the release, unless its image has only been in someone else's
 // update. It then gets one more rollout, in an update of its own.
 func (t *turn) giveUpOrRetry(reason string) {
-	if a := t.active(); !t.ownUpdate().Seen() && !a.RetriedAlone && a.Image != t.Status.Good {
-		a.RetriedAlone = true
+	if a := t.active(); !t.ownUpdate().Seen() && !a.NoRetryLeft && a.Image != t.Status.Good {
+		a.NoRetryLeft = true
 		t.giveUp(RestoringToRetry, reason)
 		return
 	}

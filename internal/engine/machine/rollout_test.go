@@ -7,7 +7,6 @@ import (
 )
 
 var (
-	ready        = activeIn(record.Waiting)
 	updating     = all(rolling, updated("own", "UPDATE_IN_PROGRESS", time.Minute))
 	rollbackNext = queued(record.Rollback, "good")
 )
@@ -17,17 +16,9 @@ func givenUp(says string) effect  { return effect{To: RestoringToFail, Admit: "g
 func givenWay(says string) effect { return effect{To: RestoringToSupersede, Admit: "good", Says: says} }
 func retried(says string) effect  { return effect{To: RestoringToRetry, Admit: "good", Says: says} }
 
-func retriedAlone(w *World) { w.Status.Active.RetriedAlone = true }
+func retriedAlone(w *World) { w.Status.Active.NoRetryLeft = true }
 
 var rolloutCases = []ruleCase{
-	{"stopped-before-rollout", []change{ready, rollbackNext}, effect{To: Superseded}},
-	{"stack-not-free", []change{ready, stackIs("UPDATE_IN_PROGRESS")}, effect{}},
-	{"spec-lost-before-rollout", []change{ready, noSpec}, effect{To: Failed, Says: "spec parameter is missing"}},
-	{"stack-free", []change{ready}, effect{To: RollingOut, Action: UpdateStack, Admit: "new"}},
-	{"stack-free", []change{ready, stackHas("new")}, effect{To: RollingOut, Admit: "new"}},
-	{"stack-free", []change{ready, func(w *World) { w.Spec.Count, w.Service.Desired = new(1), 5 }},
-		effect{To: RollingOut, Action: UpdateStack, Admit: "new", Says: "from 5"}},
-
 	{"stack-rolled-back", []change{rolling, updated("own", "UPDATE_ROLLBACK_IN_PROGRESS", time.Minute), crashes("new")}, givenUp("task t1: exit 1")},
 	{"spec-lost-during-rollout", []change{updating, noSpec}, givenUp("spec parameter is missing")},
 	{"rolled-out", []change{rolledOut}, effect{To: Succeeded, Good: "new"}},

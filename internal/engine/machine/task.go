@@ -16,7 +16,7 @@ type taskStep struct {
 	// spec returns the task, or nil if the service has none; id returns where its id is kept.
 	spec func(*record.Spec) *record.OneOff
 	id   func(*request) *string
-	// pass moves the release on to passed, and fail to failed. Those are empty for a task that is no release'step.
+	// pass moves the release on to passed, and fail to failed. Both are empty for the trial.
 	passed, failed []Phase
 	pass           func(*turn)
 	fail           func(t *turn, reason string)

@@ -42,8 +42,9 @@ type World struct {
 	Shifts    []health.Shift
 	Task      health.Task // the one-off task of the active release or of the trial
 
-	// acted is set once this pass has changed the stack or a task. What follows from that is for a later pass.
-	acted bool
+	// doneForNow is set once this pass has changed the stack or a task, or has run out of things to try.
+	// What follows from that is for a later pass.
+	doneForNow bool
 	// refusal is AWS's answer to this pass's last call, if trying again would not help.
 	refusal string
 }

@@ -40,6 +40,8 @@ type Goal struct {
 	Since time.Time
 	// Doubt takes no word from ECS's deployment, for an image that was deployed with no task to try it.
 	Doubt bool
+	// Proven is set for the good image once it has been seen to work.
+	Proven bool
 	// Needed asks for a task of a process before any proof, even if its template lets it sleep.
 	Needed bool
 }
@@ -103,7 +105,7 @@ func (s Service) shortfall(now time.Time, goal Goal) string {
 	case !goal.Doubt && s.startedBy(s.Completed) > 0:
 		// ECS vouches only for the tasks that it had when it completed the deployment. At a count of zero it had none.
 		return ""
-	case goal.Steady == 0:
+	case goal.Steady == 0 && !goal.Proven:
 		return "the stack does not say how long a task takes to show that it is healthy; deploy this environment"
 	case s.startedBy(now.Add(-goal.SteadyAfter())) == 0:
 		return fmt.Sprintf("no task has stayed up for %s yet", goal.SteadyAfter())

@@ -87,8 +87,8 @@ type Rollout struct {
 	// Outcome is the state to enter once the good image is restored. Waiting means another try.
 	// Before that, Failed means that the one-off task has been told to stop.
 	Outcome State `json:"outcome,omitempty"`
-	// RetriedAlone is set once the image has failed in someone else's update.
-	RetriedAlone bool `json:"alone,omitempty"`
+	// NoRetryLeft is set once the image may get no further rollout: it has had its second, or has reached its check.
+	NoRetryLeft bool `json:"alone,omitempty"`
 }
 
 // An Attempt is a stack update that the controller wants, under an idempotency token.

@@ -44,8 +44,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 func TestReferenceHasEveryVerbOfARole(t *testing.T) {
 	for _, role := range roles {
 		for _, verb := range role.Verbs {
-			if !slices.Contains(verbs, verb) {
-				t.Errorf("add %s to the list verbs", verb.Names[0])
+			if !slices.Contains(All, verb) {
+				t.Errorf("add %s to the list All", verb.Names[0])
 			}
 		}
 	}
@@ -53,7 +53,7 @@ func TestReferenceHasEveryVerbOfARole(t *testing.T) {
 
 func verbReference() string {
 	text := "\n### Actions for every verb\n\n" + needs(common)
-	for _, verb := range verbs {
+	for _, verb := range All {
 		text += "### Actions for " + strings.Join(verb.Names, ", ") + "\n\n" + needs(verb)
 	}
 	return text
@@ -66,9 +66,6 @@ func needs(verb *Verb) string {
 	}
 	for _, c := range slices.Concat([]Case{when("Always", verb.Always...)}, verb.Sometimes) {
 		use := c.When
-		if c.NoRole {
-			use += ". Holdfast's roles are not given this"
-		}
 		for _, right := range Merge(c.Rights) {
 			rows += row(use, code(right.Actions), right.On.Text)
 			use = ""

@@ -30,14 +30,14 @@ type Case struct {
 	// When describes the use, for the manual.
 	When   string
 	Rights []*Right
-	// NoRole keeps these rights out of Holdfast's roles.
-	NoRole bool
+	// Ungranted is set if Holdfast's roles get no rights for this case.
+	Ungranted bool
 }
 
 func when(use string, rights ...*Right) Case { return Case{When: use, Rights: rights} }
 
-func (c Case) inNoRole() Case {
-	c.NoRole = true
+func (c Case) ungranted() Case {
+	c.Ungranted = true
 	return c
 }
 
@@ -54,7 +54,7 @@ func (v *Verb) Rights() []*Right { return slices.Concat(v.required(), granted(v.
 
 func granted(cases []Case) (rights []*Right) {
 	for _, c := range cases {
-		if !c.NoRole {
+		if !c.Ungranted {
 			rights = append(rights, c.Rights...)
 		}
 	}

@@ -1,5 +1,7 @@
 package rights
 
+import "slices"
+
 // The rights that several verbs share, or that the constructs grant one at a time.
 var (
 	readRecords    = on(Records, "ssm:GetParameters")
@@ -28,10 +30,11 @@ var (
 	ReadLogs        = on(Logs, "logs:FilterLogEvents")
 
 	printFailure = when("To print a failed task's last lines", ReadLogs)
+	seeOrigins   = when("To see the tag and the caller of some images, which are otherwise `unknown`", readHistory, describeImages)
 )
 
-// verbs lists those that call AWS, in the manual's order.
-var verbs = []*Verb{
+// All lists the verbs that call AWS, in the manual's order.
+var All = []*Verb{
 	Release, Promote, Freeze, Status, History, Tasks, ShowLogs, Jobs, Restart, Scale, Run, Exec,
 	SecretList, SecretSet, Plan, Deploy, Prune, Import,
 }
@@ -74,16 +77,27 @@ var (
 		Always: []*Right{describeStacks, describeServices, describeDefinitions},
 		Sometimes: []Case{
 			when("To see crashes, which are otherwise `unknown`", listTasks, describeTasks),
-			when("To see the tag and the caller of some images, which are otherwise `unknown`", readHistory, describeImages),
-			when("To save a call for each service",
-				on(Anything, "cloudformation:ListStacks", "cloudformation:DescribeStacks")).inNoRole(),
+			seeOrigins,
+			when("To save a call for each service. Holdfast's roles are not given this",
+				on(Anything, "cloudformation:ListStacks", "cloudformation:DescribeStacks")).ungranted(),
 		},
 	}
-	Tasks    = &Verb{Names: []string{"tasks"}, Includes: Status, Always: []*Right{listTasks, describeTasks}}
+	Tasks = &Verb{
+		Names:    []string{"tasks"},
+		Includes: Status,
+		Always:   []*Right{listTasks, describeTasks},
+		Sometimes: []Case{
+			// Each role with this verb has these through another.
+			when("To show images by their tags, and not their digests", seeOrigins.Rights...).ungranted(),
+		},
+	}
 	ShowLogs = &Verb{
-		Names:     []string{"logs"},
-		Always:    []*Right{ReadLogs},
-		Sometimes: []Case{when("With `--release`", readHistory)},
+		Names:  []string{"logs"},
+		Always: []*Right{ReadLogs},
+		Sometimes: []Case{
+			when("With `--release`", readHistory),
+			when("To check the name given with `--container`", describeStacks, describeDefinitions),
+		},
 	}
 	Restart = &Verb{
 		Names:     []string{"restart"},
@@ -132,6 +146,7 @@ var (
 				on(NeighbourSpecs, "ssm:GetParameters"),
 				on(NeighbourStacks, describeStacks.Actions...)),
 			when("With `--restart`", append([]*Right{listTasks, describeTasks}, Restart.Always...)...),
+			printFailure,
 		},
 	}
 )
@@ -157,12 +172,12 @@ var (
 		Names:    []string{"deploy"},
 		Includes: Plan,
 		Always:   []*Right{WritePauses, on(BootstrapRoles, "sts:AssumeRole")},
-		Sometimes: []Case{
+		Sometimes: slices.Concat(Plan.Sometimes, []Case{
 			when("With `--image`", Release.Always...),
 			printFailure,
-			when("To create an environment whose registry is in another account",
-				on(Repositories, "ecr:ListTagsForResource")).inNoRole(),
-		},
+			when("To create an environment whose registry is in another account. The deploy role does not exist yet",
+				on(Repositories, "ecr:ListTagsForResource")).ungranted(),
+		}),
 	}
 	Prune = &Verb{
 		Names:    []string{"prune"},

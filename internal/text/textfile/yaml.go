@@ -1,12 +1,10 @@
 package textfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
-	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -38,10 +36,11 @@ func ParseYAML(text []byte) (*yaml.Node, []*SyntaxError) {
 	if fault := CheckUTF8(text); fault != nil {
 		return nil, []*SyntaxError{fault}
 	}
-	documents, err := parse(text)
+	lines := &lineReader{text: text}
+	documents, err := parse(lines)
 	switch {
 	case err != nil:
-		return nil, []*SyntaxError{{lineOf(err, text), 1, explain(err)}}
+		return nil, []*SyntaxError{{lineOf(err, text[:lines.read]), 1, explain(err)}}
 	case len(documents) == 0:
 		return &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}, nil
 	case len(documents) > 1:
@@ -57,8 +56,8 @@ func ParseYAML(text []byte) (*yaml.Node, []*SyntaxError) {
 }
 
 // parse returns the documents that are not empty. It stops at the second, which is one too many.
-func parse(text []byte) (documents []*yaml.Node, err error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+func parse(text io.Reader) (documents []*yaml.Node, err error) {
+	decoder := yaml.NewDecoder(text)
 	for len(documents) < 2 {
 		var document yaml.Node
 		err := decoder.Decode(&document)
@@ -84,23 +83,6 @@ func IsEmpty(n *yaml.Node) bool { return IsNull(n) && n.Value == "" && n.Style&y
 // Hidden returns the key whose value a merge key would have brought in place of a null, or nil.
 func Hidden(null *yaml.Node) *yaml.Node { return null.Alias }
 
-// lineOf returns the first line by the end of which the parser has met a fault. The parser's own message names no
-// line for some faults, and for others the one on which the surrounding block starts.
-func lineOf(fault error, text []byte) int {
-	return 1 + sort.Search(bytes.Count(text, []byte("\n")), func(i int) bool {
-		_, err := parse(firstLines(text, i+1))
-		return err != nil && err.Error() == fault.Error()
-	})
-}
-
-func firstLines(text []byte, n int) []byte {
-	end := 0
-	for range n {
-		end += bytes.IndexByte(text[end:], '\n') + 1
-	}
-	return text[:end]
-}
-
 var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
 // explain adds the likely fix to the parser's message.
@@ -125,7 +107,8 @@ type expander struct {
 
 func (e *expander) expand(n *yaml.Node, depth int) *yaml.Node {
 	e.text += len(n.Value)
-	switch e.nodes++; {
+	e.nodes++
+	switch {
 	case e.fatal != nil:
 	case depth > MaxDepth:
 		e.fatal = &SyntaxError{n.Line, n.Column, fmt.Sprintf("values nest more than %d deep; look for an alias inside its own anchor", MaxDepth)}
