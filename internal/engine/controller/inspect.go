@@ -74,8 +74,15 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 
 // hasCancelled judges a cancel whose release is not under way: either it has ended that release, or it came too late.
 func (p *pass) hasCancelled(ctx context.Context, cancel record.Release) error {
+	status := p.world.Status
+	named := func(r record.Release) bool { return r.Version == cancel.Cancels }
+	hasEnded := cancel.Cancels <= status.Checked.Version && !named(status.Active.Release) && !named(status.Next)
 	past, err := p.past(ctx)
-	endedByIt := func(r record.Release) bool { return r.Version == cancel.Cancels && r.CancelledBy == cancel.Version }
+	if err == nil && hasEnded && !slices.ContainsFunc(past, named) { // this read may not show its ending yet
+		p.Sleep(record.SpreadTime)
+		past, err = p.past(ctx)
+	}
+	endedByIt := func(r record.Release) bool { return named(r) && r.CancelledBy == cancel.Version }
 	if err != nil || slices.ContainsFunc(past, endedByIt) {
 		return err
 	}
