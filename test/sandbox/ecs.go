@@ -307,9 +307,8 @@ func listTasks(r *request, in *ecs.ListTasksInput) (*ecs.ListTasksOutput, error)
 }
 
 func (c *cluster) findTask(reference string) *task {
-	c.forgetOldTasks()
 	arn := c.inCluster("task", c.name, reference)
-	if i := slices.IndexFunc(c.tasks, func(t *task) bool { return *t.TaskArn == arn }); i >= 0 {
+	if i := slices.IndexFunc(c.tasks, func(t *task) bool { return *t.TaskArn == arn }); i >= 0 && !c.tasks[i].forgotten() {
 		return c.tasks[i]
 	}
 	return nil

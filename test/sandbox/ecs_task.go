@@ -62,10 +62,11 @@ func (c *cluster) launch(definition *ecstypes.TaskDefinition, d *deployment) *ta
 	return t
 }
 
-// forgetOldTasks drops tasks that stopped over an hour ago, as ECS does.
-func (c *cluster) forgetOldTasks() {
-	old := func(t *task) bool { return t.StoppedAt != nil && c.now.Sub(*t.StoppedAt) > time.Hour }
-	c.tasks = slices.DeleteFunc(c.tasks, old)
+func (c *cluster) forgetOldTasks() { c.tasks = slices.DeleteFunc(c.tasks, (*task).forgotten) }
+
+// forgotten reports whether the task stopped over an hour ago. ECS no longer shows it then.
+func (t *task) forgotten() bool {
+	return t.StoppedAt != nil && t.cluster.now.Sub(*t.StoppedAt) > time.Hour
 }
 
 func (t *task) wanted() bool { return *t.DesiredStatus == "RUNNING" }
