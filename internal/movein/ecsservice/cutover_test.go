@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
+	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
 const (
@@ -94,7 +95,7 @@ func movedIn(t *testing.T, services ...*existing.Service) (*config.Environment, 
 func inOrder(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		names(t, text, part)
+		rig.Contains(t, text, part)
 		_, text, _ = strings.Cut(text, part)
 	}
 }
@@ -107,8 +108,8 @@ func TestBlueGreenServiceIsMetInTheGroupThatServes(t *testing.T) {
 	_, report := movedIn(t, guarded)
 	inOrder(t, report, "Stop the old pipeline", "create-rule", "TargetGroupArn="+green)
 	env, report := movedIn(t, joined)
-	same(t, env.Services["web"].TargetGroup, green)
-	names(t, report, "swaps its two target groups")
+	rig.Alike(t, env.Services["web"].TargetGroup, green)
+	rig.Contains(t, report, "swaps its two target groups")
 }
 
 func TestOldServiceStaysWhileSomeRequestsHaveNoRoute(t *testing.T) {
@@ -122,7 +123,7 @@ func TestOldServiceStaysWhileSomeRequestsHaveNoRoute(t *testing.T) {
 		inOrder(t, report, "web must not be stopped until the requests through "+way, "--desired-count 0")
 	}
 	_, report := movedIn(t, oldWeb("20", blue, byPath("/a")))
-	same(t, strings.Contains(report, "must not be stopped"), false)
+	rig.Alike(t, strings.Contains(report, "must not be stopped"), false)
 }
 
 func TestServiceThatJoinsAGroupOrARegistryIsScaledUp(t *testing.T) {
@@ -138,15 +139,15 @@ func TestExpressServiceIsRefused(t *testing.T) {
 	s := oldService("web")
 	s.ResourceManagementType = types.ResourceManagementTypeEcs
 	_, _, err := importLive(s)
-	names(t, fmt.Sprint(err), "Express service", "describe-task-definition --task-definition web:3")
+	rig.Contains(t, fmt.Sprint(err), "Express service", "describe-task-definition --task-definition web:3")
 }
 
 func TestNumberThatHoldfastCannotTakeBecomesTheNearest(t *testing.T) {
 	s := scaled(oldWeb("20", blue, byPath("/a")), 62.5)
 	s.HealthCheckGracePeriodSeconds = new(int32(2147483647))
 	env, report := movedIn(t, s)
-	same(t, fmt.Sprint(env.Services["web"].HealthCheck.GracePeriod, env.Services["web"].Scaling.CPUPercent), "2h0m0s 63")
-	names(t, report, "7200s, the longest", "62.5 is rounded to 63")
+	rig.Alike(t, fmt.Sprint(env.Services["web"].HealthCheck.GracePeriod, env.Services["web"].Scaling.CPUPercent), "2h0m0s 63")
+	rig.Contains(t, report, "7200s, the longest", "62.5 is rounded to 63")
 }
 
 func TestRefusalDropsOnlyItsCauseAndTellsTheProcessThatSharedIt(t *testing.T) {
@@ -158,8 +159,8 @@ func TestRefusalDropsOnlyItsCauseAndTellsTheProcessThatSharedIt(t *testing.T) {
 	}
 	env, report := movedIn(t, web, worker)
 	d := env.Services["web"].Deployment
-	same(t, fmt.Sprint(d.Drain, *d.MinPercent, d.MaxPercent), "45s 50 0")
-	names(t, report, "web: not carried: deploymentConfiguration.maximumPercent", "worker:3: not carried: containerDefinitions[0].stopTimeout")
+	rig.Alike(t, fmt.Sprint(d.Drain, *d.MinPercent, d.MaxPercent), "45s 50 0")
+	rig.Contains(t, report, "web: not carried: deploymentConfiguration.maximumPercent", "worker:3: not carried: containerDefinitions[0].stopTimeout")
 }
 
 func TestServiceWithRoutesDecidesTheNetworkAndNoSubnetIsMadeUp(t *testing.T) {
@@ -169,7 +170,7 @@ func TestServiceWithRoutesDecidesTheNetworkAndNoSubnetIsMadeUp(t *testing.T) {
 		"subnet-0000000a subnet-0000000b": oldWeb("20", blue, byPath("/a")), "subnet-0000000a subnet-0000000c": narrow,
 	} {
 		env, _ := movedIn(t, oldService("worker", "subnet-0000000c", "subnet-0000000d"), web)
-		same(t, env.Network.Existing.Subnets[0].Private+" "+env.Network.Existing.Subnets[1].Private, want)
+		rig.Alike(t, env.Network.Existing.Subnets[0].Private+" "+env.Network.Existing.Subnets[1].Private, want)
 	}
 }
 
@@ -179,7 +180,7 @@ func TestProcessInAnExistingLogGroupGetsNoRetention(t *testing.T) {
 		LogDriver: types.LogDriverAwslogs, Options: map[string]string{"awslogs-group": "/ecs/web"},
 	}
 	_, report := movedIn(t, web, oldService("worker"))
-	same(t, strings.Contains(report, "retentionDays"), false)
+	rig.Alike(t, strings.Contains(report, "retentionDays"), false)
 }
 
 func TestScheduleWithAUniversalTargetIsNamed(t *testing.T) {
@@ -187,6 +188,6 @@ func TestScheduleWithAUniversalTargetIsNamed(t *testing.T) {
 		Name: "main", Region: "eu-west-1", Account: "111122223333", Services: []*existing.Service{oldService("web")},
 		Scheduled: []existing.ScheduledTask{{Name: "nightly", Group: "default", Call: "runTask"}},
 	}, draft.Options{}, term.Commands{})
-	same(t, err, nil)
-	names(t, fmt.Sprint(result.Notes), "not carried: the task: the schedule default/nightly calls ecs:runTask")
+	rig.Alike(t, err, nil)
+	rig.Contains(t, fmt.Sprint(result.Notes), "not carried: the task: the schedule default/nightly calls ecs:runTask")
 }

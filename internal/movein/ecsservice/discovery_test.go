@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
+	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
 // The sandbox does not model Service Connect, so these answers are written by hand.
@@ -40,7 +41,7 @@ func TestServiceConnectCallerKeepsItsNamespaceAndAServerMoves(t *testing.T) {
 		t.Fatal(err)
 	}
 	env := parsed.Environments["dev"]
-	same(t, fmt.Sprint(env.Services["caller"].Overrides.Service), "map[ServiceConnectConfiguration:map[Enabled:true Namespace:old]]")
-	same(t, fmt.Sprint(env.Services["server"].Discovery, " ", env.Namespace), "serviceConnect dev.shop.internal")
-	same(t, strings.Contains(fmt.Sprint(result.Notes), "aws ecs list-services-by-namespace --namespace old"), true)
+	rig.Alike(t, fmt.Sprint(env.Services["caller"].Overrides.Service), "map[ServiceConnectConfiguration:map[Enabled:true Namespace:old]]")
+	rig.Alike(t, fmt.Sprint(env.Services["server"].Discovery, " ", env.Namespace), "serviceConnect dev.shop.internal")
+	rig.Alike(t, strings.Contains(fmt.Sprint(result.Notes), "aws ecs list-services-by-namespace --namespace old"), true)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/holdfast/holdfast/internal/movein/existing"
+	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
 func TestProcessGainsNoVariableInASidecarThatIsNamedLikeAKey(t *testing.T) {
@@ -21,6 +22,6 @@ func TestProcessGainsNoVariableInASidecarThatIsNamedLikeAKey(t *testing.T) {
 		}
 		web := withSidecar(oldWeb("20", blue, byPath("/*")), "TRACE", "VERBOSE")
 		imported, _ := importedLive(t, nil, web, withSidecar(oldService("worker"), "TRACE"))
-		same(t, imported.Processes["worker"].Sidecars[name].Env, map[string]string{"TRACE": "on"})
+		rig.Alike(t, imported.Processes["worker"].Sidecars[name].Env, map[string]string{"TRACE": "on"})
 	}
 }

@@ -13,25 +13,10 @@ import (
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/text/term"
+	"github.com/holdfast/holdfast/test/harness/drafted"
+	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/says"
 )
-
-// wantNoPassword looks for the word that all passwords in these tests have.
-func wantNoPassword(t *testing.T, printed ...any) {
-	t.Helper()
-	if text := fmt.Sprintf("%s", printed); strings.Contains(strings.ToLower(text), "hunter") {
-		t.Fatalf("a password is in:\n%s", text)
-	}
-}
-
-func servicesOf(t *testing.T, r *draft.Result) map[string]*config.Service {
-	t.Helper()
-	c, err := config.Parse(config.DefaultFile, r.YAML)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c.Environments["dev"].Services
-}
 
 func withVariables(s *existing.Service, assignments ...string) *existing.Service {
 	c := &s.Definition.TaskDefinition.ContainerDefinitions[0]
@@ -49,8 +34,8 @@ func importedLive(t *testing.T, scheduled []existing.ScheduledTask, services ...
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantNoPassword(t, r.YAML, r.Notes, steps)
-	return servicesOf(t, r)["web"], fmt.Sprint(r.Notes, steps)
+	drafted.WantNoPassword(t, r.YAML, r.Notes, steps)
+	return drafted.Services(t, r)["web"], fmt.Sprint(r.Notes, steps)
 }
 
 func TestProcessesShareASecretOnlyIfTheyHadOneValue(t *testing.T) {
@@ -58,14 +43,14 @@ func TestProcessesShareASecretOnlyIfTheyHadOneValue(t *testing.T) {
 	web.Tags = []types.Tag{{Key: new("password"), Value: new("hunter4")}}
 	web.Group.HealthCheckPath = new("/up?token=hunter5")
 	s, report := importedLive(t, nil, web, withVariables(oldService("worker"), "DB_PASSWORD=hunter1", "TOKEN=hunter6"))
-	same(t, s.Secrets["TOKEN"].SSM, "/secrets/shop/dev/web/TOKEN")
-	same(t, s.Processes["worker"].Secrets, map[string]config.Secret{
+	rig.Alike(t, s.Secrets["TOKEN"].SSM, "/secrets/shop/dev/web/TOKEN")
+	rig.Alike(t, s.Processes["worker"].Secrets, map[string]config.Secret{
 		"DB_PASSWORD": s.Secrets["DB_PASSWORD"], "TOKEN": {SSM: "/secrets/shop/dev/web/TOKEN_2"},
 	})
-	same(t, strings.Count(report, "holdfast secret set"), 4)
-	names(t, report, "holdfast secret set web DB_PASSWORD --app shop --env dev --profile old",
+	rig.Alike(t, strings.Count(report, "holdfast secret set"), 4)
+	rig.Contains(t, report, "holdfast secret set web DB_PASSWORD --app shop --env dev --profile old",
 		"secret set web /secrets/shop/dev/web/TOKEN_2 ", says.SecretToStore+"/secrets/${app}/${env}/${service}/TOKEN_2")
-	same(t, strings.Index(report, "secret set") < strings.Index(report, "cdk deploy"), true)
+	rig.Alike(t, strings.Index(report, "secret set") < strings.Index(report, "cdk deploy"), true)
 }
 
 func TestJobGetsItsSecretsFromItsServiceOrIsLeftOut(t *testing.T) {
@@ -82,10 +67,10 @@ func TestJobGetsItsSecretsFromItsServiceOrIsLeftOut(t *testing.T) {
 		job("plain", run+`[{"name": "DB_PASSWORD", "value": "none"}]`),
 		job("spelled", `"command": ["run", "--token=hunter4"]`),
 	}, web)
-	same(t, slices.Sorted(maps.Keys(s.Jobs)), []string{"more", "same"})
-	same(t, s.Jobs["same"].Env, map[string]string{"MODE": "full"})
-	same(t, slices.Sorted(maps.Keys(s.Secrets)), []string{"DB_PASSWORD", "FTP_PASS"})
-	names(t, report, "its DB_PASSWORD looks like a secret, and differs", "its command seems to hold a secret", "secret set web FTP_PASS")
-	same(t, []int{strings.Count(report, "disable-rule"), strings.Count(report, ": its own")}, []int{2, 0})
-	same(t, strings.Contains(report, "DB_PASSWORD_2"), false)
+	rig.Alike(t, slices.Sorted(maps.Keys(s.Jobs)), []string{"more", "same"})
+	rig.Alike(t, s.Jobs["same"].Env, map[string]string{"MODE": "full"})
+	rig.Alike(t, slices.Sorted(maps.Keys(s.Secrets)), []string{"DB_PASSWORD", "FTP_PASS"})
+	rig.Contains(t, report, "its DB_PASSWORD looks like a secret, and differs", "its command seems to hold a secret", "secret set web FTP_PASS")
+	rig.Alike(t, []int{strings.Count(report, "disable-rule"), strings.Count(report, ": its own")}, []int{2, 0})
+	rig.Alike(t, strings.Contains(report, "DB_PASSWORD_2"), false)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
+	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/taskdef"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -26,7 +27,7 @@ func TestEveryDifferenceFromTheTaskDefinitionIsReported(t *testing.T) {
 		modelled, _ := json.Marshal(modelTask(s))
 		before, _ := template.ParseJSON([]byte(text))
 		after, _ := template.ParseJSON(modelled)
-		same(t, taskdef.Unreported(before, after, notes), nil)
+		rig.Alike(t, taskdef.Unreported(before, after, notes), nil)
 	})
 }
 

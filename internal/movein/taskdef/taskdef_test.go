@@ -15,6 +15,8 @@ import (
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
 	"github.com/holdfast/holdfast/internal/review/template"
+	"github.com/holdfast/holdfast/test/harness/drafted"
+	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/says"
 	"github.com/holdfast/holdfast/workload"
 )
@@ -25,39 +27,14 @@ func definition(inMain, atTop string) string {
 "containerDefinitions": [{"name": "web", "image": "ghcr.io/acme/api:7"` + inMain + `}]}`
 }
 
-type failer interface {
-	Helper()
-	Fatalf(string, ...any)
-}
-
 // imported returns the one service of the config, as Holdfast reads it, and the notes.
-func imported(t failer, text string, o draft.Options) (*config.Service, string) {
+func imported(t rig.T, text string, o draft.Options) (*config.Service, string) {
 	t.Helper()
 	r, err := Import([]draft.File{{Name: "task.json", Text: []byte(text)}}, o)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	c, err := config.Parse("out", r.YAML)
-	if err != nil {
-		t.Fatalf("%v\n%s", err, r.YAML)
-	}
-	return c.Environments[r.Environment].Services[r.Services[0].Name], fmt.Sprint(r.Notes)
-}
-
-func same[V any](t failer, got, want V) {
-	t.Helper()
-	if a, b := fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want); a != b {
-		t.Fatalf("got %s; want %s", a, b)
-	}
-}
-
-func names(t failer, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in %s", part, text)
-		}
-	}
+	return drafted.Services(t, r)[r.Services[0].Name], fmt.Sprint(r.Notes)
 }
 
 const described = `{"tags": [{"key": "team", "value": "web"}], "taskDefinition": {
@@ -77,20 +54,20 @@ const described = `{"tags": [{"key": "team", "value": "web"}], "taskDefinition":
 
 func TestDescribedTaskKeepsItsSidecarsSecretsAndVolumes(t *testing.T) {
 	s, notes := imported(t, described, draft.Options{})
-	same(t, []any{s.Image.Repository, s.CPU, s.Memory, s.Architecture, s.Port}, []any{"ghcr.io/acme/api", 512, 2048, "arm64", 8080})
-	same(t, s.Ports, []workload.Port{{Port: 53, UDP: true}})
-	same(t, *s.Probe, workload.Probe{Command: []string{"ping"}, Interval: 30 * time.Second})
-	same(t, s.Mounts, []workload.Mount{{Volume: "data", Path: "/data", ReadOnly: true}})
-	same(t, slices.Sorted(maps.Keys(s.Volumes)), []string{"data", "tmp"})
-	same(t, s.Secrets, map[string]config.Secret{
+	rig.Alike(t, []any{s.Image.Repository, s.CPU, s.Memory, s.Architecture, s.Port}, []any{"ghcr.io/acme/api", 512, 2048, "arm64", 8080})
+	rig.Alike(t, s.Ports, []workload.Port{{Port: 53, UDP: true}})
+	rig.Alike(t, *s.Probe, workload.Probe{Command: []string{"ping"}, Interval: 30 * time.Second})
+	rig.Alike(t, s.Mounts, []workload.Mount{{Volume: "data", Path: "/data", ReadOnly: true}})
+	rig.Alike(t, slices.Sorted(maps.Keys(s.Volumes)), []string{"data", "tmp"})
+	rig.Alike(t, s.Secrets, map[string]config.Secret{
 		"URL":      {SSM: "/shop/url"},
 		"PASSWORD": {SecretsManager: "arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-AbC123", Field: "password"},
 	})
-	same(t, fmt.Sprint(s.Tags, s.Overrides.Container), "map[team:web] map[PortMappings:[map[ContainerPort:8080 Name:http]]]")
+	rig.Alike(t, fmt.Sprint(s.Tags, s.Overrides.Container), "map[team:web] map[PortMappings:[map[ContainerPort:8080 Name:http]]]")
 	proxy, migrate := s.Sidecars["app-sidecar"], s.Sidecars["migrate"]
-	same(t, []any{proxy.Image, proxy.Memory, proxy.After}, []any{"nginx:1.27", 64, map[string]string{"app": "healthy"}})
-	same(t, []any{migrate.Image, migrate.IsEssential(), strings.Join(migrate.Command, "|")}, []any{"", false, "migrate||--to=1.10"})
-	names(t, notes, "taskDefinitionArn, revision, status", "not carried: containerDefinitions[2].secrets[FAR]: the parameter is in us-east-1",
+	rig.Alike(t, []any{proxy.Image, proxy.Memory, proxy.After}, []any{"nginx:1.27", 64, map[string]string{"app": "healthy"}})
+	rig.Alike(t, []any{migrate.Image, migrate.IsEssential(), strings.Join(migrate.Command, "|")}, []any{"", false, "migrate||--to=1.10"})
+	rig.Contains(t, notes, "taskDefinitionArn, revision, status", "not carried: containerDefinitions[2].secrets[FAR]: the parameter is in us-east-1",
 		"default: region: eu-west-1", "default: capacity: fargate", "called shop-api", "default: count")
 }
 
@@ -98,20 +75,20 @@ func TestWhatHoldfastWouldRefuseIsDroppedWholeAndNamed(t *testing.T) {
 	s, notes := imported(t, definition(`, "command": ["run", "{Token[x]}"], "stopTimeout": 900,
 "environment": [{"name": "A.B", "value": "{Token[x]}"}, {"name": "C", "value": "1"}, {"name": "C", "value": "2"}],
 "mountPoints": [{"sourceVolume": "disk", "containerPath": "/d"}]`, `, "volumes": [{"name": "disk", "efsVolumeConfiguration": {"fileSystemId": "fs-x"}}]`), draft.Options{})
-	same(t, []any{len(s.Command), s.StopTimeout, s.Env, len(s.Volumes), len(s.Mounts)}, []any{0, "0s", map[string]string{"C": "2"}, 0, 0})
+	rig.Alike(t, []any{len(s.Command), s.StopTimeout, s.Env, len(s.Volumes), len(s.Mounts)}, []any{0, "0s", map[string]string{"C": "2"}, 0, 0})
 	for _, field := range []string{"[0].command", "[0].stopTimeout", "[0].environment[A.B]", "[0].mountPoints[0]", "volumes[0]"} {
-		names(t, notes, field+": "+says.WouldBeRefused)
+		rig.Contains(t, notes, field+": "+says.WouldBeRefused)
 	}
-	names(t, notes, "environment[C]: C is set again")
+	rig.Contains(t, notes, "environment[C]: C is set again")
 }
 
 func TestLogRouterWithSettingsOfItsOwnIsASidecar(t *testing.T) {
 	s, notes := imported(t, `{"containerDefinitions": [
 {"name": "logs", "image": "acme/bit:2", "firelensConfiguration": {"type": "fluentbit", "options": {"config-file-type": "s3"}}},
 {"name": "app", "image": "acme/api:1", "memory": 900, "logConfiguration": {"logDriver": "awsfirelens", "options": {"Name": "firehose"}}}]}`, draft.Options{})
-	same(t, fmt.Sprint(s.Sidecars["logs"].Overrides.Container), "map[FirelensConfiguration:map[Options:map[config-file-type:s3] Type:fluentbit]]")
-	same(t, []any{len(s.Sidecars), s.Capacity, s.NetworkMode, s.Memory}, []any{1, "ec2", "bridge", 900})
-	names(t, notes, "default: memory: 900")
+	rig.Alike(t, fmt.Sprint(s.Sidecars["logs"].Overrides.Container), "map[FirelensConfiguration:map[Options:map[config-file-type:s3] Type:fluentbit]]")
+	rig.Alike(t, []any{len(s.Sidecars), s.Capacity, s.NetworkMode, s.Memory}, []any{1, "ec2", "bridge", 900})
+	rig.Contains(t, notes, "default: memory: 900")
 }
 
 func TestContainersKeepHowTheyAreRun(t *testing.T) {
@@ -120,19 +97,19 @@ func TestContainersKeepHowTheyAreRun(t *testing.T) {
 "logConfiguration": {"logDriver": "awsfirelens", "options": {"Name": "http"}, "secretOptions": [{"name": "key", "valueFrom": "/key"}]}},
 {"name": "bit", "image": "acme/bit:2", "essential": false, "firelensConfiguration": {"type": "fluentbit"}},
 {"name": "agent", "image": "acme/agent:7", "essential": false, "restartPolicy": {"enabled": true}, "repositoryCredentials": {"credentialsParameter": "hub"}`, ""), draft.Options{})
-	same(t, fmt.Sprint(s.Init, s.MemoryReservation, s.Labels, s.Ulimits, s.EnvFiles), "true 256 map[a.b:c] map[memlock:{-1 -1}] [arn:aws:s3:::conf/a.env]")
-	same(t, []any{s.Sidecars["agent"].Restart, s.Sidecars["agent"].Credentials}, []any{true, "hub"})
-	same(t, []any{*s.Logs.FireLens.Essential, s.Logs.FireLens.Secrets["key"].SSM}, []any{false, "/key"})
-	same(t, strings.Contains(notes, "not carried"), false)
+	rig.Alike(t, fmt.Sprint(s.Init, s.MemoryReservation, s.Labels, s.Ulimits, s.EnvFiles), "true 256 map[a.b:c] map[memlock:{-1 -1}] [arn:aws:s3:::conf/a.env]")
+	rig.Alike(t, []any{s.Sidecars["agent"].Restart, s.Sidecars["agent"].Credentials}, []any{true, "hub"})
+	rig.Alike(t, []any{*s.Logs.FireLens.Essential, s.Logs.FireLens.Secrets["key"].SSM}, []any{false, "/key"})
+	rig.Alike(t, strings.Contains(notes, "not carried"), false)
 }
 
 const twins = `{"containerDefinitions": [{"name": "a", "image": "acme/a:1"}, {"name": "b", "image": "acme/b:1"}]}`
 
 func TestFlagsSettleWhatTheFileLeavesOpen(t *testing.T) {
 	s, _ := imported(t, twins, draft.Options{Containers: []string{"b"}})
-	same(t, []string{s.Image.Repository, s.Sidecars["a"].Image}, []string{"docker.io/acme/b", "acme/a:1"})
+	rig.Alike(t, []string{s.Image.Repository, s.Sidecars["a"].Image}, []string{"docker.io/acme/b", "acme/a:1"})
 	s, _ = imported(t, `{"containerDefinitions": [{"name": "a", "image": "<IMAGE>"}]}`, draft.Options{Image: "ghcr.io/acme/a:3"})
-	same(t, s.Image.Repository, "ghcr.io/acme/a")
+	rig.Alike(t, s.Image.Repository, "ghcr.io/acme/a")
 }
 
 func TestFilesThatCannotBeImportedGiveTheCause(t *testing.T) {
@@ -149,7 +126,7 @@ func TestFilesThatCannotBeImportedGiveTheCause(t *testing.T) {
 		"more than 10000 values":                      definition(`, "command": [`+strings.Repeat("1,", draft.MaxValues)+"1]", ""),
 	} {
 		_, err := Import([]draft.File{{Name: "task.json", Text: []byte(text)}}, draft.Options{})
-		names(t, fmt.Sprint(err), cause)
+		rig.Contains(t, fmt.Sprint(err), cause)
 	}
 }
 

@@ -7,16 +7,10 @@ import (
 
 	"github.com/holdfast/holdfast/config"
 	"github.com/holdfast/holdfast/internal/movein/draft"
+	"github.com/holdfast/holdfast/test/harness/drafted"
+	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/says"
 )
-
-// wantNoPassword looks for the word that all passwords in these tests have.
-func wantNoPassword(t *testing.T, printed ...any) {
-	t.Helper()
-	if text := fmt.Sprintf("%s", printed); strings.Contains(strings.ToLower(text), "hunter") {
-		t.Fatalf("a password is in:\n%s", text)
-	}
-}
 
 func importedWithSecrets(t *testing.T, text string) (*config.Service, *draft.Result) {
 	t.Helper()
@@ -24,17 +18,8 @@ func importedWithSecrets(t *testing.T, text string) (*config.Service, *draft.Res
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantNoPassword(t, r.YAML, r.Notes, r.Secrets, r.Services)
-	return servicesOf(t, r)["api"], r
-}
-
-func servicesOf(t *testing.T, r *draft.Result) map[string]*config.Service {
-	t.Helper()
-	c, err := config.Parse(config.DefaultFile, r.YAML)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c.Environments["dev"].Services
+	drafted.WantNoPassword(t, r.YAML, r.Notes, r.Secrets, r.Services)
+	return drafted.Services(t, r)["api"], r
 }
 
 func TestPasswordsOfEveryContainerBecomeSecretsOfTheirOwn(t *testing.T) {
@@ -43,15 +28,15 @@ func TestPasswordsOfEveryContainerBecomeSecretsOfTheirOwn(t *testing.T) {
 "logConfiguration": {"logDriver": "awsfirelens", "options": {"Name": "datadog", "apikey": "hunter3", "log_key": "log"}}},
 {"name": "bit", "image": "acme/bit:2", "firelensConfiguration": {"type": "fluentbit"}},
 {"name": "agent", "image": "acme/agent:7", "essential": false, "environment": [{"name": "PASS", "value": "hunter4"}]`, ""))
-	same(t, s.Env, map[string]string{"MODE": "web"})
-	same(t, s.Secrets, map[string]config.Secret{
+	rig.Alike(t, s.Env, map[string]string{"MODE": "web"})
+	rig.Alike(t, s.Secrets, map[string]config.Secret{
 		"PASS": {SSM: "/secrets/shop/dev/api/PASS"}, "TOKEN": {SSM: "/shop/token"}, "api.key": {SSM: "/secrets/shop/dev/api/api.key"},
 	})
-	same(t, s.Logs.FireLens.Options, map[string]string{"Name": "datadog", "log_key": "log"})
-	same(t, s.Logs.FireLens.Secrets["apikey"].SSM, "/secrets/shop/dev/api/logs/apikey")
-	same(t, fmt.Sprint(r.Secrets), "[{dev api /secrets/shop/dev/api/PASS} {dev api api.key} {dev api apikey} "+
+	rig.Alike(t, s.Logs.FireLens.Options, map[string]string{"Name": "datadog", "log_key": "log"})
+	rig.Alike(t, s.Logs.FireLens.Secrets["apikey"].SSM, "/secrets/shop/dev/api/logs/apikey")
+	rig.Alike(t, fmt.Sprint(r.Secrets), "[{dev api /secrets/shop/dev/api/PASS} {dev api api.key} {dev api apikey} "+
 		"{dev api /secrets/shop/dev/api/agent/PASS}]")
-	names(t, fmt.Sprint(r.Notes), "task.json:2: changed: containerDefinitions[0].environment[PASS]: "+says.SecretToStore)
+	rig.Contains(t, fmt.Sprint(r.Notes), "task.json:2: changed: containerDefinitions[0].environment[PASS]: "+says.SecretToStore)
 }
 
 func TestWhatHoldsAPasswordAndCannotBeASecretIsLeftOutAndNamed(t *testing.T) {
@@ -63,25 +48,25 @@ func TestWhatHoldsAPasswordAndCannotBeASecretIsLeftOutAndNamed(t *testing.T) {
 		`, "tags": [{"key": "password", "value": "hunter8"}, {"key": "team", "value": "web"}],
 "proxyConfiguration": {"containerName": "bit", "properties": [{"name": "Secret", "value": "hunter9"}]},
 "volumes": [{"name": "v", "dockerVolumeConfiguration": {"driverOpts": {"o": "username=u,password=hunter10"}}}]`))
-	same(t, []any{s.Command, s.EntryPoint, s.Probe, s.Labels, s.Tags}, []any{
+	rig.Alike(t, []any{s.Command, s.EntryPoint, s.Probe, s.Labels, s.Tags}, []any{
 		[]string{}, []string{"tini", "--"}, (*struct{})(nil), map[string]string{"team": "web"}, map[string]string{"team": "web"},
 	})
 	for _, field := range []string{
 		"[0].command", "healthCheck.command", "dockerLabels.db.password", "dockerLabels.check", "dockerLabels.again", "secrets[URL]",
 		"options.token", "tags[0]", "properties[0]", "driverOpts.o",
 	} {
-		names(t, fmt.Sprint(r.Notes), field+": "+says.SecretLeftOut)
+		rig.Contains(t, fmt.Sprint(r.Notes), field+": "+says.SecretLeftOut)
 	}
-	same(t, len(r.Secrets), 0)
+	rig.Alike(t, len(r.Secrets), 0)
 }
 
 func TestValueThatParameterStoreRefusesGoesToSecretsManager(t *testing.T) {
 	s, r := importedWithSecrets(t, definition(`, "environment": [{"name": "A_PW", "value": "{{hunter1}}"},
 {"name": "x-secret", "value": "`+strings.Repeat("hunter", 700)+`"}]`, `, "taskDefinitionArn": "registered"`))
-	same(t, s.Secrets, map[string]config.Secret{
+	rig.Alike(t, s.Secrets, map[string]config.Secret{
 		"A_PW": {SecretsManager: "/secrets/shop/dev/api/A_PW"}, "x-secret": {SecretsManager: "/secrets/shop/dev/api/x_secret"},
 	})
-	same(t, len(r.Secrets), 2)
+	rig.Alike(t, len(r.Secrets), 2)
 }
 
 func TestErrorRepeatsNoPassword(t *testing.T) {
@@ -93,8 +78,8 @@ func TestErrorRepeatsNoPassword(t *testing.T) {
 		"containerDefinitions:\n- name: a\n  environment:\n  - name: PW\n    value: *hunter5\n",
 	} {
 		_, err := Import([]draft.File{{Name: "task.json", Text: []byte(text)}}, draft.Options{})
-		names(t, fmt.Sprint(err), "task.json:")
-		wantNoPassword(t, err)
+		rig.Contains(t, fmt.Sprint(err), "task.json:")
+		drafted.WantNoPassword(t, err)
 	}
 }
 
@@ -103,14 +88,14 @@ func TestPasswordInPlaceOfASecretsSourceIsNotRepeated(t *testing.T) {
 {"name": "B", "valueFrom": "Hunter4xq"}, {"name": "C", "valueFrom": "Db2Password"}],
 "logConfiguration": {"logDriver": "splunk", "secretOptions": [{"name": "splunk-token", "valueFrom": "hunter2 pw!"}]}},
 {"name": "agent", "image": "ghcr.io/acme/agent:7", "repositoryCredentials": {"credentialsParameter": "hunter3 pw!"}`, ""))
-	names(t, fmt.Sprint(r.Notes), "secrets[A]: "+says.WouldBeRefused+"the value is not a parameter name")
-	same(t, s.Secrets, map[string]config.Secret{"C": {SSM: "Db2Password"}})
+	rig.Contains(t, fmt.Sprint(r.Notes), "secrets[A]: "+says.WouldBeRefused+"the value is not a parameter name")
+	rig.Alike(t, s.Secrets, map[string]config.Secret{"C": {SSM: "Db2Password"}})
 }
 
 func TestPasswordThatATemplateFillsInBecomesASecret(t *testing.T) {
 	const variables = `, "environment": [{"name": "DB", "value": "postgres://u:${PW}@h/db"}]`
 	s, _ := importedWithSecrets(t, definition(variables, `, "taskRoleArn": "${ROLE}"`))
-	same(t, s.Secrets["DB"].SSM, "/secrets/shop/dev/api/DB")
+	rig.Alike(t, s.Secrets["DB"].SSM, "/secrets/shop/dev/api/DB")
 	s, _ = importedWithSecrets(t, definition(variables, `, "taskDefinitionArn": "registered"`))
-	same(t, s.Env["DB"], "postgres://u:${PW}@h/db")
+	rig.Alike(t, s.Env["DB"], "postgres://u:${PW}@h/db")
 }

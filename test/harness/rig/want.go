@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 
@@ -36,6 +37,12 @@ func Equal[V any](t T, got, want V) {
 	if diff := cmp.Diff(want, got, everyField); diff != "" {
 		t.Fatalf("mismatch (-want +got):\n%s", diff)
 	}
+}
+
+// Alike fails unless got prints as want does. Unlike Equal, it does not tell nil from empty, or one type from another.
+func Alike[V any](t T, got, want V) {
+	t.Helper()
+	Equal(t, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 }
 
 // Refused fails unless err is an error whose text has every one of the parts.
