@@ -77,7 +77,10 @@ func (g *game) outwaitRollback() {
 	g.note("wait for the rollback, which hangs")
 	g.LoseEvents(func(e sandbox.Event) bool { return e.Source == "aws.events" })
 	defer g.LoseEvents(nil)
-	for g.broken == nil && g.Stack(service.StackName()).StackStatus == "UPDATE_ROLLBACK_IN_PROGRESS" {
+	for start := g.Now(); g.broken == nil && g.Stack(service.StackName()).StackStatus == "UPDATE_ROLLBACK_IN_PROGRESS"; {
 		g.tick(time.Hour)
+		if g.Now().Sub(start) > 7*24*time.Hour { // several resources may each take the 36 hours, one after another
+			g.breaks(settles, "the rollback still hangs after a week")
+		}
 	}
 }
