@@ -21,7 +21,7 @@ func (d deployment) holdAsOther(lease time.Duration) {
 func (d deployment) awaitOtherHold(lease time.Duration) {
 	d.holdAsOther(lease)
 	d.Advance(10 * time.Second)
-	rig.Equal(d.t, d.Status(web).Acknowledges("other"), true)
+	rig.Equal(d.t, d.Status(web).Pauses.Has("other"), true)
 }
 
 // behind makes the next deploy wait for another, which does its work meanwhile.

@@ -35,7 +35,7 @@ func (s *Store) Pause(ctx context.Context, env record.Environment, id string) (r
 
 // Paused reports whether any of the pauses that a service's status lists is still in force.
 // A controller that is down leaves one in the list after it has run out.
-func (s *Store) Paused(ctx context.Context, service record.Service, listed []record.PauseSeen, now time.Time) (bool, error) {
+func (s *Store) Paused(ctx context.Context, service record.Service, listed record.PausesSeen, now time.Time) (bool, error) {
 	for _, seen := range listed {
 		pause, err := s.Pause(ctx, service.Environment, seen.ID)
 		if err != nil || pause.Covers(service.Name, now) {

@@ -67,7 +67,7 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	var due, unproven []string
 	for _, l := range looks {
 		status, _ := store.ValidStatus(values[l.service.Parameter(record.StatusRecord)])
-		inForce := machine.PausesInForce(c.Now(), l.service.Name, status, pauses)
+		inForce := machine.PausesInForce(c.Now(), l.service.Name, status.Pauses, pauses)
 		if l.due(values, freeze) || status.Scaled.Due(c.Now()) || !slices.Equal(status.Pauses, inForce) {
 			due = append(due, l.service.Name)
 		} else if status.GoodProof != record.Seen {

@@ -72,8 +72,7 @@ func (s *situation) canStoreCounts() bool {
 func (s *situation) countsGoFirst() bool {
 	const patience = 5 * time.Minute // for the tasks of a new count to start
 	a := s.active()
-	beforeRollout := a.Phase == Migrating || a.Phase == Ready
-	if !beforeRollout || a.Intent != "" || !s.counts().Unstored() || s.repairFailed() {
+	if !a.Phase.beforeRollout() || a.Intent != "" || !s.counts().Unstored() || s.repairFailed() {
 		return false
 	}
 	return s.canStoreCounts() || s.Now.Sub(s.Scale.Written) < patience

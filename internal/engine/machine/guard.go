@@ -20,8 +20,7 @@ func onTrial(s *situation) bool { return atRest(s) && s.Status.Trial.Exists() }
 func releaseAwaitsRepair(s *situation) bool {
 	phase := s.active().Phase
 	ending := phase.Restoring() || phase == Finishing
-	beforeRollout := phase == Migrating || phase == Ready
-	storingCounts := beforeRollout && (s.countsGoFirst() || s.repairUpdate().Cancellable())
+	storingCounts := phase.beforeRollout() && (s.countsGoFirst() || s.repairUpdate().Cancellable())
 	return s.canActIn(phase) && (ending || storingCounts) && !s.repairFailed()
 }
 

@@ -14,14 +14,14 @@ var pauseRules = []Rule{{
 	then: func(t *turn) { t.Status.Pauses = t.pausesInForce() },
 }}
 
-func (s *situation) pausesInForce() []record.PauseSeen {
-	return PausesInForce(s.Now, s.Name, s.Status.stored(), s.Pauses)
+func (s *situation) pausesInForce() record.PausesSeen {
+	return PausesInForce(s.Now, s.Name, s.Status.Pauses, s.Pauses)
 }
 
 // PausesInForce returns what a service's status ought to acknowledge, given the environment's pauses as just read.
-func PausesInForce(now time.Time, service string, status record.Status, pauses []record.Pause) []record.PauseSeen {
-	var inForce []record.PauseSeen
-	for _, seen := range status.Pauses {
+func PausesInForce(now time.Time, service string, acknowledged record.PausesSeen, pauses []record.Pause) record.PausesSeen {
+	var inForce record.PausesSeen
+	for _, seen := range acknowledged {
 		stands := now.Sub(seen.At) < record.GoneAfter // this read may not show what an earlier pass saw
 		if i := slices.IndexFunc(pauses, func(p record.Pause) bool { return p.ID == seen.ID }); i >= 0 {
 			stands = pauses[i].Covers(service, now)
@@ -31,7 +31,7 @@ func PausesInForce(now time.Time, service string, status record.Status, pauses [
 		}
 	}
 	for _, pause := range pauses {
-		isNew := pause.Covers(service, now) && !status.Acknowledges(pause.ID)
+		isNew := pause.Covers(service, now) && !acknowledged.Has(pause.ID)
 		if isNew && len(inForce) < record.MostPauses {
 			inForce = append(inForce, record.PauseSeen{ID: pause.ID, At: now.Truncate(time.Second)})
 		}
@@ -41,8 +41,6 @@ func PausesInForce(now time.Time, service string, status record.Status, pauses [
 
 func (s *situation) paused() bool { return len(s.Status.Pauses) > 0 }
 
-func (s *situation) acknowledges(pauseID string) bool { return s.Status.stored().Acknowledges(pauseID) }
-
 // pausedFor reports whether a pause keeps a request waiting. It lets a rollback through, and its own deploy's request.
 func (s *situation) pausedFor(r request) bool {
 	return s.paused() && r.Intent != record.Rollback && !s.deployIsThere(r)
@@ -50,12 +48,12 @@ func (s *situation) pausedFor(r request) bool {
 
 // deployIsThere reports whether a deploy asked for a release, and its pause is still in force.
 func (s *situation) deployIsThere(r request) bool {
-	return r.Intent == record.Deploy && s.acknowledges(r.PauseID)
+	return r.Intent == record.Deploy && s.Status.Pauses.Has(r.PauseID)
 }
 
 func (s *situation) pauseObstacle() string {
 	for _, pause := range s.Pauses {
-		if s.acknowledges(pause.ID) && pause.By != "" {
+		if s.Status.Pauses.Has(pause.ID) && pause.By != "" {
 			return "waiting for a deploy by " + record.Clip(pause.By, 200) + " to end"
 		}
 	}

@@ -47,6 +47,9 @@ func (p Phase) Restoring() bool { return slices.Contains(restoringPhases, p) }
 // Final reports whether a request in this phase has ended.
 func (p Phase) Final() bool { return storedAs[p].state.Final() }
 
+// beforeRollout reports whether a request in this phase is committed, and its image has yet to be admitted.
+func (p Phase) beforeRollout() bool { return p == Migrating || p == Ready }
+
 // admitted reports whether admitted-image ought to have the request's image in this phase.
 func (p Phase) admitted() bool { return storedAs[p].state == record.RollingOut }
 

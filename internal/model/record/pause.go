@@ -55,7 +55,10 @@ type PauseSeen struct {
 // MostPauses is how many pauses a status acknowledges at a time.
 const MostPauses = 2
 
-// Acknowledges reports whether the controller has acknowledged a pause.
-func (s Status) Acknowledges(id string) bool {
-	return slices.ContainsFunc(s.Pauses, func(p PauseSeen) bool { return p.ID == id })
+// PausesSeen are the pauses that the controller has acknowledged, in the order in which it saw them.
+type PausesSeen []PauseSeen
+
+// Has reports whether a pause is among them.
+func (seen PausesSeen) Has(id string) bool {
+	return slices.ContainsFunc(seen, func(p PauseSeen) bool { return p.ID == id })
 }

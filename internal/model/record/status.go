@@ -44,8 +44,8 @@ type Status struct {
 	// SettingsAhead is set while the stack has settings that a deploy brought with an image
 	// which then failed. They may not suit Good, so the controller does not repair the stack.
 	SettingsAhead bool `json:"settingsAhead,omitempty"`
-	// Pauses are those that the controller has acknowledged, in the order in which it saw them.
-	Pauses []PauseSeen `json:"holds,omitempty"`
+	// Pauses are those of deploys that the controller has acknowledged.
+	Pauses PausesSeen `json:"holds,omitempty"`
 
 	// Scaled says how far the controller has come with the counts that are held.
 	Scaled Scaled `json:"scaled,omitzero"`
