@@ -124,6 +124,20 @@ func TestImageIsUnprovenUntilEachProcessThatShouldRunHasRunIt(t *testing.T) {
 	}
 }
 
+func TestPromotionStraightAfterTheProofIsNotRejectedOnAStaleRead(t *testing.T) {
+	w := awake(t, web)
+	w.scale("web", "--count 0")
+	rig.Equal(t, w.Release(web, "v2").Unproven, true)
+	w.scale("web", "--reset")
+	isProven := func() bool { return rig.Must(w.Store.Read(ctx, web))(t).Proven.Has(w.v2) }
+	w.Until(isProven, func() string { return "the proof" })
+
+	w.StaleParameters(func(name string) bool { return name == web.Parameter(record.ProvenRecord) })
+	rig.Equal(t, isProven(), false)
+	inProd := record.Environment{App: "shop", Name: "prod"}.Service(web.Name)
+	rig.Equal(t, w.In(sandbox.Account, "eu-west-1").Release(inProd, digest(w.v2)).State, record.Succeeded)
+}
+
 func TestCrashIsRememberedForLongerThanECSShowsIt(t *testing.T) {
 	w := awake(t, api)
 	request := w.Request(api, w.push("v2-crash"))

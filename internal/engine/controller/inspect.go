@@ -75,19 +75,32 @@ func (p *pass) admissible(ctx context.Context, request record.Release) (string, 
 // hasCancelled judges a cancel whose release is not under way: either it has ended that release, or it came too late.
 func (p *pass) hasCancelled(ctx context.Context, cancel record.Release) error {
 	status := p.world.Status
+	tooLate := model.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; "+
+		"to undo one that has succeeded, roll back", cancel.Cancels))
 	named := func(r record.Release) bool { return r.Version == cancel.Cancels }
 	hasEnded := cancel.Cancels <= status.Checked.Version && !named(status.Active.Release) && !named(status.Next)
-	past, err := p.past(ctx)
-	if err == nil && hasEnded && !slices.ContainsFunc(past, named) { // this read may not show its ending yet
-		p.Sleep(record.SpreadTime)
-		past, err = p.past(ctx)
+	if !hasEnded {
+		return tooLate
 	}
+	past, err := p.readShowing(ctx, p.past, named)
 	endedByIt := func(r record.Release) bool { return named(r) && r.CancelledBy == cancel.Version }
 	if err != nil || slices.ContainsFunc(past, endedByIt) {
 		return err
 	}
-	return model.Refusal(fmt.Sprintf("release %d is not under way, or is already ending; "+
-		"to undo one that has succeeded, roll back", cancel.Cancels))
+	return tooLate
+}
+
+// readShowing reads finished releases, and reads them again after a wait if the one sought is not among them.
+// A rejection is final, so it must not rest on a read that has missed a write of the last few seconds.
+func (p *pass) readShowing(
+	ctx context.Context, read func(context.Context) ([]record.Release, error), sought func(record.Release) bool,
+) ([]record.Release, error) {
+	past, err := read(ctx)
+	if err != nil || slices.ContainsFunc(past, sought) {
+		return past, err
+	}
+	p.Sleep(record.SpreadTime)
+	return read(ctx)
 }
 
 // hasRunHere keeps the word "rollback" from taking a new image past the pre-release

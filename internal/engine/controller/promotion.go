@@ -25,14 +25,17 @@ func (p *pass) promoted(ctx context.Context, digest string) error {
 	}
 	source := record.Environment{App: p.Environment.App, Name: policy.From}.Service(p.service.Name)
 	theirs := store.New(awsclient.Elsewhere(p.aws, policy.Region, policy.Role))
-	records, err := theirs.Read(ctx, source)
-	var past []record.Release
-	if err == nil {
-		past, err = theirs.Past(ctx, records)
+	releasesOfDigest := func(ctx context.Context) ([]record.Release, error) {
+		records, err := theirs.Read(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		past, err := theirs.Past(ctx, records)
+		return slices.DeleteFunc(past, func(r record.Release) bool {
+			return !r.Brought() || r.Intent == record.Adoption || !strings.HasSuffix(r.Image, "@"+digest)
+		}), err
 	}
-	past = slices.DeleteFunc(past, func(r record.Release) bool {
-		return !r.Brought() || r.Intent == record.Adoption || !strings.HasSuffix(r.Image, "@"+digest)
-	})
+	past, err := p.readShowing(ctx, releasesOfDigest, record.Release.Proves)
 	switch {
 	case awsclient.Denied(err):
 		return model.Refusal(fmt.Sprintf("images must be promoted from %s, but the controller may not read the history there (%s); deploy the stack %[1]s/release",
