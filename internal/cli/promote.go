@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/release"
 )
@@ -61,7 +63,7 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 	if err := v.openSource(ctx, targets[0].Roster.Promotion); err != nil {
 		return err
 	}
-	sources, err := v.source.read(ctx, names, exists)
+	sources, err := v.readSources(ctx, names)
 	if err != nil {
 		return err
 	}
@@ -85,6 +87,20 @@ func (v *promoteVerb) run(ctx context.Context, names []string) error {
 		releases = append(releases, release.New(targets[i], request))
 	}
 	return v.writeAndFollow(ctx, releases...)
+}
+
+// readSources reads the services in the source. It looks again if one is busy: a pipeline promotes as soon as its
+// release has ended, and a read that misses that ending would have it promote the image before.
+func (v *promoteVerb) readSources(ctx context.Context, names []string) ([]store.Records, error) {
+	sources, err := v.source.read(ctx, names, exists)
+	isBusy := func(r store.Records) bool { return r.Status.Busy() }
+	if err != nil || !slices.ContainsFunc(sources, isBusy) {
+		return sources, err
+	}
+	if err := v.Sleep(ctx, record.SpreadTime); err != nil {
+		return nil, err
+	}
+	return v.source.read(ctx, names, exists)
 }
 
 // openSource finds the way to the source: by the flags, else by the target's promotion setting,

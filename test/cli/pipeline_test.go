@@ -85,3 +85,19 @@ func TestMissingRightExitsWithTwoAndIsNamed(t *testing.T) {
 	w.push("v2-crash") // without the right to read logs, a failed release is still just that
 	rig.Contains(t, w.holdfast(1, "release api --env dev --image v2-crash").Stderr, "release 2 failed", "logs:FilterLogEvents")
 }
+
+// A pipeline promotes as soon as its release has succeeded. A stale read then still shows that release under way,
+// and a later one shows its end.
+func TestPromoteLooksAgainAtASourceWhoseReleaseSeemsToBeUnderWay(t *testing.T) {
+	const promote = "promote web --from dev --to prod --region eu-west-1 --json"
+	w := awake(t, web)
+	request := w.Request(web, "v2")
+	w.Until(func() bool { return w.Status(web).Active.Exists() }, func() string { return "the release to start" })
+	w.meanwhile = func() { w.Await(web, request) }
+	rig.Contains(t, w.holdfast(0, promote).Stdout, digest(w.v2))
+
+	t.Log("one that really is under way is passed over")
+	w.Request(web, w.push("v3-crash"))
+	w.awaitCrash(web)
+	rig.Contains(t, w.holdfast(0, promote).Output(), digest(w.v2), "has not ended in dev")
+}
