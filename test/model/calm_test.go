@@ -72,10 +72,11 @@ func (g *game) calmDown() {
 }
 
 // outwaitRollback lets the 36 hours pass after which CloudFormation gives up a
-// rollback that hangs. Their two thousand sweeps would only slow the test.
+// rollback that hangs. Their two thousand sweeps would only slow the test, and so would
+// a pass for each task that crashes meanwhile, of which there can be over 100,000.
 func (g *game) outwaitRollback() {
 	g.note("wait for the rollback, which hangs")
-	g.LoseEvents(func(e sandbox.Event) bool { return e.Source == "aws.events" })
+	g.LoseEvents(func(e sandbox.Event) bool { return e.Source == "aws.events" || e.Source == "aws.ecs" })
 	defer g.LoseEvents(nil)
 	for start := g.Now(); g.broken == nil && g.Stack(service.StackName()).StackStatus == "UPDATE_ROLLBACK_IN_PROGRESS"; {
 		g.tick(time.Hour)

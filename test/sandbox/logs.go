@@ -20,13 +20,14 @@ var logsOperations = operations{
 
 type logGroup struct {
 	events  []logtypes.FilteredLogEvent // by timestamp
-	streams []string
+	streams map[string]bool
 }
 
 func (g *logGroup) open(stream string) {
-	if !slices.Contains(g.streams, stream) {
-		g.streams = append(g.streams, stream)
+	if g.streams == nil {
+		g.streams = map[string]bool{}
 	}
+	g.streams[stream] = true
 }
 
 func (g *logGroup) add(stream string, timestamp int64, message string) {
@@ -108,7 +109,7 @@ func filterLogEvents(r *request, in *logs.FilterLogEventsInput) (*logs.FilterLog
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(in.LogStreamNames, func(name string) bool { return !slices.Contains(group.streams, name) }) {
+	if slices.ContainsFunc(in.LogStreamNames, func(name string) bool { return !group.streams[name] }) {
 		return nil, fail("ResourceNotFoundException", "The specified log stream does not exist.")
 	}
 	var matching []logtypes.FilteredLogEvent
