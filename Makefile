@@ -34,7 +34,7 @@ test-aws: node_modules ## the main story on a real account, which costs money: m
 	go run ./test/cmd/onaws --account "$(ACCOUNT)" --region "$(REGION)"
 
 soak: ## 20,000 random histories against the controller, with a new seed
-	go test -count 1 -timeout 4h -parallel 4 -v -run TestPromisesHold ./test/model -rapid.checks 5000 -rapid.seed 0
+	GOGC=400 go test -count 1 -timeout 4h -parallel 4 -v -run TestPromisesHold ./test/model -rapid.checks 5000 -rapid.seed 0
 
 bench: node_modules $(OUTSIDE)/bin/aws ## each figure beside its baseline
 	PATH="$(OUTSIDE)/bin:$$PATH" go test -timeout 1h -run '^$$' -bench . -benchtime 1x ./test/bench

@@ -43,7 +43,7 @@ func (c *Controller) addRules() {
 	}
 	stacks := c.environment.Service("").StackName()
 	atGate := c.stackPattern(stacks)
-	atGate["logical-resource-id"] = []string{string(record.FirstGate), string(record.SecondGate)}
+	atGate["logical-resource-id"] = record.Gates
 	c.stackEvents = []awsevents.Rule{
 		c.addRule("OnStack", "aws.cloudformation", "CloudFormation Stack Status Change", c.stackPattern(stacks)),
 		c.addRule("OnGate", "aws.cloudformation", "CloudFormation Resource Status Change", atGate),

@@ -14,13 +14,13 @@ import (
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
-// gates are the two wait conditions at which the update of a holdfast deploy --image waits for the controller:
+// gates are the three wait conditions at which the update of a holdfast deploy --image waits for the controller:
 //
-//	task definitions, rights, spec → first gate → ECS services → second gate → schedules
+//	task definitions, rights, spec → first gate → ECS services → second gate → schedules → last gate
 //
 // A wait condition waits only when it is created, so they exist only while the service's gates parameter is on.
 type gates struct {
-	first, second awscdk.CfnWaitCondition
+	first, second, last awscdk.CfnWaitCondition
 }
 
 func (s *DecoupledService) addGates(id record.Service) gates {
@@ -39,7 +39,7 @@ func (s *DecoupledService) addGates(id record.Service) gates {
 		gate.CfnOptions().SetCondition(on)
 		return gate
 	}
-	return gates{add(record.FirstGate), add(record.SecondGate)}
+	return gates{add(record.FirstGate), add(record.SecondGate), add(record.LastGate)}
 }
 
 // placeGates puts the gates between the resources of a draft of the template, which shows all that users have added.
@@ -54,8 +54,9 @@ func (s *DecoupledService) placeGates(draft template.Template) {
 	for _, starter := range rollout.Starters {
 		waitFor(find(starter.Key), second)
 	}
+	waitForStable(g.last, append(rollout.Rest, second))
 
-	// In a set, the first gate also waits for every migration and for the services that come first, and the second for all.
+	// In a set, the first gate also waits for every migration and for the services that come first, and the last for all.
 	var migration, verdict time.Duration
 	services := s.managed.controller.services
 	passesAfter := timesToPass(services)
@@ -67,7 +68,8 @@ func (s *DecoupledService) placeGates(draft template.Template) {
 		others = max(others, passesAfter[name])
 	}
 	setTimeout(g.first, migration+others)
-	setTimeout(g.second, verdict)
+	setTimeout(g.second, s.timeToPass())
+	setTimeout(g.last, verdict)
 }
 
 func (s *DecoupledService) migrationTime() time.Duration {
@@ -75,6 +77,13 @@ func (s *DecoupledService) migrationTime() time.Duration {
 		return oneoff.StartWindow + task.Timeout
 	}
 	return oneoff.StartWindow
+}
+
+func (s *DecoupledService) timeToPass() time.Duration {
+	if task := s.props.PostRelease; task != nil {
+		return s.deadline() + task.Timeout
+	}
+	return s.deadline()
 }
 
 // timesToPass returns how long each service may take to pass, from the end of a set's migrations.
@@ -91,10 +100,7 @@ func timesToPass(services map[string]*DecoupledService) map[string]time.Duration
 		for _, first := range s.props.ReleaseAfter {
 			longest = max(longest, of(first))
 		}
-		times[name] = longest + s.deadline()
-		if task := s.props.PostRelease; task != nil {
-			times[name] += task.Timeout
-		}
+		times[name] = longest + s.timeToPass()
 		return times[name]
 	}
 	for name := range services {

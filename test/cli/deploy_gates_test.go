@@ -58,6 +58,7 @@ func TestDeployWithAnImageThatIsKilledAtAnyStepMixesNothing(t *testing.T) {
 		"updating":     {deployment.updating, []string{"good", "failon-migrate", "crash", "failon-smoke"}, true},
 		"migrating":    {at(record.AtGate), []string{"good", "failon-migrate"}, true},
 		"checking":     {at(record.Checking), []string{"good", "failon-smoke"}, true},
+		"concluding":   {at(record.Concluding), []string{"good"}, true},
 		"completing":   {at(record.Completing), []string{"good"}, true},
 		"giving up":    {func(d deployment) bool { return d.active().State == record.Restoring }, []string{"crash", "failon-smoke"}, true},
 	} {
@@ -78,10 +79,13 @@ func TestDeployWithAnImageThatIsKilledAtAnyStepMixesNothing(t *testing.T) {
 }
 
 func TestGatesTimeOutAndTheStackGoesBackWhileTheControllerIsDown(t *testing.T) {
-	for _, stage := range []record.Stage{record.AwaitingDeploy, record.AtGate, record.Checking} {
+	for _, stage := range []record.Stage{record.AwaitingDeploy, record.AtGate, record.Checking, record.Concluding} {
 		t.Run(string(stage), func(t *testing.T) {
 			d := newDeployment(t)
-			d.killed("v2", func(d deployment) bool { return d.updating() && d.active().Stage == stage })
+			d.killed("v2", deployment.updating)
+			for d.active().Exists() && d.active().Stage != stage {
+				d.Advance(100 * time.Millisecond)
+			}
 			d.Down = true
 			d.Advance(70 * time.Minute)
 			rig.Equal(t, d.Stack(web.StackName()).StackStatus, "UPDATE_ROLLBACK_COMPLETE")
@@ -221,7 +225,7 @@ func TestGatesAreNoPartOfAPlan(t *testing.T) {
 	d.killed("v2", deployment.admitted)
 	wantNone := func(exit int) string {
 		plan := d.holdfast(exit, "plan --env dev --assembly", d.folder).Stdout
-		rig.Lacks(t, plan, string(record.FirstGate), string(record.SecondGate), "gates", "Gated")
+		rig.Lacks(t, plan, string(record.FirstGate), string(record.SecondGate), string(record.LastGate), "gates", "Gated")
 		return plan
 	}
 	wantNone(1) // for the release under way

@@ -116,7 +116,7 @@ var (
 	}
 	gatedPhases = []machine.Phase{
 		machine.AwaitingDeploy, imageAdmitted, updateBegan, gateReached, machine.MigratingAtGate, machine.RollingOut,
-		machine.Checking, machine.Completing, machine.Finishing, machine.RestoringToFail,
+		machine.Checking, machine.Concluding, machine.Completing, machine.Finishing, machine.RestoringToFail,
 	}
 )
 

@@ -19,7 +19,7 @@ import (
 
 // A commit is the shape of the histories with several services. Each has these, in the order of the bits of a mask:
 // api has a task before and after its rollout, and front has neither.
-// web has one before, has a released sidecar, and is released after api.
+// web has one before, has a released sidecar and a job, and is released after api.
 const commit shape = "several services"
 
 var team = []string{"api", "web", "front"}
@@ -66,6 +66,7 @@ const (
 	writtenLate = "it is written after three minutes"
 	unchanged   = "its image runs already" // which is no flaw
 	noUpdate    = "cdk cannot start its stack's update"
+	badSchedule = "the schedule of its job cannot be updated"
 )
 
 var setHistories = rapid.Custom(func(t *rapid.T) (h setHistory) {
@@ -75,9 +76,9 @@ var setHistories = rapid.Custom(func(t *rapid.T) (h setHistory) {
 		freeze, unfreeze, unfreeze, deployHolding, deployImage, deployImage, killDeploy, killController, deploy, holdCount,
 		deleteStatus, deleteStatus, deleteVerdict, breakStack, cancelByHand,
 	}
-	flaws := []string{"", "", "", "", "", "", unchanged, crashes, badTask, badTest, hangs, notPushed, notWritten, writtenLate, noUpdate}
+	flaws := []string{"", "", "", "", "", "", unchanged, crashes, badTask, badTest, hangs, notPushed, notWritten, writtenLate, noUpdate, badSchedule}
 	phases := []machine.Phase{"", "", "", machine.Migrating, machine.Ready, machine.RollingOut, machine.Checking, machine.Passed, machine.Passed,
-		machine.AwaitingDeploy, machine.Completing, machine.RestoringToFail}
+		machine.AwaitingDeploy, machine.Concluding, machine.Completing, machine.RestoringToFail}
 	h.Moves = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) setMove {
 		return setMove{
 			After: rapid.SampledFrom(append(pauses, 5*time.Minute, 5*time.Minute)).Draw(t, "after"), Kind: rapid.SampledFrom(kinds).Draw(t, "kind"),
@@ -132,6 +133,7 @@ func teamAssembly(t rig.T, n int) synth.Assembly {
 					props.ReleaseAfter = []string{"api"}
 				}
 				props.Sidecars, props.SidecarRepositories = map[string]workload.Sidecar{"proxy": {}}, map[string]constructs.Repository{"proxy": props.Repository}
+				props.Jobs = map[string]workload.Job{"report": {When: workload.When{Schedule: "cron(0 3 29 2 ? *)"}, Command: []string{"report"}}}
 				stack.AddStackDependency(first, nil) // as allowFrom makes one
 			}
 			controller.Manage(constructs.NewDecoupledService(stack, "Service", props))

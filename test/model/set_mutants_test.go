@@ -37,6 +37,8 @@ func TestEachRuleOfSetsKeepsAPromise(t *testing.T) {
 		"set-failed-after-pass":     {[]setMove{set("web", crashes)}, allOrNone},
 		"set-undecided":             {nil, allOrNone},
 		"set-succeeded-at-gate":     {[]setMove{deployed("api", "")}, arriveTogether},
+		"update-concluding":         {[]setMove{deployed("web", badSchedule)}, allOrNone},
+		"member-at-last-gate":       {[]setMove{deployed("web", crashes)}, allOrNone},
 		"set-succeeded":             {nil, setsEnd},
 		"dependents-go-back-first":  {[]setMove{good, upon("web", machine.RollingOut, killDeploy), {After: 25 * time.Second, Kind: cancel, Of: "front"}}, inOrder},
 		"member-failed":             {[]setMove{{After: long, Kind: releaseSet, Of: "api", Without: "web", Flaw: badTask}}, failsAtOnce},

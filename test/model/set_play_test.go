@@ -35,6 +35,8 @@ type setGame struct {
 	due      []*member // requests that have yet to be written
 	deployer *setDeployer
 	tasks    map[string]bool
+	// brokenStack is the one in which no task definition can be registered.
+	brokenStack string
 	// At some time, a status or a verdict was deleted, or a plain deploy was made.
 	forgot, deployedPlainly bool
 }
@@ -70,6 +72,7 @@ type member struct {
 	checked, passed   bool
 	migrated          bool
 	adopted           bool
+	breaksSchedule    bool
 	committed, served bool
 	ended             record.Release
 }
@@ -90,6 +93,7 @@ func playSets(t rig.T, h setHistory, decide func(machine.World) machine.Step) *v
 	g.table = newTable(t, g, h.Readings, &g.Faults, decide)
 	g.DeployAssembly(teamAssembly(t, 0))
 	g.startFaults()
+	g.FailResource(g.failResource)
 	g.nextAt = g.Now().Add(h.Moves[0].After)
 	for end := g.Now(); g.broken == nil && g.Now().Before(end.Add(time.Minute)); g.tick(time.Second) {
 		if len(g.Moves) > 0 || len(g.due) > 0 {
@@ -97,7 +101,7 @@ func playSets(t rig.T, h setHistory, decide func(machine.World) machine.Step) *v
 		}
 	}
 	g.stopFaults()
-	g.FailResource(nil)
+	g.brokenStack = ""
 	g.calmDown()
 	if g.deployer != nil {
 		g.deployer.stop()
@@ -194,19 +198,26 @@ func (g *setGame) deployPlainly(s *teamService, kind string) error {
 	if err != nil || kind != breakStack || changeSet == "" {
 		return errors.Join(err, g.Execute(changeSet))
 	}
-	s.troubled = true
-	g.FailResource(func(of, _, resourceType string, _ sandbox.Operation) error {
-		if of != stack || resourceType != "AWS::ECS::TaskDefinition" {
-			return nil
-		}
-		return errors.New("it cannot be registered")
-	})
+	s.troubled, g.brokenStack = true, stack
 	_, err = g.CFN.ExecuteChangeSet(ctx, &cloudformation.ExecuteChangeSetInput{ChangeSetName: &changeSet, DisableRollback: new(true)})
 	return err
 }
 
-// cancelByHand stops the update of a deploy's member, while web has yet to start a task. From the moment at which
-// all have passed, no other member could hear of it in time: see docs/limits.md.
+func (g *setGame) failResource(stack, _, resourceType string, op sandbox.Operation) error {
+	if stack == g.brokenStack && resourceType == "AWS::ECS::TaskDefinition" {
+		return errors.New("it cannot be registered")
+	}
+	web := g.services["web"]
+	doomed := func(r *member) bool { return r.breaksSchedule && r.committed && !r.ended.Exists() }
+	if resourceType == "AWS::Scheduler::Schedule" && op != sandbox.Rollback && op != sandbox.Delete &&
+		!web.phase.Restoring() && slices.ContainsFunc(web.requests, doomed) {
+		return errors.New("its role cannot be assumed")
+	}
+	return nil
+}
+
+// cancelByHand stops the update of a deploy's member, while web has yet to start a task. In the seconds
+// in which the last gates open, no other member could hear of it in time: see docs/limits.md.
 func (g *setGame) cancelByHand(s *teamService) error {
 	d := g.deployer
 	if d == nil || d.set == nil || d.set.members["web"] == nil || d.set.members["web"].served || !g.Faults.none() || s.phase != machine.Passed {
@@ -344,6 +355,9 @@ func (g *setGame) startDeployer(m setMove) error {
 	}
 	if m.Kind == deployImage && m.Flaw == noUpdate {
 		d.set.failsAt, d.cdk.Refuses = m.Of, g.services[m.Of].StackName()
+	}
+	if m.Kind == deployImage && m.Flaw == badSchedule && m.Of == "web" {
+		d.set.failsAt, d.set.members[m.Of].breaksSchedule = m.Of, true
 	}
 	dir, source := rig.Must(os.MkdirTemp("", "holdfast-model-"))(g.t), teamAssembly(g.t, m.N%2).Dir
 	for _, file := range rig.Must(filepath.Glob(filepath.Join(source, "*.json")))(g.t) { // the deploy edits its own copy

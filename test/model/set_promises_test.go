@@ -136,7 +136,8 @@ func (g *setGame) checkActive(r *member, status record.Status, phase machine.Pha
 		g.note("release %d of %s is %s", r.version, s.Name, phase)
 		r.movedAt = g.Now()
 	}
-	if d := g.deployer; !r.committed && d != nil && d.holding && slices.Contains(d.services, s.Name) && r.of != d.set && !r.rollback {
+	isRecalled := g.forgot && (phase == machine.Passed || phase.Restoring()) // from a deleted status, only to be ended
+	if d := g.deployer; !r.committed && !isRecalled && d != nil && d.holding && slices.Contains(d.services, s.Name) && r.of != d.set && !r.rollback {
 		g.breaks(holdHolds, "release %d of %s started", r.version, s.Name)
 	}
 	r.checked, r.committed, r.passed = true, true, r.passed || phase == machine.Passed || phase == machine.Completing
@@ -204,6 +205,9 @@ func (g *setGame) checkEnding(r *member, ended record.Release) {
 		if ended.Brought() && !other.passed || other.ended.Exists() && other.ended.Brought() != ended.Brought() {
 			g.breaks(allOrNone, "%s ended as %s, and %s as %q", s.Name, ended.State, name, other.ended.State)
 		}
+	}
+	if ended.Mismatch.Exists() && !r.isNew && r.image != s.good { // a deploy has overtaken the image that ran
+		set.excused = true
 	}
 	// A deploy that gets no answer from the controller gives up, and a plain deploy may meet its gates.
 	isExcused := set.excused || g.forgot && set.failsAt != "" || byDeploy && (g.Faults.Befell || g.deployedPlainly)

@@ -36,7 +36,7 @@ environments:
   dev: {region: us-east-1}
 `
 
-const first, second = string(record.FirstGate), string(record.SecondGate)
+const first, second, last = string(record.FirstGate), string(record.SecondGate), string(record.LastGate)
 
 func waitsFor(resource *template.Value, id string) bool {
 	return slices.Contains(resource.Get("DependsOn").Strings(), id) || template.RefersTo(resource, id)
@@ -68,27 +68,33 @@ func TestGatesStandBeforeAndAfterEveryProcess(t *testing.T) {
 		want(second, id)
 	})
 	each("AWS::Scheduler::Schedule", func(id string) { want(id, second) })
+	for _, r := range stack.Get("Resources").All() {
+		awaited := func(gate string) bool { return waitsFor(stack.Get("Resources", gate), r.Key) }
+		if r.Key != last && r.Key != "CDKMetadata" && !slices.ContainsFunc([]string{first, second, last}, awaited) {
+			t.Errorf("%s could fail after the last gate has opened", r.Key)
+		}
+	}
 }
 
 func TestGateOutlastsWhatASetMayWaitForAsFarAsCloudFormationAllows(t *testing.T) {
 	timeouts := func(config, service string) (found []string) {
 		stack := synth.Config(t, config).Stacks["shop-dev-service-"+service]
-		for _, gate := range []string{first, second} {
+		for _, gate := range []string{first, second, last} {
 			found = append(found, stack.Get("Resources", gate, "CreationPolicy", "ResourceSignal", "Timeout").String())
 		}
 		return found
 	}
-	rig.Equal(t, timeouts(gated, "slow"), []string{"PT3H", "PT12H"})
+	rig.Equal(t, timeouts(gated, "slow"), []string{"PT3H", "PT12H", "PT12H"})
 	ordered := rig.Edit(t, gated, "deployment: {timeout: 24h}", "deployment: {timeout: 1h}, releaseAfter: [web]")
-	rig.Equal(t, timeouts(ordered, "web"), []string{"PT3H", "PT2H"})
-	rig.Equal(t, timeouts(ordered, "slow"), []string{"PT4H", "PT2H"})
+	rig.Equal(t, timeouts(ordered, "web"), []string{"PT3H", "PT1H", "PT2H"})
+	rig.Equal(t, timeouts(ordered, "slow"), []string{"PT4H", "PT2H", "PT2H"})
 }
 
 // A diff shows each resource that refers to a replaced one, and every new revision replaces a task definition.
 func TestNewRevisionChangesNothingInAGate(t *testing.T) {
 	stack := synth.Config(t, gated).Stacks["shop-dev-service-web"]
 	for _, task := range stack.Resources(taskType) {
-		for _, gate := range []string{first, second} {
+		for _, gate := range []string{first, second, last} {
 			rig.Equal(t, template.RefersTo(stack.Get("Resources", gate), task.Key), false)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// A release that holdfast deploy asks for runs inside the deploy's own update: its migration at the first gate, and
-// its verdict at the second. So if it fails, CloudFormation takes the image and the settings back together.
+// A release that holdfast deploy asks for runs inside the deploy's own update: its migration at the first gate, its checks
+// at the second, and its verdict at the last. So if it fails, CloudFormation takes the image and the settings back together.
 
 const deployGone = "the holdfast deploy that asked for this image ended, or stopped responding, " +
 	"before it had updated the stack; run that deploy again"
@@ -99,18 +99,39 @@ func (t *turn) takeUpdate(to Phase) {
 	t.writeAdmitted() // the good image: see [record.Status.Admitted]
 }
 
+// lateFailureRules see an update fail whose image has passed: at a schedule, or because someone has cancelled it.
+var lateFailureRules = []Rule{{
+	Name: "stack-rolled-back-after-pass", To: to(RestoringToFail),
+	when: func(s *situation) bool { return s.ownUpdate().Failed() },
+	then: (*turn).giveUpWithStack,
+}}
+
+// concludeRules let the update through the second gate, and wait for it at the last.
+var concludeRules = slices.Concat([]Rule{{
+	Name: "stopped-after-pass", To: to(RestoringToFail, RestoringToSupersede),
+	when: (*situation).mustGiveWay,
+	then: (*turn).giveWay,
+}}, openingRules("second-gate", record.SecondGate), []Rule{{
+	Name: "update-concluding", Waits: true,
+	when: func(s *situation) bool { return s.Stack.Busy() && !s.atGate(record.LastGate) },
+}, {
+	Name: "member-at-last-gate", To: to(Passed),
+	when: func(s *situation) bool { return s.active().Set.Exists() },
+	then: func(t *turn) { t.moveActive(Passed, "") },
+}, {
+	Name: "last-gate-reached", To: to(Completing),
+	when: otherwise,
+	then: (*turn).startCompleting,
+}})
+
 // startCompleting admits the image for good. The update has to wait for that, since the next one will meet no gate.
 func (t *turn) startCompleting() {
 	t.moveActive(Completing, "")
 	t.writeAdmitted()
 }
 
-// completeRules let the update through the second gate, and wait for its end.
-var completeRules = slices.Concat([]Rule{{
-	Name: "stack-rolled-back-after-verdict", To: to(RestoringToFail),
-	when: func(s *situation) bool { return s.ownUpdate().Failed() },
-	then: (*turn).giveUpWithStack,
-}}, openingRules("second-gate", record.SecondGate), []Rule{{
+// completeRules let the update through the last gate, and wait for its end.
+var completeRules = slices.Concat(openingRules("last-gate", record.LastGate), []Rule{{
 	Name: "update-completing", Waits: true,
 	when: func(s *situation) bool { return s.Stack.Busy() },
 }, {

@@ -27,7 +27,7 @@ func gated(w *World) {
 	}
 }
 
-// waitingAt has a deploy's update wait at a gate, or with "" between the two.
+// waitingAt has a deploy's update wait at a gate, or with "" at none.
 func waitingAt(gate record.Gate) change {
 	return all(updated("", "UPDATE_IN_PROGRESS", 50*time.Second), func(w *World) {
 		w.Stack.Updates[0].Gate, w.Stack.Updates[0].GateChanged = gate, ago(40*time.Second)
@@ -51,7 +51,9 @@ var (
 	arriving     = all(awaiting, waitingAt(record.FirstGate))
 	inOwnUpdate  = all(rolling, gated, ownsUpdate)
 	atSecondGate = all(inOwnUpdate, waitingAt(record.SecondGate), runs("new"))
-	completing   = all(atSecondGate, stage(record.Completing), gated)
+	atLastGate   = all(atSecondGate, waitingAt(record.LastGate))
+	concluding   = all(atSecondGate, stage(record.Concluding))
+	completing   = all(atLastGate, stage(record.Completing), gated)
 	rollsBack    = updated("", "UPDATE_ROLLBACK_IN_PROGRESS", time.Second)
 	completes    = all(updated("", "UPDATE_COMPLETE", time.Second), stackHas("new"))
 )
@@ -94,11 +96,20 @@ var deployCases = []ruleCase{
 	{"needs-check", []change{atSecondGate, checks, registered}, effect{To: Checking}},
 	{"check-unregistered", []change{atSecondGate, checks, stage(record.Checking)}, effect{Action: RegisterTask}},
 	{"stack-rolled-back-during-check", []change{atSecondGate, checks, stage(record.Checking), rollsBack}, givenUp("rolled back")},
-	{"rolled-out-at-gate", []change{atSecondGate, checks, goesBack}, effect{To: Completing, Admit: "new", Gates: "on"}},
+	{"rolled-out-at-gate", []change{atSecondGate, checks, goesBack}, effect{To: Concluding}},
 
-	{"second-gate-passed", []change{completing, marked}, effect{Action: OpenGate}},
-	{"second-gate-refuses-signal", []change{completing, refused}, givenUp("not allowed")},
-	{"stack-rolled-back-after-verdict", []change{completing, rollsBack, gatesAre("off")}, givenUp("rolled back")},
+	{"second-gate-passed", []change{concluding}, effect{Action: OpenGate}},
+	{"second-gate-refuses-signal", []change{concluding, refused}, givenUp("not allowed")},
+	{"stack-rolled-back-after-pass", []change{concluding, rollsBack}, givenUp("rolled back")},
+	{"stopped-after-pass", []change{concluding, waitingAt(record.LastGate), marked}, givenUp(says.CancelledBy(20))},
+	{"stopped-after-pass", []change{concluding, rollbackNext}, givenWay("a rollback")},
+	{"update-concluding", []change{concluding, waitingAt("")}, effect{}},
+	{"member-at-last-gate", []change{concluding, waitingAt(record.LastGate), inSet(migrated)}, effect{To: Passed}},
+	{"last-gate-reached", []change{concluding, waitingAt(record.LastGate)}, effect{To: Completing, Admit: "new", Gates: "on"}},
+
+	{"last-gate-passed", []change{completing, marked}, effect{Action: OpenGate}},
+	{"last-gate-refuses-signal", []change{completing, refused}, givenUp("not allowed")},
+	{"stack-rolled-back-after-pass", []change{completing, rollsBack, gatesAre("off")}, givenUp("rolled back")},
 	{"gates-differ", []change{completing, waitingAt("")}, setsGates("off")},
 	{"update-completing", []change{completing, waitingAt(""), gatesAre("off")}, effect{}},
 	{"update-completed", []change{completing, completes, gatesAre("off"), func(w *World) { w.Status.Active.Settings.Removed = "OLD" }},

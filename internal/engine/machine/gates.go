@@ -51,10 +51,10 @@ func (s *situation) gatesWanted() string {
 }
 
 // imageNeedsGates reports whether admitted-image has an image that no other update may take. Once the release's own
-// has passed the second gate, they go off: gates that exist hold nothing up, and fail an update that would change them.
+// has passed the last gate, they go off: gates that exist hold nothing up, and fail an update that would change them.
 func (s *situation) imageNeedsGates() bool {
 	phase := s.active().Phase
-	return phase == AwaitingDeploy && s.active().Gated || phase == Completing && s.atGate(record.SecondGate)
+	return phase == AwaitingDeploy && s.active().Gated || phase == Completing && s.atGate(record.LastGate)
 }
 
 // atGate reports whether the active release's update waits at a gate.

@@ -52,6 +52,8 @@ var Rules = Machine{
 	{In: in(RollingOut), Rules: rolloutRules},
 	{In: in(RollingOut), Rules: progressRules},
 	{In: in(Checking), Rules: checkRules},
+	{In: in(Concluding, Completing), Rules: lateFailureRules},
+	{In: in(Concluding), Rules: concludeRules},
 	{In: in(Passed), Rules: passedRules},
 	{In: in(Completing), Rules: completeRules},
 	{In: in(Finishing), Rules: finishRules},

@@ -16,7 +16,7 @@ const (
 	free       // to start
 	begun      // its pre-release task has yet to pass
 	migrated   // it may roll out, or does
-	passed     // its health checks and its post-release task
+	passed     // its health checks and its post-release task, and its stack has nothing left to update
 	done       // it has obeyed a verdict of success
 )
 
@@ -76,7 +76,7 @@ func standingOf(r request, isFree bool) Standing {
 			return begun
 		}
 		return migrated
-	case RollingOut, Checking:
+	case RollingOut, Checking, Concluding:
 		return migrated
 	case Passed:
 		return passed

@@ -25,10 +25,11 @@ const (
 	Passed     Phase = "passed"      // its image works, and it waits for the verdict on its set
 	Finishing  Phase = "finishing"   // its image is the good one, and a repair ends the quick rollback or removes the gates
 
-	// Only a deploy's release has these three.
+	// Only a deploy's release has these four.
 	AwaitingDeploy  Phase = "awaiting-deploy"   // its image is admitted, for the deploy's update
 	MigratingAtGate Phase = "migrating-at-gate" // that update waits at the first gate, for the pre-release task
-	Completing      Phase = "completing"        // its image has passed, and nothing but a failure stops that update now
+	Concluding      Phase = "concluding"        // its image has passed, and that update goes on to the last gate
+	Completing      Phase = "completing"        // the controller lets that update end, and no longer stops it
 
 	// In these three it has been given up, and the good image is being put back. The name says what comes then.
 	RestoringToFail      Phase = "restoring-to-fail"

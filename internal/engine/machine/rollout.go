@@ -32,18 +32,18 @@ var rolloutRules = slices.Concat([]Rule{{
 	when: func(s *situation) bool { return s.rolledOut() && s.owesCheck() && s.canCheck() },
 	then: (*turn).startCheck,
 }, {
+	Name: "rolled-out-at-gate", To: to(Concluding),
+	when: func(s *situation) bool { return s.rolledOut() && s.active().Gated },
+	then: func(t *turn) {
+		t.notePass()
+		t.moveActive(Concluding, "")
+	},
+}, {
 	Name: "member-rolled-out", To: to(Passed),
 	when: func(s *situation) bool { return s.rolledOut() && s.active().Set.Exists() },
 	then: func(t *turn) {
 		t.notePass()
 		t.moveActive(Passed, "")
-	},
-}, {
-	Name: "rolled-out-at-gate", To: to(Completing),
-	when: func(s *situation) bool { return s.rolledOut() && s.active().Gated },
-	then: func(t *turn) {
-		t.notePass()
-		t.startCompleting()
 	},
 }, {
 	Name: "rolled-out-quickly", To: to(Finishing),

@@ -23,6 +23,7 @@ var storedAs = map[Phase]storedPhase{
 	Ready:                {state: record.Waiting},
 	AwaitingDeploy:       {state: record.RollingOut, stage: record.AwaitingDeploy},
 	MigratingAtGate:      {state: record.Preparing, stage: record.AtGate},
+	Concluding:           {state: record.RollingOut, stage: record.Concluding},
 	Completing:           {state: record.RollingOut, stage: record.Completing},
 	RollingOut:           {state: record.RollingOut},
 	Checking:             {state: record.RollingOut, stage: record.Checking},

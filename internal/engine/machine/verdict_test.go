@@ -45,7 +45,7 @@ func decides(verdict string) effect { return effect{Action: WriteVerdict, Verdic
 
 var (
 	hasPassed    = all(rolledOut, stage(record.Passed))
-	passedAtGate = all(atSecondGate, stage(record.Passed))
+	passedAtGate = all(atLastGate, stage(record.Passed))
 	followsWeb   = func(w *World) { w.Spec.ReleaseAfter = []string{"web"} }
 	blamesWeb    = says.SetFailedIn("web") + "it broke"
 )

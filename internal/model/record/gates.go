@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 )
 
 // A Gate is the logical id of a wait condition in a service's stack. The gates exist only while the
@@ -17,10 +18,15 @@ const (
 	FirstGate Gate = "HoldfastBeforeRollout"
 	// SecondGate comes after the ECS services, and before the schedules.
 	SecondGate Gate = "HoldfastAfterRollout"
+	// LastGate comes after all else, so an update that waits there has nothing left that could fail.
+	LastGate Gate = "HoldfastAtEnd"
 )
 
+// Gates lists them all.
+var Gates = []Gate{FirstGate, SecondGate, LastGate}
+
 // IsGate reports whether a logical id is that of a gate.
-func IsGate(id string) bool { return Gate(id) == FirstGate || Gate(id) == SecondGate }
+func IsGate(id string) bool { return slices.Contains(Gates, Gate(id)) }
 
 // The values of a service's GatesRecord.
 const (

@@ -13,8 +13,9 @@ const (
 	AwaitingDeploy Stage = "awaiting-deploy" // the update of the deploy that asked for the image has yet to reach a gate
 	AtGate         Stage = "at-gate"         // that update waits for the pre-release task
 	Checking       Stage = "checking"        // the post-release task runs
+	Concluding     Stage = "concluding"      // the image has passed, and the deploy updates the rest of the stack
 	Passed         Stage = "passed"          // the image has passed, and waits for the rest of its set
-	Completing     Stage = "completing"      // the image has passed, and that update is ending
+	Completing     Stage = "completing"      // nothing of that update is left to fail, and it is ending
 	Finishing      Stage = "finishing"       // the image is the good one, and one more update puts the stack in order
 )
 

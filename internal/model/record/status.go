@@ -137,7 +137,7 @@ func (s *Status) TaskOwner() *Rollout {
 
 // Admitted returns the value that admitted-image ought to have.
 //
-// A gated release's image is admitted only until its update has begun, and again once it has passed. In between,
+// A gated release's image is admitted only until its update has begun, and again at the last gate. In between,
 // the stack is locked and has read the parameter. Whatever makes the stack roll back then finds the good image there.
 func (s Status) Admitted() string {
 	a := s.Active

@@ -24,6 +24,8 @@ type Rollout struct {
 	Services []*Value
 	// Starters are whatever else refers to a task definition, and so may start its tasks, as a schedule does.
 	Starters []*Value
+	// Rest is all that is not needed and no such service. It includes the starters.
+	Rest []*Value
 }
 
 // Rollout sorts the resources. It leaves out any whose place would make a cycle.
@@ -46,6 +48,9 @@ func (t Template) Rollout() (r Rollout) {
 	}
 	comesFirst := func(v *Value) bool { return slices.Contains(r.Needed, v) || slices.Contains(r.Services, v) }
 	r.Starters = slices.DeleteFunc(others, func(v *Value) bool { return slices.ContainsFunc(t.waitingFor(v), comesFirst) })
+	r.Rest = slices.DeleteFunc(slices.Clone(t.Get("Resources").All()), func(v *Value) bool {
+		return comesFirst(v) || record.IsGate(v.Key) || v.Get("Type").String() == "AWS::CDK::Metadata" // which a flag of cdk leaves out
+	})
 	return r
 }
 
