@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
 	"github.com/holdfast/holdfast/test/harness/says"
@@ -27,6 +29,26 @@ func TestDeployOfSeveralImagesIsASet(t *testing.T) {
 	rig.Contains(t, out.Stderr, "web: release 3 failed: "+says.SetFailedIn("api"), "does not exist")
 
 	d.deploy(0, "--yes --image api=v2 --image web=v2")
+	d.Advance(time.Minute)
+	d.wantAtRest(d.v2, "NEW_NAME")
+	d.WantRunning(api.StackName(), d.v2, 1)
+}
+
+func TestSameDeployBringsUpAStackThatWasCancelledAsTheLastGatesOpened(t *testing.T) {
+	const line = "--yes --image api=v2 --image web=v2"
+	d := newDeployment(t)
+	d.Release(api, "v1")
+	d.killWhen(func() bool { return d.active().Stage == record.Checking })
+	d.deploy(1, line)
+	d.network = nil
+	for d.active().Exists() && d.active().Stage != record.Completing {
+		d.Advance(100 * time.Millisecond)
+	}
+	rig.Must(d.CFN.CancelUpdateStack(ctx, &cloudformation.CancelUpdateStackInput{StackName: new(api.StackName())}))(t)
+	d.Advance(30 * time.Minute)
+	rig.Equal(t, []record.State{d.Status(api).State, d.Status(web).State}, []record.State{record.Failed, record.Succeeded})
+
+	d.deploy(0, line)
 	d.Advance(time.Minute)
 	d.wantAtRest(d.v2, "NEW_NAME")
 	d.WantRunning(api.StackName(), d.v2, 1)

@@ -58,6 +58,7 @@ type playedSet struct {
 	variant     int       // of a deploy's templates
 	failedAt    time.Time // when a member was first seen to be given up
 	neverStarts bool      // a member is not written, or is sure to be rejected
+	cdkRefuses  bool      // to update one of the stacks
 	failsAt     string    // the service that is sure to fail it, if nothing else does
 }
 
@@ -354,7 +355,7 @@ func (g *setGame) startDeployer(m setMove) error {
 		}
 	}
 	if m.Kind == deployImage && m.Flaw == noUpdate {
-		d.set.failsAt, d.cdk.Refuses = m.Of, g.services[m.Of].StackName()
+		d.set.failsAt, d.set.cdkRefuses, d.cdk.Refuses = m.Of, true, g.services[m.Of].StackName()
 	}
 	if m.Kind == deployImage && m.Flaw == badSchedule && m.Of == "web" {
 		d.set.failsAt, d.set.members[m.Of].breaksSchedule = m.Of, true
