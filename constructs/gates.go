@@ -86,7 +86,10 @@ func (s *DecoupledService) timeToPass() time.Duration {
 	return s.deadline()
 }
 
-// timesToPass returns how long each service may take to pass, from the end of a set's migrations.
+// restTime is what the other members of a set allow for a stack's resources after its second gate. A custom resource may take that long.
+const restTime = time.Hour
+
+// timesToPass returns how long each service may take to reach its last gate, from the end of a set's migrations.
 func timesToPass(services map[string]*DecoupledService) map[string]time.Duration {
 	times := map[string]time.Duration{}
 	var of func(name string) time.Duration
@@ -100,7 +103,7 @@ func timesToPass(services map[string]*DecoupledService) map[string]time.Duration
 		for _, first := range s.props.ReleaseAfter {
 			longest = max(longest, of(first))
 		}
-		times[name] = longest + s.timeToPass()
+		times[name] = longest + s.timeToPass() + restTime
 		return times[name]
 	}
 	for name := range services {

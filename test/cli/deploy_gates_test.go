@@ -87,7 +87,7 @@ func TestGatesTimeOutAndTheStackGoesBackWhileTheControllerIsDown(t *testing.T) {
 				d.Advance(100 * time.Millisecond)
 			}
 			d.Down = true
-			d.Advance(70 * time.Minute)
+			d.Advance(130 * time.Minute)
 			rig.Equal(t, d.Stack(web.StackName()).StackStatus, "UPDATE_ROLLBACK_COMPLETE")
 			d.wantRevision(d.v1, "OLD_NAME")
 

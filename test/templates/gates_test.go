@@ -86,8 +86,8 @@ func TestGateOutlastsWhatASetMayWaitForAsFarAsCloudFormationAllows(t *testing.T)
 	}
 	rig.Equal(t, timeouts(gated, "slow"), []string{"PT3H", "PT12H", "PT12H"})
 	ordered := rig.Edit(t, gated, "deployment: {timeout: 24h}", "deployment: {timeout: 1h}, releaseAfter: [web]")
-	rig.Equal(t, timeouts(ordered, "web"), []string{"PT3H", "PT1H", "PT2H"})
-	rig.Equal(t, timeouts(ordered, "slow"), []string{"PT4H", "PT2H", "PT2H"})
+	rig.Equal(t, timeouts(ordered, "web"), []string{"PT3H", "PT1H", "PT4H"})
+	rig.Equal(t, timeouts(ordered, "slow"), []string{"PT5H", "PT2H", "PT4H"})
 }
 
 // A diff shows each resource that refers to a replaced one, and every new revision replaces a task definition.
@@ -118,6 +118,13 @@ func TestOwnUsersOfTheTaskDefinitionWaitForAGateToo(t *testing.T) {
 		rig.Equal(t, waitsFor(service, first), true)
 	}
 	rig.Equal(t, waitsFor(stack.One(t, "AWS::Events::Rule"), second), true)
+}
+
+func TestLastGateDoesNotWaitForWhatWaitsForIt(t *testing.T) {
+	stack := rig.Must(template.Parse("stack.json", []byte(`{"Resources": {
+		"HoldfastAtEnd": {"Type": "AWS::CloudFormation::WaitCondition"}, "Before": {"Type": "AWS::SNS::Topic"},
+		"After": {"Type": "AWS::SNS::Topic", "DependsOn": ["HoldfastAtEnd"]}}}`)))(t)
+	rig.Equal(t, stack.Rollout().Rest, []*template.Value{stack.Get("Resources", "Before")})
 }
 
 func TestRosterChangesOnlyOnceTheControllerHas(t *testing.T) {

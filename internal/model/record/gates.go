@@ -18,7 +18,7 @@ const (
 	FirstGate Gate = "HoldfastBeforeRollout"
 	// SecondGate comes after the ECS services, and before the schedules.
 	SecondGate Gate = "HoldfastAfterRollout"
-	// LastGate comes after all else, so an update that waits there has nothing left that could fail.
+	// LastGate comes after every other resource, so that none is left to fail once a set is decided.
 	LastGate Gate = "HoldfastAtEnd"
 )
 

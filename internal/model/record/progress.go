@@ -15,7 +15,7 @@ const (
 	Checking       Stage = "checking"        // the post-release task runs
 	Concluding     Stage = "concluding"      // the image has passed, and the deploy updates the rest of the stack
 	Passed         Stage = "passed"          // the image has passed, and waits for the rest of its set
-	Completing     Stage = "completing"      // nothing of that update is left to fail, and it is ending
+	Completing     Stage = "completing"      // that update passes its last gate, and ends
 	Finishing      Stage = "finishing"       // the image is the good one, and one more update puts the stack in order
 )
 

@@ -130,7 +130,7 @@ func (w Work) checkImages(in plan.Input) error {
 		if deployedAs(in, stack.Name).Value == nil {
 			return fmt.Errorf("%s has no stack yet; deploy without its --image, then release the image", service)
 		}
-		if stack.Get("Resources", string(record.FirstGate)) == nil || record.TemplateDigest(stack.Body) == "" {
+		if stack.Get("Resources", string(record.LastGate)) == nil || record.TemplateDigest(stack.Body) == "" {
 			return fmt.Errorf("the template of %s has no gates, or is not JSON, so nothing could check the image inside its "+
 				"update; synthesize it with this version of Holdfast", stack.Name)
 		}

@@ -84,6 +84,9 @@ func ReportProgress(service string, stage record.Stage, p record.Progress, say f
 	if stage == record.Checking {
 		say(service+" check", service+": the new tasks are healthy; running the post-release task")
 	}
+	if stage == record.Concluding {
+		say(service+" rest", service+": the image has passed; updating the rest of the stack")
+	}
 }
 
 // Unseen reports whether the controller had yet to pick the request up, at the last look.

@@ -48,8 +48,10 @@ func (t Template) Rollout() (r Rollout) {
 	}
 	comesFirst := func(v *Value) bool { return slices.Contains(r.Needed, v) || slices.Contains(r.Services, v) }
 	r.Starters = slices.DeleteFunc(others, func(v *Value) bool { return slices.ContainsFunc(t.waitingFor(v), comesFirst) })
+	afterAll := t.waitingFor(t.Get("Resources", string(record.LastGate)))
 	r.Rest = slices.DeleteFunc(slices.Clone(t.Get("Resources").All()), func(v *Value) bool {
-		return comesFirst(v) || record.IsGate(v.Key) || v.Get("Type").String() == "AWS::CDK::Metadata" // which a flag of cdk leaves out
+		byFlag := v.Get("Type").String() == "AWS::CDK::Metadata" // which cdk may leave out
+		return comesFirst(v) || record.IsGate(v.Key) || slices.Contains(afterAll, v) || byFlag
 	})
 	return r
 }
