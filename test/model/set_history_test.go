@@ -52,6 +52,7 @@ const (
 	deleteStatus  = "delete the status"
 	breakStack    = "deploy a change that fails, with the rollback off"
 	reverseOrder  = "deploy only api, from a config in which it is released after web"
+	stopRegistry  = "the registry is down for a minute"
 	deleteVerdict = "delete the verdicts"
 )
 

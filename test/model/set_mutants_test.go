@@ -53,6 +53,7 @@ func TestEachRuleOfSetsKeepsAPromise(t *testing.T) {
 		}, failsAtOnce},
 		"members-stack-stuck":         {[]setMove{good, upon("web", machine.Ready, breakStack)}, setsEnd},
 		"members-wait-for-each-other": {[]setMove{upon("api", "", reverseOrder), good}, setsEnd},
+		"registry-down-at-gate":       {[]setMove{deployed("api", ""), upon("web", machine.AwaitingDeploy, stopRegistry)}, blameIsTrue},
 		"passed-member-breaks":        {[]setMove{deployed("api", ""), upon("front", machine.Passed, cancelByHand)}, allOrNone},
 	} {
 		t.Run(rule, func(t *testing.T) {

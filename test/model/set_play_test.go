@@ -174,6 +174,8 @@ func (g *setGame) make(m setMove) error {
 		return g.deployPlainly(s, m.Kind)
 	case cancelByHand:
 		return g.cancelByHand(s)
+	case stopRegistry:
+		g.registryUpAt = g.Now().Add(time.Minute)
 	case holdCount:
 		_, err := g.Store.SetScale(ctx, s.Service, record.Scale{Counts: []record.HeldCount{{Bounds: record.Bounds{Min: 2 + m.N%2, Max: 2 + m.N%2}}}})
 		return err

@@ -31,6 +31,8 @@ type table struct {
 	upAt    time.Time // when the controller works again
 	denied  string    // the call that the controller is refused while faults last
 	broken  *violation
+
+	registryUpAt time.Time
 }
 
 // A player makes a history's moves, and holds the controller to the promises.

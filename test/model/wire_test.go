@@ -65,6 +65,9 @@ func (w wire) Do(request *http.Request) (*http.Response, error) {
 		const denial = "<ErrorResponse><Error><Code>AccessDenied</Code><Message>a policy denies it</Message></Error></ErrorResponse>"
 		return &http.Response{StatusCode: http.StatusForbidden, Body: io.NopCloser(strings.NewReader(denial))}, nil
 	}
+	if w.Now().Before(w.registryUpAt) && strings.HasPrefix(request.Header.Get("X-Amz-Target"), "AmazonEC2ContainerRegistry") {
+		return &http.Response{StatusCode: http.StatusServiceUnavailable, Body: http.NoBody}, nil
+	}
 
 	response, err := w.next.Do(request)
 	if err != nil || response.StatusCode != http.StatusOK {
