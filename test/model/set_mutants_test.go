@@ -63,6 +63,13 @@ func TestEachRuleOfSetsKeepsAPromise(t *testing.T) {
 	}
 }
 
+func TestDeletedStatusDoesNotMakeTheImageInAStuckStackTheGoodOne(t *testing.T) {
+	wantSetsKept(t, setHistory{Moves: []setMove{
+		{Kind: releaseSet, Of: "api"}, {After: long, Kind: releaseSet, Of: "api"},
+		{After: long, Kind: breakStack, Of: "api", Upon: machine.Checking}, {After: long, Kind: deleteStatus, Of: "api"},
+	}})
+}
+
 // wantSetsBrokenWithout plays a history after a first set, with the real rules and without one.
 func wantSetsBrokenWithout(t *testing.T, rule string, p promise, h setHistory) {
 	t.Helper()

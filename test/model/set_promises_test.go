@@ -232,10 +232,17 @@ func (g *setGame) checkSuccess(r *member, ended record.Release) {
 		} else if gates := g.PhysicalIDs(s.StackName(), "AWS::CloudFormation::WaitCondition"); len(gates) > 0 {
 			g.breaks(arriveTogether, "%s has succeeded while its update could still go back", s.Name)
 		}
-	} else if r.image == s.good && ended.PostReleaseTask != "" && g.Faults.none() && !g.forgot && !g.deployedPlainly {
+	} else if r.image == s.good && ended.PostReleaseTask != "" && g.Faults.none() && !g.forgot && !g.deployedPlainly && !s.wasUnsteadyFor(r) {
 		g.breaks(oneTrueEnding, "release %d of %s changed nothing, and ran a task", r.version, s.Name)
 	}
 	s.good = r.image
+}
+
+// wasUnsteadyFor reports whether a request found the good image just put back. Its tasks then have to prove themselves again.
+func (s *teamService) wasUnsteadyFor(r *member) bool {
+	return slices.ContainsFunc(s.requests, func(o *member) bool {
+		return o.committed && o.ended.Exists() && !o.ended.Brought() && r.at.Before(o.ended.EndedAt.Add(time.Minute))
+	})
 }
 
 // calmDown plays on without faults until nothing has happened for a while, and then checks what is left.

@@ -31,10 +31,35 @@ func (p *pass) recall(ctx context.Context) error {
 			}
 		}
 	}
+	if err == nil {
+		err = p.recallRepair(ctx, past)
+	}
 	if err != nil {
 		return err
 	}
 	return p.recallOpen(ctx, past)
+}
+
+// recallRepair recognizes a stack that has yet to be rid of a release which did not succeed, as when it is stuck.
+// In a stack that the status does not know, that image would become the good one.
+func (p *pass) recallRepair(ctx context.Context, past []record.Release) error {
+	givenUp := map[string]record.Release{}
+	for _, r := range past {
+		if r.Brought() {
+			clear(givenUp)
+		} else if r.Image != "" && r.Intent != record.Deploy { // a deploy's image has its settings, which no repair takes back
+			givenUp[r.Image] = r
+		}
+	}
+	if len(givenUp) == 0 {
+		return nil
+	}
+	stack, err := p.live.Locate(ctx, p.service, p.stackName(p.service), "", p.records.Spec)
+	status := &p.world.Status
+	if r, holdsOne := givenUp[stack.Image]; holdsOne && p.records.Admitted.Value != r.Image && (status.Good != "" || r.Set.Exists()) {
+		status.StackID, status.FirstSetFailed = stack.ID, status.Good == ""
+	}
+	return err
 }
 
 // recallWithoutRecords tells a new service from one that has lost all its records by
