@@ -47,6 +47,8 @@ type teamService struct {
 	good     string
 	phase    machine.Phase
 	troubled bool // it has been frozen, or its stack has been put in a state that fails a set
+
+	tasksMovedAt time.Time
 }
 
 // A playedSet is a set, or a release of one service.
@@ -74,6 +76,7 @@ type member struct {
 	migrated          bool
 	adopted           bool
 	breaksSchedule    bool
+	foundNewTasks     bool // which have to prove themselves, even with the good image
 	committed, served bool
 	ended             record.Release
 }

@@ -74,6 +74,9 @@ func (g *setGame) watch() {
 		if r != nil && len(task.Containers) > 1 && image.Digests(task.Containers[1].Image) != image.Split(r.image).Sidecars["proxy"] {
 			g.breaks(onlyAdmittedRuns, "a task of %s has the sidecar %s", r.image, task.Containers[1].Image)
 		}
+		if r != nil && strings.HasPrefix(task.Group, "service:") {
+			r.service.tasksMovedAt = g.Now()
+		}
 		if r == nil || !r.of.Exists() {
 			continue
 		}
@@ -135,6 +138,7 @@ func (g *setGame) checkActive(r *member, status record.Status, phase machine.Pha
 	if phase != s.phase {
 		g.note("release %d of %s is %s", r.version, s.Name, phase)
 		r.movedAt = g.Now()
+		r.foundNewTasks = r.foundNewTasks || phase == machine.RollingOut && s.phase != machine.Checking && g.Now().Sub(s.tasksMovedAt) < time.Minute
 	}
 	isRecalled := g.forgot && (phase == machine.Passed || phase.Restoring()) // from a deleted status, only to be ended
 	if d := g.deployer; !r.committed && !isRecalled && d != nil && d.holding && slices.Contains(d.services, s.Name) && r.of != d.set && !r.rollback {
@@ -232,17 +236,10 @@ func (g *setGame) checkSuccess(r *member, ended record.Release) {
 		} else if gates := g.PhysicalIDs(s.StackName(), "AWS::CloudFormation::WaitCondition"); len(gates) > 0 {
 			g.breaks(arriveTogether, "%s has succeeded while its update could still go back", s.Name)
 		}
-	} else if r.image == s.good && ended.PostReleaseTask != "" && g.Faults.none() && !g.forgot && !g.deployedPlainly && !s.wasUnsteadyFor(r) {
+	} else if r.image == s.good && ended.PostReleaseTask != "" && g.Faults.none() && !g.forgot && !g.deployedPlainly && !r.foundNewTasks {
 		g.breaks(oneTrueEnding, "release %d of %s changed nothing, and ran a task", r.version, s.Name)
 	}
 	s.good = r.image
-}
-
-// wasUnsteadyFor reports whether a request found the good image just put back. Its tasks then have to prove themselves again.
-func (s *teamService) wasUnsteadyFor(r *member) bool {
-	return slices.ContainsFunc(s.requests, func(o *member) bool {
-		return o.committed && o.ended.Exists() && !o.ended.Brought() && r.at.Before(o.ended.EndedAt.Add(time.Minute))
-	})
 }
 
 // calmDown plays on without faults until nothing has happened for a while, and then checks what is left.
