@@ -219,7 +219,7 @@ func (g *setGame) checkEnding(r *member, ended record.Release) {
 	case ended.Brought() && set.failsAt != "":
 		g.breaks(allOrNone, "it went out, though %s has a flaw", set.failsAt)
 	case ended.Brought(), isExcused:
-	case set.cdkRefuses && strings.Contains(ended.Reason, "ended, or stopped responding"): // it started none, so no member is more at fault
+	case set.cdkRefuses && strings.Contains(ended.Reason, says.DeployGone): // it started none, so no member is more at fault
 	case set.failsAt == "":
 		g.breaks(blameIsTrue, "%s %s: %s", s.Name, ended.State, ended.Reason)
 	case s.Name != set.failsAt && (ended.FailedService != set.failsAt || !strings.HasPrefix(ended.Reason, says.SetFailedIn(set.failsAt))):
