@@ -58,6 +58,29 @@ func TestSetWithAMemberMissingFailsAfterTwoMinutes(t *testing.T) {
 	rig.Equal(t, w.count("ecs:RunTask"), 0)
 }
 
+// A set of 26 has 18 seconds more than the two minutes.
+func TestLargeSetHasLongerToBeWritten(t *testing.T) {
+	config, services := fleet(26)
+	s := sim.Deployed(t, config)
+	var names []string
+	for _, service := range services {
+		s.Push("shop/"+service.Name, "v1")
+		names = append(names, service.Name)
+	}
+	lastWrittenAfter := func(id string, delay time.Duration) record.Release {
+		request := record.Request{Image: "v1", Set: rig.Must(record.NewSet(id, names))(t)}.Encode()
+		for _, service := range services[1:] {
+			s.Request(service, request)
+		}
+		s.Advance(delay)
+		return s.Await(services[0], s.Request(services[0], request))
+	}
+	late := lastWrittenAfter("late", 140*time.Second)
+	rig.Equal(t, late.State, record.Failed)
+	rig.Contains(t, late.Reason, "missing", "2m18s")
+	rig.Equal(t, lastWrittenAfter("in-time", 135*time.Second).State, record.Succeeded)
+}
+
 func TestMalformedSetIsRejectedWithItsFix(t *testing.T) {
 	w := released(t, api)
 	for set, fix := range map[string]string{
