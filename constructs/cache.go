@@ -69,6 +69,7 @@ func NewCache(scope base.Construct, id string, props *CacheProps) *Cache {
 	}
 	c.Group.ApplyRemovalPolicy(removal(p.Protected, awscdk.RemovalPolicy_SNAPSHOT), nil)
 	addOverride(c, schema.Cache, p.Overrides)
+	c.login = loginOf(s.PasswordVersion, s.Snapshot)
 	c.publish("rediss", "default", *c.Group.AttrPrimaryEndPointAddress(), "", "")
 	return c
 }

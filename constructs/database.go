@@ -58,6 +58,7 @@ func NewDatabase(scope base.Construct, id string, props *DatabaseProps) *Databas
 	if kind == workload.MySQL {
 		scheme, query = "mysql", "ssl-mode=REQUIRED"
 	}
+	d.login = loginOf(d.settings.PasswordVersion, p.Snapshot, p.Name, p.User)
 	d.publish(scheme, d.settings.User, *d.Instance.DbInstanceEndpointAddress(), d.settings.Name, query)
 	return d
 }

@@ -2,6 +2,7 @@ package constructs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -40,6 +41,8 @@ type Server struct {
 	port     int
 	subnets  *awsec2.SubnetSelection
 	password awscdk.SecretValue
+	// login has those of the settings that decide what the secret holds. It is empty while all are the defaults.
+	login string
 	// parts is what becomes of all but the data. It must stay if that does, or the stack could not be deleted.
 	parts    awscdk.RemovalPolicy
 	admitted map[string]bool // the security groups that need no rule from a service
@@ -101,6 +104,14 @@ func (s *Server) publish(scheme, user, host, name, query string) {
 	s.Secret = awssecretsmanager.Secret_FromSecretCompleteArn(s.store, jsii.String("Reference"), secret.SecretArn())
 }
 
+// loginOf joins the settings that are given. One of them may be a token, so it takes no digest.
+func loginOf(passwordVersion int, settings ...string) string {
+	if passwordVersion > 1 {
+		settings = append(settings, fmt.Sprint("password ", passwordVersion))
+	}
+	return strings.Join(slices.DeleteFunc(settings, func(setting string) bool { return setting == "" }), ", ")
+}
+
 // secretName has a part of the stack's id in it, so that a secret which has outlived its stack is not in the way of a new one.
 func (s *Server) secretName(last string) *string {
 	stack := awscdk.Stack_Of(s.store)
@@ -133,6 +144,11 @@ func (s *Server) open(scope base.Construct, id string, to awsec2.ISecurityGroup)
 
 func (s *Server) serve(service *DecoupledService, container awsecs.ContainerDefinition, variable string, use Use) {
 	container.AddSecret(&variable, awsecs.Secret_FromSecretsManager(s.Secret, jsii.String(string(use.Field))))
+	// A task reads the secret only at its start. So the deploy that restores the store, or gives it a new password,
+	// must change the task definition too. Otherwise the tasks would go on writing to the old server.
+	if s.login != "" {
+		container.AddDockerLabel(jsii.String(awsname.StoreLabel+variable), &s.login)
+	}
 	groups := *service.Connections().SecurityGroups() // the service's own, or else its instances'
 	if len(groups) == 0 {
 		fail(service, "Uses.%s: the tasks call from their instances' security group, which is not known; give it to the Cluster", variable)

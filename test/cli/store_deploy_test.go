@@ -112,15 +112,24 @@ func TestVariablesFromStoresCountAsSettingsButTheirValuesDoNotStopAPromotion(t *
 	w.holdfast(0, promote)
 }
 
-func TestPasswordCanGoBackInAProtectedEnvironmentAndTheDeployEndsWithTheRestart(t *testing.T) {
+func TestPasswordCanGoBackInAProtectedEnvironmentAndTheTasksFollow(t *testing.T) {
 	first := gainingStores(t, deployable) + "    protected: true\n"
 	w := newWorld(t, first)
 	w.Release(web, "v1")
 	for _, config := range []string{rig.Edit(t, first, "postgres: {}", "postgres: {passwordVersion: 2}"), first} {
-		out := w.holdfast(0, "deploy --env dev --yes --allow password-changed --assembly", synth.Config(t, config).Copy(t))
-		rig.Equal(t, strings.HasSuffix(out.Stdout, "Now run: holdfast restart web --env dev\n"), true)
+		w.holdfast(0, "deploy --env dev --yes --allow password-changed --assembly", synth.Config(t, config).Copy(t))
+		rig.Contains(t, w.Variables(w.tasks(web)[0], "app")["DATABASE_URL"], ":"+sole(t, w.Databases()).Password+"@")
 	}
 	rig.Contains(t, cells(w.holdfast(0, "status --env dev")), "UPDATE_COMPLETE|web", "CREATE_COMPLETE|no service")
+}
+
+func TestDeployEndsWithTheRestartThatAnOverrideNeeds(t *testing.T) {
+	first := gainingStores(t, deployable)
+	w := newWorld(t, first)
+	w.Release(web, "v1")
+	replaced := synth.Config(t, rig.Edit(t, first, "postgres: {}", "postgres: {overrides: {KmsKeyId: k}}")).Copy(t)
+	out := w.holdfast(0, "deploy --env dev --yes --allow stateful-replaced --assembly", replaced)
+	rig.Equal(t, strings.HasSuffix(out.Stdout, "Now run: holdfast restart web --env dev\n"), true)
 }
 
 func TestStoresWithTheNamesOfOtherStacksConfuseNoVerb(t *testing.T) {

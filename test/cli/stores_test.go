@@ -122,7 +122,14 @@ func (w *world) wantVariables(task, container string, want map[string]string) {
 func (w *world) wantRestartedOn(db, cache sandbox.DataStore) {
 	w.t.Helper()
 	w.holdfast(0, "restart api --env dev")
-	w.wantVariables(sole(w.t, w.tasks(api)), "app", w.storeVariables(db, cache))
+	w.wantRunningOn(db, cache)
+}
+
+func (w *world) wantRunningOn(db, cache sandbox.DataStore) {
+	w.t.Helper()
+	task, want := sole(w.t, w.tasks(api)), w.storeVariables(db, cache)
+	w.wantVariables(task, "app", want)
+	w.wantVariables(task, "pooler", map[string]string{"DATABASE_URL": want["DATABASE_URL"]})
 }
 
 // recentTasks returns those of api's cluster that run or have stopped.
@@ -261,7 +268,7 @@ func TestPasswordVersionChangesTheServerAndItsURLTogether(t *testing.T) {
 	newDB, newCache := sole(t, w.Databases()), sole(t, w.Caches())
 	rig.Equal(t, []string{newDB.ID, newCache.ID}, []string{db.ID, cache.ID})
 	rig.Lacks(t, newDB.Password+" "+newCache.Password, db.Password, cache.Password)
-	w.wantRestartedOn(newDB, newCache)
+	w.wantRunningOn(newDB, newCache)
 }
 
 // tryStore deploys one store's stack from a config, and returns the status in which it ends.
@@ -299,14 +306,14 @@ func TestSnapshotReplacesAServerAndLeavesOneOfTheOld(t *testing.T) {
 	rig.Equal(t, []string{db.RestoredFrom, cache.RestoredFrom}, []string{"monday", "tuesday"})
 	rig.Lacks(t, db.Host+" "+cache.Host, oldDB.Host, oldCache.Host)
 	rig.Equal(t, w.finalSnapshots(), []sandbox.DataStore{oldDB, oldCache})
-	w.wantRestartedOn(db, cache)
+	w.wantRunningOn(db, cache)
 }
 
 func TestRestoreInAProtectedEnvironmentKeepsTheOldServers(t *testing.T) {
 	w := stocking(t, protectedStock(t))
 	oldDB, oldCache := w.restore(protectedStock(t, restoring...))
 	rig.Equal(t, []sandbox.DataStore{w.Databases()[0], w.Caches()[0]}, []sandbox.DataStore{oldDB, oldCache})
-	w.wantRestartedOn(sole(t, w.Databases()[1:]), sole(t, w.Caches()[1:]))
+	w.wantRunningOn(sole(t, w.Databases()[1:]), sole(t, w.Caches()[1:]))
 }
 
 func TestMissingSnapshotLosesNothing(t *testing.T) {

@@ -28,15 +28,16 @@ func TestNewStoresLackNothingAndThenHaveNoChanges(t *testing.T) {
 	rig.Equal(t, after.Host+after.Password, before.Host+before.Password)
 }
 
-func TestRestoreAndNewPasswordAskToRestartWhatRuns(t *testing.T) {
+func TestRestoreAndNewPasswordReplaceTheTasks(t *testing.T) {
 	w := worldOf(t, stocked)
 	old := w.Databases()[0]
 	rig.Check(t, w.TakeSnapshot(old.ID, "one"))
 	restored := settings{db: "snapshot: one"}.in(t, stocked)
 	p := w.plan(1, restored)
 	rig.Equal(t, p.ofStores(), "stateful-replaced db")
-	rig.Equal(t, p.verdicts("api"), "stays untouched kept")
-	rig.Equal(t, p.Dangers[0].Command, "holdfast restart api --env dev") // worker has had no release
+	rig.Equal(t, p.verdicts("api"), "stays rolled kept")
+	rig.Contains(t, p.text, "rolled because of the store behind DATABASE_URL.")
+	rig.Equal(t, p.Dangers[0].Command, "")
 	w.DeployConfig(restored)
 	rig.Equal(t, len(w.Databases()), 1)
 	rig.Equal(t, w.Databases()[0].RestoredFrom, "one")

@@ -9,10 +9,7 @@ import (
 	"github.com/holdfast/holdfast/test/harness/synth"
 )
 
-const (
-	apiUses     = "    uses: {DATABASE_URL: db, REDIS_URL: cache, ORDERS: orders, UPLOADS: uploads}\n"
-	restartBoth = "holdfast restart api worker --env dev"
-)
+const apiUses = "    uses: {DATABASE_URL: db, REDIS_URL: cache, ORDERS: orders, UPLOADS: uploads}\n"
 
 var (
 	// stocked is the shop with a store of each kind.
@@ -110,7 +107,7 @@ func TestServiceLeavesTheInstancesBeforeItsStoreShutsThemOut(t *testing.T) {
 	rig.Contains(t, p.text, "npx cdk deploy --exclusively dev/service-worker && npx cdk deploy --exclusively dev/store-cache dev/store-db")
 }
 
-func TestReplacedServerIsOneDangerWithItsRestart(t *testing.T) {
+func TestReplacedServerIsOneDanger(t *testing.T) {
 	const both = "stateful-replaced cache, stateful-replaced db"
 	restored := settings{db: "snapshot: one", cache: "snapshot: one"}
 	for _, c := range []struct {
@@ -120,40 +117,52 @@ func TestReplacedServerIsOneDangerWithItsRestart(t *testing.T) {
 		{settings{}, restored, []string{"snapshot is added", "from the snapshot one"}},
 		{restored, settings{db: "snapshot: two", cache: "snapshot: two"}, []string{"snapshot changes", "from the snapshot two"}},
 		{restored, settings{}, []string{"snapshot is removed", "starts empty"}},
-		{
-			settings{}, settings{db: "overrides: {KmsKeyId: k}", cache: "overrides: {KmsKeyId: k}"},
-			[]string{"KmsKeyId changes", "starts empty"},
-		},
 	} {
 		p := planEdit(t, 1, c.before.in(t, stocked), c.after.in(t, stocked), both)
 		for _, danger := range p.Dangers {
-			rig.Contains(t, danger.Text, append(c.says, "after a final snapshot", "keep the old address")...)
+			rig.Contains(t, danger.Text, append(c.says, "after a final snapshot")...)
 		}
-		rig.Equal(t, p.Dangers[0].Command, "holdfast restart api --env dev")
-		rig.Equal(t, p.Dangers[1].Command, restartBoth)
+		wantBothRolled(t, p)
 	}
 
 	p := planEdit(t, 1, protectedStock, settings{db: "name: a, user: b, passwordVersion: 2"}.in(t, protectedStock), "stateful-replaced db")
 	rig.Contains(t, p.text, "name changes and user changes", "starts empty", "stays in the account")
 }
 
+// wantBothRolled wants the deploy to replace the tasks of both services, so that nobody has to restart them.
+func wantBothRolled(t *testing.T, p result) {
+	t.Helper()
+	rig.Equal(t, p.verdicts("api")+", "+p.verdicts("worker"), "stays rolled kept, stays rolled kept")
+	for _, danger := range p.Dangers {
+		rig.Equal(t, danger.Command, "")
+	}
+}
+
+func TestServerThatAnOverrideReplacesAsksForARestart(t *testing.T) {
+	const key = "overrides: {KmsKeyId: k}"
+	p := planEdit(t, 1, stocked, settings{db: key, cache: key}.in(t, stocked), "stateful-replaced cache, stateful-replaced db")
+	rig.Contains(t, p.Dangers[0].Text, "KmsKeyId changes", "starts empty", "keep the old address")
+	rig.Equal(t, p.Dangers[0].Command, "holdfast restart api --env dev")
+	rig.Equal(t, p.Dangers[1].Command, "holdfast restart api worker --env dev")
+}
+
 func TestRestartNamesAProcessOnlyIfItsServiceHasNoUse(t *testing.T) {
 	before := edit(t, stocked, apiUses, apiUses+"    processes: {mail: {command: [a]}}\n",
 		"uses: {DB: db}", "processes: {report: {command: [a], uses: {DB: db}}}")
-	p := planEdit(t, 1, before, settings{db: "passwordVersion: 2"}.in(t, before), "password-changed db")
+	p := planEdit(t, 1, before, settings{db: "overrides: {KmsKeyId: k}"}.in(t, before), "stateful-replaced db")
 	rig.Equal(t, p.Dangers[0].Command, "holdfast restart api worker/report --env dev")
 }
 
 func TestAnotherNameForARestoredDatabaseChangesOnlyItsURL(t *testing.T) {
 	before, after := settings{db: "snapshot: one"}, settings{db: "snapshot: one, name: other"}
 	p := planEdit(t, 1, before.in(t, stocked), after.in(t, stocked), "connection-changed db")
-	rig.Equal(t, p.Dangers[0].Command, restartBoth)
+	wantBothRolled(t, p)
 }
 
 func TestNewPasswordIsOneDanger(t *testing.T) {
 	for _, config := range []string{stocked, protectedStock} {
 		after := settings{db: "passwordVersion: 2", cache: "passwordVersion: 2"}.in(t, config)
-		rig.Equal(t, planEdit(t, 1, config, after, "password-changed cache, password-changed db").Dangers[1].Command, restartBoth)
+		wantBothRolled(t, planEdit(t, 1, config, after, "password-changed cache, password-changed db"))
 	}
 }
 

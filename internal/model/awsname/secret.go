@@ -86,6 +86,9 @@ func HasSecretSuffix(text string) bool { return secretSuffix.MatchString(text) }
 // The name of the store's stack follows, and then a slash.
 const StoreSecrets = "holdfast-store/"
 
+// StoreLabel starts a Docker label that changes whenever a store's secret does. The variable's name follows.
+const StoreLabel = "holdfast.uses."
+
 // StoreStack returns the name of the stack whose database or cache the secret belongs to, or "" for any other secret.
 func (r Secret) StoreStack() string {
 	rest, ok := strings.CutPrefix(r.Name, StoreSecrets)

@@ -46,7 +46,7 @@ func (s *stack) reviewPassword(c *change) {
 		}
 	}
 	f := s.report(&s.Dangers, PasswordChanged, c.id, "%s gets a new password, and new connections with the old one can fail", c.label())
-	s.askForRestart(f, s.readersOf(rewritten...), "the old one")
+	s.askForRestart(f, "the old one", rewritten...)
 }
 
 func (s *stack) reviewStorage(c *change) {

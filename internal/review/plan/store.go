@@ -121,13 +121,15 @@ func (r readers) String() string { return strings.Join(r.labels, ", ") }
 
 // readersOf returns the services whose containers refer to any of some resources of the stack before the deploy.
 // It leaves out those that the deploy deletes.
-func (s *stack) readersOf(ids ...string) (r readers) {
+func (s *stack) readersOf(ids ...string) readers { return s.readersWith((*change).stays, ids) }
+
+func (s *stack) readersWith(counts func(service *change) bool, ids []string) (r readers) {
 	for _, other := range s.stacks {
 		for _, c := range other.all(template.ServiceType) {
 			t := other.before.taskOf(c.old)
 			containers := t.properties.Get("ContainerDefinitions")
 			service, _, ok := record.ParseName(t.ImageParameter)
-			if ok && c.stays() && slices.ContainsFunc(ids, func(id string) bool { return s.mentions(containers, id) }) {
+			if ok && counts(c) && slices.ContainsFunc(ids, func(id string) bool { return s.mentions(containers, id) }) {
 				r.labels, r.environment = append(r.labels, record.Label(service.Name, t.Process)), service.Environment.Name
 			}
 		}
@@ -140,8 +142,10 @@ func (s *stack) readersOf(ids ...string) (r readers) {
 	return r
 }
 
-// askForRestart adds to a finding that running tasks keep what they read at their start.
-func (s *stack) askForRestart(f *Finding, r readers, kept string) {
+// askForRestart adds to a finding that running tasks keep what they read from some secrets at their start.
+// A key of the store changes its users' task definitions too. An override does not.
+func (s *stack) askForRestart(f *Finding, kept string, secrets ...string) {
+	r := s.readersWith(func(c *change) bool { return c.stays() && !slices.Contains(c.changed, "TaskDefinition") }, secrets)
 	if len(r.labels) == 0 {
 		return
 	}

@@ -44,7 +44,7 @@ func (s *stack) reviewStore() {
 	case main.stays() && was.connection != "" && s.change(was.connection).rewritesSecret() && !main.changesPassword():
 		f := s.report(&s.Dangers, ConnectionChanged, was.connection, "%s gives its services another URL, but the %s stays as it is. "+
 			"New tasks can connect only if it has that name and user already", was, s.before.noun())
-		s.askForRestart(f, s.readersOf(was.connection), "the old URL")
+		s.askForRestart(f, "the old URL", was.connection)
 	}
 }
 
@@ -67,7 +67,7 @@ func (s *stack) reportNewStore() {
 	f := s.report(&s.Dangers, StatefulReplaced, was.id, "%s is replaced, because %s. The new %s %s. The old %s %s",
 		was, why, s.after.noun(), s.after.origin(), s.before.noun(), s.before.end(policy))
 	if was.connection != "" && was.connection == will.connection { // otherwise the tasks get a new definition
-		s.askForRestart(f, s.readersOf(was.connection), "the old address")
+		s.askForRestart(f, "the old address", was.connection)
 	}
 }
 

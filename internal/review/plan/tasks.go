@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
@@ -92,6 +93,13 @@ func (v *service) taskSettings(want likeness) (names []string) {
 				noun, count := map[string]string{"Environment": "variable ", "Secrets": "secret "}[key], len(names)
 				if noun != "" {
 					each(byName(a), byName(b), func(name string, a, b *value) { add(noun+name+of, a, b) })
+				}
+				if key == "DockerLabels" {
+					each(a, b, func(label string, a, b *value) {
+						if variable, ok := strings.CutPrefix(label, awsname.StoreLabel); ok {
+							add("the store behind "+variable+of, a, b)
+						}
+					})
 				}
 				if len(names) == count {
 					add(key+of, a, b)
