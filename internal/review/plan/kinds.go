@@ -71,6 +71,8 @@ var (
 	ServiceStillCalled    = danger("service-still-called")
 	SecurityRuleInUse     = danger("security-rule-in-use")
 	WeightedRuleRewritten = danger("weighted-rule-rewritten")
+	EdgeSwitched          = danger("edge-switched")
+	ListenerPortInUse     = danger("listener-port-in-use")
 )
 
 // The resets. A plan shows them as a [Verdict], and deploy --allow takes them by these names.

@@ -140,6 +140,7 @@ func Compute(in Input) Plan {
 		s.reviewPriorities()
 		s.noteRoutes()
 		s.reviewBalancers()
+		s.reviewEntrances()
 		s.reviewClusters()
 		s.reviewAttributes()
 		s.reviewRepeatedOpenings()

@@ -106,7 +106,7 @@ func (s *stack) reviewClusters() {
 // reviewAttributes reports an attribute that the template stops naming, and that the load balancer keeps.
 func (s *stack) reviewAttributes() {
 	defaults := map[string]string{"idle_timeout.timeout_seconds": "60", "access_logs.s3.enabled": no}
-	for _, c := range s.all("AWS::ElasticLoadBalancingV2::LoadBalancer") {
+	for _, c := range s.all(balancerType) {
 		will := c.after.Get("LoadBalancerAttributes")
 		if c.action != updated || will.Text().symbolic() {
 			continue
