@@ -45,6 +45,15 @@ func instanceRoom(instanceType string) (size room, known bool) {
 	return room{1024 * cpus, 1024 * cpus * gibPerCPU[m[1]]}, true
 }
 
+// burstableInterfaces returns the most network interfaces that any burstable type of this size has.
+// The other families can have more, by trunking.
+func burstableInterfaces(instanceType string) (most int, known bool) {
+	if m := burstable.FindStringSubmatch(instanceType); m != nil {
+		most, known = map[string]int{"nano": 2, "micro": 2, "small": 3, "medium": 3, "large": 3, "xlarge": 4, "2xlarge": 4}[m[2]]
+	}
+	return most, known
+}
+
 // checkFit looks for tasks that the fleet has no room for. ECS leaves such a task pending until its deployment times out.
 func (e *Environment) checkFit(p place) {
 	if e.EC2 == nil {
@@ -79,6 +88,9 @@ func (e *Environment) checkFit(p place) {
 		each := min((size.cpu-daemons.cpu)/s.CPU, (size.memory-daemons.memory-1)/s.Memory)
 		if s.UsesHostPorts() || s.Placement.DistinctInstance {
 			each = min(each, 1)
+		}
+		if most, known := burstableInterfaces(fleet.InstanceType); known && s.NetworkMode == workload.AWSVPC {
+			each = min(each, most-1) // each task takes one, and the instance keeps one
 		}
 		at := p.at(m.path()...)
 		switch count := wanted(s); {

@@ -245,6 +245,7 @@ func TestTaskFitsItsInstances(t *testing.T) {
 	wantEachWarnedOfOnce(t, []mistake{
 		{"nearly all of the memory", on("", "memory: 4000"), "may never start"},
 		{"beside a daemon", on("", "cpu: 2048", "daemon: true, placement: {memberOf: [x]}", "daemon: true"), "services.s0: daemons take 256 CPU units"},
+		{"more than its network interfaces", on("max: 2", "cpu: 128, memory: 128, count: 5"), "holds 2 of these tasks and ec2.max is 2"},
 		{"more than the fleet holds", on("max: 2", "memory: 2048, count: 3"), "holds 1 of these tasks and ec2.max is 2"},
 	})
 	wantNoWarning(t, on("", "cpu: 2048, memory: 3584, count: 10"), on("instanceType: r6i.xlarge", "cpu: 4096, memory: 30000"), on("instanceType: x2idn.16xlarge", "memory: 900000"))
