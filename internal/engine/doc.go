@@ -4,5 +4,7 @@
 // and slotwatch decide, as pure functions that import only model. Package controller reads the world for them and
 // acts, and may import cloud.
 //
+// README.md has the mechanisms that span these packages, and the diagram of a request's phases.
+//
 // Anything that a verb needs does not: the CLI and the controller meet only in the records.
 package engine

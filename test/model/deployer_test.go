@@ -100,7 +100,7 @@ func (g *game) cancelByHand() error {
 		return errors.New("there is none")
 	}
 	if !r.decidedAt.IsZero() && g.Readings.RollbackRereadsSSM {
-		return errors.New("not now") // admitted-image has to hold the new image by then: see docs/architecture.md
+		return errors.New("not now") // admitted-image has to hold the new image by then: see internal/engine/README.md
 	}
 	_, err := g.CFN.CancelUpdateStack(ctx, &cloudformation.CancelUpdateStackInput{StackName: new(service.StackName())})
 	r.stopped = r.stopped || err == nil

@@ -5,7 +5,7 @@
 // The model is a deterministic discrete-event simulation behind one mutex. [New]
 // runs it on a fake clock for SDK clients in the same process; [Serve] runs it on
 // the wall clock for the real cdk and aws commands. It knows nothing of the
-// product that it tests. docs/sandbox.md says what is modelled and what is not.
+// product that it tests. README.md says what is modelled and what is not.
 package sandbox
 
 import (

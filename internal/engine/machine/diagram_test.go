@@ -12,7 +12,7 @@ import (
 	"maps"
 )
 
-var update = flag.Bool("update", false, "draw the diagram in docs/architecture.md again")
+var update = flag.Bool("update", false, "draw the diagram in internal/engine/README.md again")
 
 // drawDiagram has an arrow for each way in which a rule can move a request from one phase to another.
 // The three ways of restoring share a node, since they share their rules.
@@ -46,7 +46,7 @@ func drawDiagram() string {
 }
 
 func TestDiagramIsDrawnFromTheRules(t *testing.T) {
-	const page = "../../../docs/architecture.md"
+	const page = "../README.md"
 	text, err := os.ReadFile(page)
 	if err != nil {
 		t.Fatal(err)

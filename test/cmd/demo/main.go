@@ -14,5 +14,5 @@ func main() {
 		fmt.Fprintln(os.Stderr, "\nThe story went wrong:", err)
 		os.Exit(1)
 	}
-	fmt.Println("\nNo deploy moved the image or the count. None of this ran on AWS: see docs/sandbox.md.")
+	fmt.Println("\nNo deploy moved the image or the count. None of this ran on AWS: see test/sandbox/README.md.")
 }

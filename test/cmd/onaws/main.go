@@ -1,5 +1,5 @@
 // Onaws runs Holdfast's main story on a real AWS account, at that account's cost, and
-// reports which way AWS's undocumented behaviour falls. See docs/sandbox.md.
+// reports which way AWS's undocumented behaviour falls. See test/sandbox/README.md.
 package main
 
 import (

@@ -29,7 +29,7 @@ func NewAccount(t T, s *sandbox.Sandbox, caller sandbox.Caller) *Account {
 }
 
 // Push puts an image in an ECR repository, and returns it by digest. The sandbox
-// reads its behaviour from the tag: see docs/sandbox.md.
+// reads its behaviour from the tag: see test/sandbox/README.md.
 func (a *Account) Push(repository, tag string) string {
 	a.t.Helper()
 	return a.PushManifest(repository, tag, sandbox.Manifest(tag))

@@ -20,7 +20,7 @@ type Stage struct {
 type Hands interface {
 	// Command returns a command that runs in the module's folder, against the account.
 	Command(program string, args ...string) *exec.Cmd
-	// Push puts an image in ECR and returns it by digest. Its tag may say "crash" or "failon-smoke", as in docs/sandbox.md.
+	// Push puts an image in ECR and returns it by digest. Its tag may say "crash" or "failon-smoke", as in test/sandbox/README.md.
 	Push(repository, tag string) string
 	// Log returns what helps to explain a failure of the controller.
 	Log() string
