@@ -21,7 +21,9 @@ type ExistingCluster struct {
 	Name string
 	// CapacityProvider is the name of an EC2 capacity provider of the cluster. By default services run on Fargate only.
 	CapacityProvider string
-	// SecurityGroup is the id of the instances' security group, which is then opened to the load balancers. By default no port is opened on the instances.
+	// SecurityGroup is the id of the instances' security group, which is then opened to the load balancers on every TCP
+	// port. Leave it out if the group has that rule already, from you or from another environment. By default no port is
+	// opened on the instances.
 	SecurityGroup string
 }
 

@@ -21,7 +21,7 @@ type Config struct {
 	App string
 	// Registry is where the app's ECR repositories live. Required once a service uses one.
 	Registry Registry
-	// Tags go on every resource of every environment, and on the registry.
+	// Tags go on every resource of every environment, and on the registry unless the value depends on the environment.
 	Tags map[string]string
 	// Stores are the databases, caches, queues and buckets, by name. Each environment gets its own of each.
 	Stores map[string]*Store

@@ -12,9 +12,11 @@ import (
 type Edge struct {
 	// StaticPaths are served from a private S3 bucket, such as /assets/* or /favicon.ico. A route below one still reaches its service. By default there is no bucket.
 	StaticPaths []string
-	// CachedPaths are paths of the services whose answers CloudFront keeps, such as /images/*. Their requests lose cookies and Authorization. By default none.
+	// CachedPaths are paths of the services whose answers CloudFront keeps, such as /images/*. Their requests lose cookies
+	// and Authorization, and must be GET, HEAD or OPTIONS. By default none.
 	CachedPaths []string
-	// AccessLogs keeps a line for each request in a bucket, for 90 days. By default false.
+	// AccessLogs keeps a line for each request in a bucket, for 90 days. CloudFront cannot write them to an opt-in region.
+	// By default false.
 	AccessLogs bool
 	// WebACL is the ARN of a web ACL of AWS WAF, with the scope CLOUDFRONT. By default there is none.
 	WebACL string

@@ -2,8 +2,6 @@ package config
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -44,14 +42,8 @@ func TestEveryKeyOfAServiceSaysWhatAProcessMakesOfIt(t *testing.T) {
 	}
 }
 
-var inheritanceTable = regexp.MustCompile(`(?m)^\| Keys \| A process \|\n(\|.*\n)+`)
-
-// withInheritanceTable returns a page with its table of what a process inherits drawn anew.
-func withInheritanceTable(t *testing.T, file string) string {
-	page, err := os.ReadFile(file)
-	if err != nil || !inheritanceTable.Match(page) {
-		t.Fatalf("%s has no table of what a process inherits (%v)", file, err)
-	}
+// inheritanceSection returns the part of the key reference that says what a process inherits.
+func inheritanceSection() string {
 	table := "| Keys | A process |\n|---|---|\n"
 	for _, r := range rules {
 		var keys []string
@@ -63,7 +55,7 @@ func withInheritanceTable(t *testing.T, file string) string {
 		slices.Sort(keys)
 		table += fmt.Sprintf("| %s | %s |\n", strings.Join(keys, ", "), r.meaning)
 	}
-	return inheritanceTable.ReplaceAllLiteralString(string(page), table)
+	return "\n## What a process inherits\n\n" + table
 }
 
 // keysRefusedToProcesses names the keys that a process cannot have with any value.

@@ -21,7 +21,8 @@ type Network struct {
 	CIDR string
 	// Zones is the number of availability zones, from 2 to 4. By default 2. Raising it moves no subnet.
 	Zones int
-	// ZoneNames are the availability zones to use, such as us-east-1a. Add to the end only. By default the region's first ones.
+	// ZoneNames are the availability zones to use, such as us-east-1a. Add to the end only, since another name would
+	// replace subnets that are in use. By default the region's first ones.
 	ZoneNames []string
 	// Tasks says in which subnets tasks and instances run. In public ones each gets a public address, and needs no NAT. By default private.
 	Tasks Subnets

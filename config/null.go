@@ -14,6 +14,7 @@ import (
 
 // YAML reads a key with nothing after it as null, and that is what commenting out the key's last line
 // leaves. Holdfast tells the two apart: an empty value removes nothing, and a written null adds nothing.
+// An environment whose services, stores, defaults or tags is null has none of its own, and still gets the app's.
 
 // markNulls finds, before any merging, the values that only remove.
 func (l *loader) markNulls(root *node) {

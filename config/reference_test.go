@@ -20,7 +20,7 @@ import (
 	"github.com/holdfast/holdfast/workload"
 )
 
-var update = flag.Bool("update", false, "rewrite the schema, the key reference and the table of what a process inherits")
+var update = flag.Bool("update", false, "rewrite the schema and the key reference")
 
 // The schema and the reference are both drawn from the types, their comments and their tags.
 func TestSchemaAndReferenceAreCurrent(t *testing.T) {
@@ -34,11 +34,11 @@ func TestSchemaAndReferenceAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	reference := "# Keys of holdfast.yaml\n\nGenerated from the Go types by `make generate`. [Configuration](configuration.md) says how the file is read.\n" + strings.Join(g.sections, "")
+	reference := "# Keys of holdfast.yaml\n\nGenerated from the Go types by `make generate`. " +
+		"[Configuration](configuration.md) says how the file is read.\n" + strings.Join(g.sections, "") + inheritanceSection()
 	for file, want := range map[string]string{
 		"../holdfast.schema.json": string(text) + "\n",
 		"../docs/keys.md":         reference,
-		"../docs/processes.md":    withInheritanceTable(t, "../docs/processes.md"),
 	} {
 		if *update {
 			err = os.WriteFile(file, []byte(want), 0o644)
@@ -90,7 +90,7 @@ func (g *generator) schemaOf(t reflect.Type, key string) (*schema, string) {
 	case t == reflect.TypeFor[time.Duration]():
 		return &schema{Type: of("string"), Pattern: `^(\d+(\.\d+)?(ms|s|m|h))+$`}, "time"
 	case t == reflect.TypeFor[workload.Properties]():
-		return &schema{Type: of("object")}, "[properties](overrides.md)"
+		return &schema{Type: of("object")}, "[properties](configuration.md#overrides)"
 	case t == reflect.TypeFor[Secret]():
 		return g.schemaOf(reflect.TypeFor[workload.Secret](), key)
 	case t.Kind() == reflect.Pointer:

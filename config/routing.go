@@ -44,11 +44,14 @@ type LoadBalancer struct {
 	Enabled *bool
 	// Certificate is the ARN of an ACM certificate. With one, HTTP redirects to HTTPS. By default the domain's, or else HTTP only.
 	Certificate string
-	// IdleTimeout is how long a connection may stay silent, up to 4000s. By default it is left as it is, which at first is 60s.
+	// IdleTimeout is how long a connection may stay silent, up to 4000s. An edge waits as long for an answer, up to 120s.
+	// By default it is left as it is, which at first is 60s.
 	IdleTimeout time.Duration
-	// AccessLogs keeps a line for each request in a bucket, for 90 days. To stop that, write false. By default there are none.
+	// AccessLogs keeps a line for each request in a bucket, for 90 days. The stack output with AccessLogsBucket in its
+	// name gives the bucket, which outlives the stack. To stop that, write false. By default there are none.
 	AccessLogs *bool
-	// AllowFrom lists the IPv4 ranges that may call it, such as 203.0.113.0/24. By default anyone, or for the internal one the VPC.
+	// AllowFrom lists the IPv4 ranges that may call it, such as 203.0.113.0/24. Your own tasks call the public one from
+	// their NAT gateway's address, or from their public one. By default anyone, or for the internal one the VPC.
 	AllowFrom *[]string // a pointer, so that the struct stays comparable
 	// WebACL is the ARN of a regional web ACL of AWS WAF. Behind an edge, use the edge's. By default there is none.
 	WebACL string

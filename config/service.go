@@ -21,7 +21,8 @@ type Service struct {
 	AllowFrom []string `process:"own"`
 	// SecurityGroups are the ids of existing groups that the tasks join, such as one that a database lets in.
 	SecurityGroups []string `process:"shares" refusal:"a process shares its service's security groups; set this on the service"`
-	// TaskRole is the ARN of an existing role for the containers. It gains the service's permissions. By default one is created.
+	// TaskRole is the ARN of an existing role for the containers. It gains the service's permissions, which share IAM's
+	// limit of size with its own inline policies. By default one is created.
 	TaskRole string `process:"shares" refusal:"a process shares its service's roles; set this on the service"`
 	// ExecutionRole is the ARN of an existing role for ECS. It gains the rights to pull, log and read the secrets. By default one is created.
 	ExecutionRole string `process:"shares" refusal:"a process shares its service's roles; set this on the service"`

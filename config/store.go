@@ -26,7 +26,9 @@ type Store struct {
 	// Bucket makes it an S3 bucket; {} will do.
 	Bucket *workload.Bucket
 
-	// Alarms sends alarms on a database's disk and CPU, a cache's memory or a queue's dead letters to the environment's alerts topic. By default false.
+	// Alarms sends alarms to the environment's alerts topic: on a database's CPU over 90 % or free disk under 5 % of
+	// storage, on a cache that is 80 % full, or swaps if it may evict all keys, and on a queue's dead letters. By default
+	// false.
 	Alarms bool
 	// Tags go on the store's resources. They merge over the environment's.
 	Tags map[string]string

@@ -23,6 +23,7 @@ type Container struct {
 	// Env holds environment variables.
 	Env map[string]string `process:"inherits"`
 	// EnvFiles are files of variables that ECS reads when a task starts, as in s3://bucket/app.env. Env wins over them.
+	// New tasks get a changed file without a deploy, and a rollback does not bring the old one back.
 	EnvFiles []string `process:"inherits"`
 	// User is a user, a uid or uid:gid to run as. By default the image decides.
 	User string `process:"inherits"`
@@ -42,7 +43,8 @@ type Container struct {
 	ReadOnlyRoot bool `process:"inherits"`
 	// Init runs an init process, which passes signals on and reaps orphaned processes. By default false.
 	Init bool `process:"inherits"`
-	// Restart starts the container again within its task if it fails after running for five minutes. By default false.
+	// Restart starts the container again within its task if it fails after running for five minutes. An earlier crash
+	// still fails a release. By default false.
 	Restart bool `process:"inherits"`
 	// MemoryReservation is a soft limit in MiB, which holds when memory is short. By default there is none.
 	MemoryReservation int `process:"inherits"`

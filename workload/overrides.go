@@ -8,6 +8,8 @@ import (
 
 // Properties are some of a resource's properties, in CloudFormation's own names. A value is
 // text, a number, a boolean, or a slice or map of such values. Text may hold the CDK's tokens.
+//
+// In Go, a process's property replaces its service's as a whole, and nil removes it.
 type Properties map[string]any
 
 // Overrides are merged over what Holdfast writes, for the settings that have no field.

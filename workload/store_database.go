@@ -11,11 +11,14 @@ import (
 
 // A Database is the settings of an RDS instance. The zero value is the smallest one.
 type Database struct {
-	// Version is the engine's major version, whose minor versions RDS then installs by itself. A full one, such as 17.9, stays as it is. By default 18 for PostgreSQL, and 8.4 for MySQL.
+	// Version is the engine's major version, whose minor versions RDS then installs by itself, with a restart in its
+	// weekly maintenance window. A full one, such as 17.9, stays as it is. By default 18 for PostgreSQL, and 8.4 for
+	// MySQL.
 	Version string
 	// InstanceType is the instance's size, such as m7g.large. By default t4g.micro.
 	InstanceType string
-	// Storage is the disk's size at the start, in GiB. It can be raised, and never lowered. By default 20.
+	// Storage is the disk's size at the start, in GiB. It can be raised above the size to which RDS has grown the disk,
+	// and never lowered. By default 20.
 	Storage int
 	// MaxStorage is the size up to which RDS grows the disk, in GiB. The value of storage turns that off. By default 1000, or twice storage if that is more.
 	MaxStorage int

@@ -13,9 +13,11 @@ type Queue struct {
 	FIFO bool
 	// VisibilityTimeout is how long a receiver has for a message before another can get it, up to 12h. By default 30s.
 	VisibilityTimeout time.Duration
-	// Tries is how often a message is received before it moves to the dead-letter queue. By default 5.
+	// Tries is how often a message is received before it moves to the dead-letter queue. The queue keeps a message for 7
+	// days, and the dead-letter queue until it is 14 days old. By default 5.
 	Tries int
-	// Overrides are properties of the AWS::SQS::Queue, for what has no key of its own.
+	// Overrides are properties of the AWS::SQS::Queue, for what has no key of its own. They do not reach the dead-letter
+	// queue.
 	Overrides Properties
 }
 

@@ -25,7 +25,9 @@ type EFS struct {
 	FileSystem string
 	// AccessPoint is the id of an access point. By default the root is mounted.
 	AccessPoint string
-	// SecurityGroup is the id of the mount targets' security group, which Holdfast opens to the service. In bridge or host mode that opens it to the instances, so only one service may name it. By default you open it yourself.
+	// SecurityGroup is the id of the mount targets' security group, which Holdfast opens to the service. In bridge or host
+	// mode that opens it to the instances, so only one service may name it, and the others lose the mount if that one is
+	// removed. By default you open it yourself.
 	SecurityGroup string
 }
 
@@ -73,7 +75,8 @@ func (p *PreRelease) check(r report, example string) {
 type Logs struct {
 	// RetentionDays is one of the periods that CloudWatch Logs offers. By default 30.
 	RetentionDays int `process:"shares" refusal:"a process logs to its service's log group; set this on the service"`
-	// Group is the name of an existing log group, which services can share. By default one is created.
+	// Group is the name of an existing log group, which keeps its own retention. Services can share one, but whoever may
+	// read one service's lines may then read all. By default one is created.
 	Group string `process:"shares" refusal:"a process logs to its service's log group; set this on the service"`
 	// FireLens sends the main container's output through Fluent Bit instead. By default it goes to CloudWatch Logs.
 	FireLens *FireLens `process:"inherits"`
@@ -87,7 +90,8 @@ type FireLens struct {
 	Options map[string]string
 	// Secrets are options whose values ECS reads when a task starts, such as an API key.
 	Secrets map[string]Secret `config:"whole"`
-	// Essential is false if the task should live on when Fluent Bit exits, which is then restarted. By default true.
+	// Essential is false if the task should live on when Fluent Bit exits, which is then restarted. Lines may be lost
+	// meanwhile. By default true.
 	Essential *bool
 }
 

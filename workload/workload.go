@@ -93,7 +93,8 @@ type Settings struct {
 
 	// ServiceName is the name in ECS. A named service cannot be replaced, so by default CloudFormation picks one.
 	ServiceName string `process:"own"`
-	// Tags go on the service's resources. They merge over the environment's.
+	// Tags go on the service's resources. They merge over the environment's. Holdfast adds holdfast:environment, on which
+	// its roles' rights rest.
 	Tags map[string]string `process:"inherits"`
 	// ManagedTags has ECS tag tasks with their cluster and service. By default true.
 	ManagedTags *bool `process:"inherits"`
