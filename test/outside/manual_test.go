@@ -78,7 +78,7 @@ func (d deployed) manualLinesRun(t *testing.T) {
 	for _, c := range manualCommands(t, "holdfast", "aws") {
 		words := strings.Split(placeholders.Replace(strings.Join(c.words, "\x00")), "\x00")
 		switch {
-		case words[0] == "aws" && words[1] == "s3": // it has no skeleton
+		case words[0] == "aws" && (words[1] == "s3" || words[2] == "get-login-password"): // these have no skeleton
 			continue
 		case words[0] == "aws" && (words[1] != "ssm" || strings.Contains(c.String(), "$")):
 			words = append(words, "--generate-cli-skeleton", "output") // checks the arguments, and makes no call
