@@ -319,7 +319,7 @@ func TestFirstDeployOfAProtectedStackIsToldToLeaveProtectionOff(t *testing.T) {
 }
 
 func TestManualExplainsEachKindOfDanger(t *testing.T) {
-	_, dangers, _ := strings.Cut(string(rig.Must(os.ReadFile("../../docs/reviewing.md"))(t)), "\n## Dangers\n")
+	_, dangers, _ := strings.Cut(string(rig.Must(os.ReadFile("../../docs/deploying.md"))(t)), "\n## Dangers\n")
 	dangers, _, _ = strings.Cut(dangers, "\n## ")
 	firstCells := strings.Join(regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(dangers, -1), "")
 	var explained []plan.Kind
@@ -328,7 +328,7 @@ func TestManualExplainsEachKindOfDanger(t *testing.T) {
 	}
 	slices.Sort(explained)
 	if !slices.Equal(explained, plan.DangerKinds) {
-		t.Errorf("give each danger one row under Dangers in docs/reviewing.md; it has\n%v\nand the kinds are\n%v", explained, plan.DangerKinds)
+		t.Errorf("give each danger one row under Dangers in docs/deploying.md; it has\n%v\nand the kinds are\n%v", explained, plan.DangerKinds)
 	}
 }
 
