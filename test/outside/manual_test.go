@@ -66,7 +66,9 @@ func (d deployed) manualLinesRun(t *testing.T) {
 		}
 		return pushed[tag]
 	}
-	for _, tag := range []string{"oldest", "earlier", "current"} { // each of the runbook's rollbacks goes back by one
+	push("oldest")
+	rig.Equal(t, account.Release(prodAPI.Environment.Service("web"), "oldest").State, record.Succeeded)
+	for _, tag := range []string{"oldest", "older", "earlier", "current"} { // each of the manual's rollbacks goes back by one
 		push(tag)
 		for _, service := range []record.Service{devAPI, prodAPI} {
 			rig.Equal(t, account.Release(service, tag).State, record.Succeeded)

@@ -33,9 +33,12 @@ environments:
     infrastructure:
       review: {github: {repository: acme/infra, pullRequests: true}}
       deploy: {github: {repository: acme/infra, environment: dev}}
-  prod:
+  staging:
     region: us-east-1
     promotion: {from: dev}
+  prod:
+    region: us-east-1
+    promotion: {from: staging}
 `
 
 // deployed is a sandbox that holds recipesConfig, with a folder to work in that holds its cdk.out.
