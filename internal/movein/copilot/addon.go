@@ -185,15 +185,15 @@ func (c *conversion) importers(environments []string) map[string][]reader {
 	for _, m := range c.workloads {
 		for v := range m.document.Walk() {
 			if path := variablePath.FindStringSubmatch(m.paths[v]); path != nil && m.used[v.Get("from_cfn")] {
-				export, _ := toPattern(v.Get("from_cfn").String(), c.appPattern)
-				add(export, reader{strings.TrimSuffix(m.name+"'s sidecar "+path[1], "'s sidecar "), v.Key})
+				export, _ := toPattern(v.Get("from_cfn").String(), c.appPattern, "${env}")
+				add(export, reader{strings.TrimSuffix(c.serviceNames.Of(m.name)+"'s sidecar "+path[1], "'s sidecar "), v.Key})
 			}
 		}
 	}
 	for _, s := range c.addons {
 		for _, output := range s.all("Outputs") {
 			if s.workload != "" {
-				add(c.exportName(s, output.Get("Value", "Fn::ImportValue")), reader{s.workload, variableFor(output.Key)})
+				add(c.exportName(s, output.Get("Value", "Fn::ImportValue")), reader{c.serviceNames.Of(s.workload), variableFor(output.Key)})
 			}
 		}
 	}

@@ -23,13 +23,13 @@ type adviser struct {
 func (c *conversion) adviseOnAddons(environments []string) {
 	a := adviser{c, map[*template.Value][]reader{}, map[string]bool{}}
 	for _, m := range c.workloads {
-		a.taken[m.name] = m.kind == workerService // its queue's store has its name
+		a.taken[c.serviceNames.Of(m.name)] = m.kind == workerService // its queue's store has its name
 	}
 	importers := c.importers(environments)
 	for _, s := range c.addons {
 		for _, output := range s.all("Outputs") {
 			if s.workload != "" {
-				a.readers[output] = []reader{{s.workload, variableFor(output.Key)}}
+				a.readers[output] = []reader{{c.serviceNames.Of(s.workload), variableFor(output.Key)}}
 			}
 			for _, export := range c.inEach(environments, c.exportName(s, output.Get("Export", "Name"))) {
 				a.readers[output] = append(a.readers[output], importers[export]...)
@@ -112,7 +112,7 @@ func (a adviser) keep(s *addonStack, file addon) []string {
 		line("  env: {%s}", env), line("  secrets: {%s}", secrets), line("  securityGroups: [%s]", groups),
 		line("  permissions: [{actions: [...], resources: [...]}]  # one for each statement of %s", policies))
 	if len(keys) > 0 {
-		intro := "To go on using it, give " + cmp.Or(s.workload, "each service that needs them") + " these keys"
+		intro := "To go on using it, give " + cmp.Or(a.serviceNames.Of(s.workload), "each service that needs them") + " these keys"
 		if strings.Contains(strings.Join(keys, ""), "<") {
 			intro += ", where <NAME> is that output of Copilot's AddonsStack"
 		}

@@ -13,24 +13,24 @@ import (
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
-	"github.com/holdfast/holdfast/workload"
 )
 
 // container converts what all containers take. The main one has some of that under image, which is then details.
 func (s *service) container(c, details draft.Field) []*draft.Entry {
 	after := draft.Mapping("after").From(details.Get("depends_on"))
 	for _, other := range details.Get("depends_on").Entries() {
-		name, condition := other.Key(), strings.ToLower(other.Word())
-		if name == s.name {
-			name = workload.MainContainer
+		condition := strings.ToLower(other.Word())
+		wait := draft.If(condition != "", fromPattern(s.containerName(other.Key()), condition).From(other))
+		if awaited := s.Get("sidecars", other.Key()); awaited.Given() {
+			wait.Needing(awaited, "the container that it names is not carried")
 		}
-		after.Add(draft.If(condition != "", fromPattern(name, condition).From(other)))
+		after.Add(wait)
 	}
 	sidecar := ""
 	if c != s.Field {
-		sidecar = c.Key()
+		sidecar = s.containerName(c.Key())
 	}
-	env, secrets := s.splitSecrets("env", c.Get("variables"), c.Get("secrets"), copyTextOrExport, sidecar)
+	env, secrets := s.splitSecrets("env", c.Get("variables"), c.Get("secrets"), s.variable, sidecar)
 	return []*draft.Entry{
 		s.command("entryPoint", c.Get("entrypoint")),
 		s.command("command", c.Get("command")),
@@ -86,32 +86,38 @@ func (s *service) probe(f draft.Field) *draft.Entry {
 		f.Drop("it has no command that a probe can run; ECS ignores an image's own health check")
 		return nil
 	}
+	start := f.Get("start_period")
 	return draft.Mapping("probe",
 		words,
 		copyTime("interval", f.Get("interval"), 0),
 		copyTime("timeout", f.Get("timeout"), 0),
 		copyNumber("retries", f.Get("retries"), 2),
-		copyTime("startPeriod", f.Get("start_period"), 0),
+		start.Period("startPeriod", duration(start, 0)),
 	).From(f)
 }
 
-func (s *service) sidecar(name string, c draft.Field) *draft.Entry {
+func (s *service) sidecar(old string, c draft.Field) *draft.Entry {
+	name := s.containerName(old)
 	source := s.sidecarImage(name, c)
 	if source == nil {
-		c.Drop("a sidecar needs an image; give it a location or a build, or add the sidecar to holdfast.yaml yourself")
+		c.DropWhole(draft.UnknownImage, old)
 		return nil
 	}
-	var ports *draft.Entry
-	if port, udp := sidecarPort(c); port != 0 {
-		ports = draft.InlineList("ports",
-			draft.InlineMapping("", draft.Number("port", port), draft.Flag("udp", udp))).From(c.Get("port"))
+	c.NoteName("sidecar", old, name)
+	var ports []*draft.Entry
+	port, udp := sidecarPort(c)
+	if s.to.sidecar == old && s.to.port != 0 && (s.to.port != port || udp) { // Copilot opens the rule's port too
+		ports = append(ports, draft.InlineMapping("", draft.Number("port", s.to.port)).From(s.to.portField))
+	}
+	if port != 0 {
+		ports = append(ports, draft.InlineMapping("", draft.Number("port", port), draft.Flag("udp", udp)).From(c.Get("port")))
 	}
 	keys := draft.Mapping(name,
 		source,
 		draft.If(!source.IsMapping(), copyText("credentials", c.Get("credentialsParameter"))),
 		draft.If(!c.Get("essential").Flag(true), draft.Bare("essential", "false")),
-		ports,
-		c.Get("mount_points").ConvertItems("mounts", sidecarMount),
+		draft.InlineList("ports", ports...),
+		c.Get("mount_points").ConvertItems("mounts", s.sidecarMount),
 	)
 	return keys.Add(s.container(c, c)...).From(c)
 }
@@ -122,23 +128,34 @@ func (s *service) sidecarImage(name string, c draft.Field) *draft.Entry {
 	if location.Is(template.Map) {
 		location, build = location.Get("location"), location.Get("build")
 	}
-	reference := location.Word()
-	if reference == "" && build.Given() {
-		repository := s.env.app + "-" + s.name + "-" + draft.NearestName(name)
+	if strings.TrimSpace(location.Peek()) == "" && build.Given() {
+		location.MarkRead()
+		repository := s.sidecarRepository(name)
 		s.env.registryRegion = cmp.Or(s.env.registryRegion, s.env.region)
 		s.env.images[s.name] = append(s.env.images[s.name], "") // the first release needs a tag that both repositories have
 		build.Drop("Holdfast builds no image; the sidecar is released with the service, so push it to %s under the same tag", repository)
 		return draft.InlineMapping("image", draft.Text("ecr", repository)).Vital()
 	}
-	if _, err := image.Repository(reference); err == nil {
-		location.Note(draft.Changed, "the image has no tag, so it gets the tag latest; use a tag that never moves")
-		reference += ":latest"
-	}
+	reference := s.fixedImage(location)
 	return draft.If(reference != "", fromPattern("image", reference))
 }
 
-func sidecarMount(_ string, m draft.Field) *draft.Entry {
-	return mount(m, m.Get("source_volume").Word())
+// fixedImage returns an image that no release changes, as a pattern. It returns "" for one that is not known.
+func (s *service) fixedImage(f draft.Field) string {
+	pattern, _ := s.toPattern(strings.TrimSpace(f.Peek()))
+	if _, known := draft.KnownImage(s.env.fill(pattern)); !known || s.isSecret(f) {
+		return ""
+	}
+	f.MarkRead()
+	if _, err := image.Repository(s.env.fill(pattern)); err == nil {
+		f.Note(draft.Changed, "the image has no tag, so it gets the tag latest; use a tag that never moves")
+		return pattern + ":latest"
+	}
+	return pattern
+}
+
+func (s *service) sidecarMount(_ string, m draft.Field) *draft.Entry {
+	return mount(m, s.volumeNames.Of(m.Get("source_volume").Word()))
 }
 
 func sidecarPort(c draft.Field) (port int, udp bool) {

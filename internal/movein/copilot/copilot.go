@@ -28,6 +28,10 @@ type conversion struct {
 	// appPattern is what Copilot's variable for the app becomes.
 	appPattern string
 	workloads  []*manifest
+	// The names in the config, by Copilot's.
+	serviceNames, environmentNames draft.Names
+	// repositories holds the workload and the sidecar that each sidecar's repository is for.
+	repositories map[string][2]string
 	// settings holds the environments' own manifests, by name.
 	settings map[string]*manifest
 	// images holds, by service, the image that it runs in each environment, or "" where the manifest does not say.
@@ -49,15 +53,16 @@ func Import(files []draft.File, o draft.Options) (*draft.Result, error) {
 	}
 	c := &conversion{
 		settings: map[string]*manifest{}, images: map[string][]string{}, vaults: map[[2]string]draft.Vault{},
-		listed: map[string]bool{}, details: map[draft.Note][]string{},
+		listed: map[string]bool{}, details: map[draft.Note][]string{}, repositories: map[string][2]string{},
 	}
 	if err := c.load(files); err != nil {
 		return nil, err
 	}
+	c.nameServices()
 	if err := c.chooseApp(o.App); err != nil {
 		return nil, err
 	}
-	names, err := c.environmentNames(o.Environment)
+	names, err := c.chooseEnvironments(o.Environment)
 	if err != nil {
 		return nil, err
 	}
@@ -111,9 +116,6 @@ func (c *conversion) admit(m *manifest) error {
 		slices.ContainsFunc(c.workloads, func(other *manifest) bool { return other.name == m.name }):
 		return fmt.Errorf("%s: an earlier manifest is also called %s; give each once", m.file, m.name)
 	default:
-		if err := record.CheckName(m.name); err != nil {
-			return fmt.Errorf("%s: name: %w", f.Get("name").Place(), err)
-		}
 		c.workloads = append(c.workloads, m)
 	}
 	c.readCompanions(m)
@@ -123,33 +125,46 @@ func (c *conversion) admit(m *manifest) error {
 // chooseApp names the app. If that is not Copilot's name for it, Copilot's variable keeps its old value.
 func (c *conversion) chooseApp(given string) error {
 	old, err := workspaceApp(c.workloads)
-	c.app, c.appPattern = cmp.Or(given, old, c.workloads[0].name), "${app}"
-	switch {
+	c.app, c.appPattern = cmp.Or(given, draft.NearestName(cmp.Or(old, c.workloads[0].name))), "${app}"
+	const overwrites = "Copilot's stack for %s has the name of one of Holdfast's, and a deploy would overwrite it"
+	switch clash := c.clashingWorkload(); {
 	case given == "" && old == "":
 		c.chose("app",
 			"%s, after the first service, since there is no .workspace; give Copilot's name for it with --app", c.app)
-	case old != "" && old != c.app:
-		c.appPattern = strings.ReplaceAll(old, "${", "${!")
+	case given == "" && c.app != old:
+		c.changed("application "+old, "%s; values keep the old one", draft.Renamed("app", old, c.app))
+	case clash == nil || c.app != cmp.Or(old, c.app):
+	case given == "":
+		c.app = draft.NearestName(old + "-app")
+		c.changed("application "+old, "the app is called %s, since otherwise "+overwrites, c.app, clash.name)
+	default:
+		c.open(clash, clash.document).Get("name").Note(draft.Changed,
+			overwrites+"; give the app a new name before you deploy", clash.name)
 	}
-	if c.appPattern != "${app}" {
-		return err
-	}
-	for _, m := range c.workloads { // Copilot calls a workload's stack APP-ENV-NAME
-		takenBy := func(other *manifest) bool { return m.name == (record.Service{Name: other.name}).StackID() }
-		if slices.Contains(sharedStacks, m.name) || slices.ContainsFunc(c.workloads, takenBy) {
-			c.open(m, m.document).Get("name").Note(draft.Changed,
-				"Copilot's stack for it has the name of one of Holdfast's, and a deploy would overwrite it; "+
-					"give the app a new name before you deploy")
-		}
+	if old != "" && old != c.app {
+		c.appPattern = asPattern(old)
 	}
 	return err
+}
+
+// clashingWorkload returns one whose stack, which Copilot calls APP-ENV-NAME, would be Holdfast's in an app of one name.
+func (c *conversion) clashingWorkload() *manifest {
+	for _, m := range c.workloads {
+		takenBy := func(other *manifest) bool {
+			return m.name == (record.Service{Name: c.serviceNames.Of(other.name)}).StackID()
+		}
+		if slices.Contains(sharedStacks, m.name) || slices.ContainsFunc(c.workloads, takenBy) {
+			return m
+		}
+	}
+	return nil
 }
 
 // sharedStacks holds the ids of an environment's own stacks.
 var sharedStacks = []string{"network", "cluster", "edge", "dns", "release"}
 
-// environmentNames returns the given environment, or else all that the manifests speak of.
-func (c *conversion) environmentNames(given string) (names []string, err error) {
+// chooseEnvironments returns the given environment, or else all that the manifests speak of.
+func (c *conversion) chooseEnvironments(given string) (names []string, err error) {
 	for name, m := range c.settings {
 		names = append(names, name)
 		if given != "" && name != given {
@@ -163,6 +178,7 @@ func (c *conversion) environmentNames(given string) (names []string, err error) 
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
+	c.environmentNames = draft.NewNames(append([]string{cmp.Or(given, "dev")}, names...), nearestEnvironmentName)
 	switch {
 	case given != "" && len(c.settings) > 0 && !slices.Contains(names, given): // without their manifests, not all are known
 		return nil, fmt.Errorf("--env: the workspace has no environment %q; use one of %s",
@@ -184,14 +200,15 @@ func (c *conversion) write(environments *draft.Entry, names []string) (*draft.Re
 		"and choose another namespace, since Copilot's has this name in that VPC")
 	c.chose("defaults.env", "the COPILOT_ variables that named the app, environment, service and namespace; "+
 		"sidecars no longer get them, and COPILOT_LB_DNS and COPILOT_MOUNT_POINTS are not set")
+	c.noteDefaults()
 	root := draft.Mapping("",
 		draft.Text("app", c.app),
 		draft.If(c.registryRegion != "", draft.Mapping("registry", draft.Text("region", c.registryRegion))),
 		draft.Mapping("defaults", draft.Mapping("env",
 			fromPattern(appVariable, c.appPattern),
 			fromPattern(envVariable, "${env}"),
-			fromPattern("COPILOT_SERVICE_NAME", "${service}"),
-			fromPattern("COPILOT_SERVICE_DISCOVERY_ENDPOINT", c.namespace()),
+			fromPattern(serviceVariable, "${service}"),
+			fromPattern(namespaceVariable, c.domain("${env}")+".local"),
 		)),
 		environments,
 	)
@@ -201,10 +218,10 @@ func (c *conversion) write(environments *draft.Entry, names []string) (*draft.Re
 		return nil, err
 	}
 	shareServices(root)
-	result := &draft.Result{App: c.app, Environment: sole(names, "ENV"), Notes: c.notes()}
+	result := &draft.Result{App: c.app, Environment: c.environmentNames.Of(sole(names, "ENV")), Notes: c.notes()}
 	for _, m := range c.workloads {
 		result.Services = append(result.Services,
-			draft.ImportedService{Name: m.name, Image: sole(c.images[m.name], "IMAGE")})
+			draft.ImportedService{Name: c.serviceNames.Of(m.name), Image: sole(c.images[m.name], "IMAGE")})
 	}
 	result.YAML, err = draft.Write(root)
 	if err != nil {
@@ -214,7 +231,14 @@ func (c *conversion) write(environments *draft.Entry, names []string) (*draft.Re
 	return result, err
 }
 
-func (c *conversion) namespace() string { return "${env}." + c.appPattern + ".local" }
+// noteDefaults names what differs for every workload, and that no key can keep or should.
+func (c *conversion) noteDefaults() {
+	c.changed("family, container and log group", "each task gets a new family in place of APP-ENV-NAME, "+
+		"a new log group in place of /copilot/APP-ENV-NAME, and a main container called app; update whatever looks for them")
+	c.changed("tags", "the copilot- tags and the app's own are not set, and ECS adds its managedTags; "+
+		"add those that your budgets or policies need under tags")
+	c.report.Add(draft.ReleaseLimits())
+}
 
 // sole returns the value that all have, or else a placeholder for the reader to fill.
 func sole(all []string, placeholder string) string {

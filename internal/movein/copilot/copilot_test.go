@@ -137,7 +137,7 @@ func TestManifestKeepsItsMeaning(t *testing.T) {
 		{name: "a parameter's ARN", kind: workerService, body: "secrets: {A: 'arn:aws:ssm:eu-west-1:111122223333:parameter/a/b'}", carried: "{ssm: /a/b}", reported: "region: eu-west-1"},
 		{name: "Copilot's file system is not replaced by an empty volume", kind: workerService, body: "storage: {volumes: {data: {path: /d, efs: true}}}", absent: "/d", reported: "nothing is mounted"},
 		{name: "a built sidecar is released", kind: workerService, body: "sidecars: {x: {image: {build: x}}}\nimage: {location: a:1}", carried: "ecr: api-api-x", reported: "under the same tag"},
-		{name: "a sidecar with no image does not get the released one", kind: workerService, body: "sidecars: {x: {port: 80}}", absent: "sidecars", reported: "sidecars.x: a sidecar needs"},
+		{name: "a sidecar with no image does not get the released one", kind: workerService, body: "sidecars: {x: {port: 80}}", absent: "sidecars", reported: "sidecars.x: the image of x is missing"},
 		{name: "a sidecar waits for the main container", kind: workerService, body: "sidecars: {nlb: {image: 'x:1', depends_on: {api: START}}}", carried: "app: start"},
 		{name: "what Holdfast refuses", kind: workerService, body: "taskdef_overrides: [{path: Family, value: x}]", absent: "Family",
 			reported: "taskdef_overrides[0]: " + says.WouldBeRefused},

@@ -41,7 +41,7 @@ func (s *service) scaling(f draft.Field) {
 		queue.Drop("the manifest does not name the queue; "+
 			"in place of count, set scaling: {min: %d, max: %d, queue: {store: %s, messagesPerTask: %.0f}}, "+
 			"with name: QUEUE in place of store if you keep Copilot's queue",
-			least, most, s.name, math.Ceil(latency.Seconds()/max(each.Seconds(), 0.001)))
+			least, most, s.keys.Key, math.Ceil(latency.Seconds()/max(each.Seconds(), 0.001)))
 	}
 	targets := []*draft.Entry{
 		scalingTarget("cpuPercent", f.Get("cpu_percentage")),

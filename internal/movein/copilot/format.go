@@ -12,12 +12,16 @@ import (
 	"github.com/holdfast/holdfast/internal/review/template"
 )
 
-// open starts one reading of a manifest: as it is written, or as an environment sees it.
-// The text of its fields is read as a pattern.
+// open starts a reading of a manifest that is for no one environment.
 func (c *conversion) open(m *manifest, document *template.Value) draft.Field {
+	return c.openIn("${env}", m, document)
+}
+
+// openIn starts one reading of a manifest. The text of its fields is read as a pattern.
+func (c *conversion) openIn(envPattern string, m *manifest, document *template.Value) draft.Field {
 	root := c.report.Open(m.file, document, &draft.Format{
 		Lenient:     true,
-		Expand:      func(f draft.Field) (string, bool) { return c.expand(m, f) },
+		Expand:      func(f draft.Field) (string, bool) { return c.expand(envPattern, m, f) },
 		ParseFlag:   parseFlag,
 		ParseNumber: parseNumber,
 		WrongShape:  "Copilot wants %s here; correct the manifest",
@@ -28,8 +32,8 @@ func (c *conversion) open(m *manifest, document *template.Value) draft.Field {
 }
 
 // expand returns a field's text as a pattern. It drops a secret, and text with a variable of the shell.
-func (c *conversion) expand(m *manifest, f draft.Field) (pattern string, ok bool) {
-	pattern, unknown := toPattern(f.Peek(), c.appPattern)
+func (c *conversion) expand(envPattern string, m *manifest, f draft.Field) (pattern string, ok bool) {
+	pattern, unknown := toPattern(f.Peek(), c.appPattern, envPattern)
 	switch {
 	case m.isSecret(f) || slices.ContainsFunc(unknown, sensitive.IsName):
 		f.Drop(draft.SecretLeft)
@@ -85,11 +89,11 @@ func copyNumber(key string, f draft.Field, fallback int) *draft.Entry {
 	return draft.NonZero(key, n).From(f)
 }
 
-// copyTime carries a duration, or else Copilot's default. Zero is left out.
+// copyTime carries a duration, or else Copilot's default. It returns nil if there is neither.
 func copyTime(key string, f draft.Field, fallback time.Duration) *draft.Entry {
 	d := duration(f, fallback)
 	if d == 0 && strings.HasPrefix(f.Peek(), "0") {
-		f.Note(draft.Changed, "%s is replaced by Holdfast's default", f.Peek())
+		return f.Period(key, 0)
 	}
 	short := strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
 	return draft.If(d != 0, draft.Bare(key, short).From(f))

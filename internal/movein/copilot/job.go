@@ -25,7 +25,7 @@ func (s *service) job() {
 		s.Get("timeout").MarkRead()
 		f.Drop("with no schedule, %s has no such job, so neither a timeout nor --job applies there; "+
 			"after a release, start a task with `%s`",
-			s.env.name, term.Command("holdfast", "run", s.name, "--env", s.env.name, "--", "COMMAND"))
+			s.env.newName, term.Command("holdfast", "run", s.keys.Key, "--env", s.env.newName, "--", "COMMAND"))
 		return
 	}
 	schedule, err := awsSchedule(written)
@@ -40,7 +40,7 @@ func (s *service) job() {
 	}
 	f.Note(draft.Changed, "%s, from the first release on; set Copilot's schedule to none before that, or both will run",
 		schedule)
-	s.keys.Add(draft.Mapping("jobs", draft.Mapping(s.name,
+	s.keys.Add(draft.Mapping("jobs", draft.Mapping(s.keys.Key,
 		fromPattern("schedule", schedule),
 		words,
 		copyTime("timeout", s.Get("timeout"), 0),

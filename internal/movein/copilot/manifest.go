@@ -2,6 +2,7 @@ package copilot
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -58,7 +59,7 @@ func kindOf(document *template.Value) string {
 func parse(f draft.File) (*manifest, error) {
 	document, fault := f.Parse()
 	if fault != nil {
-		return nil, fmt.Errorf("%s:%w", f.Name, fault)
+		return nil, f.Unreadable(fmt.Errorf("%s:%w", f.Name, fault))
 	}
 	m := &manifest{
 		file: f.Name, name: strings.TrimSpace(document.Get("name").String()), kind: kindOf(document), document: document,
@@ -69,11 +70,14 @@ func parse(f draft.File) (*manifest, error) {
 		return nil, fmt.Errorf("%s: the file has more than %d values, far more than a manifest needs; "+
 			"check that it is the right file", m.file, draft.MaxValues)
 	case m.kind == "" || m.name == "":
-		return nil, fmt.Errorf("%s: this is not a Copilot manifest, which has a name and a type; "+
-			"import manifests and task definitions in separate commands", m.file)
+		return nil, f.Unreadable(fmt.Errorf("%s: this is not a Copilot manifest, which has a name and a type; "+
+			"import manifests and task definitions in separate commands", m.file))
 	case !slices.Contains(workloadTypes, m.kind) && m.kind != environmentType && elsewhere[m.kind] == "":
 		return nil, fmt.Errorf("%s:%d: type: Copilot has no %q; use one of %s",
 			m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", "))
+	}
+	if folder := filepath.Base(filepath.Dir(f.Name)); strings.Contains(m.name, "${") && hasManifestName(f.Name) && folder != "." {
+		m.name = folder // which Copilot requires to be the name
 	}
 	m.index(document, "")
 	m.secrets = sensitive.FindInTemplate(document)

@@ -14,6 +14,11 @@ func (c *conversion) chose(key, format string, args ...any) {
 	c.report.Add(draft.Note{Kind: draft.Chosen, Subject: key, Text: fmt.Sprintf(format, args...)})
 }
 
+// changed notes a difference that has no one place in a manifest.
+func (c *conversion) changed(subject, format string, args ...any) {
+	c.report.Add(draft.Note{Kind: draft.Changed, Subject: subject, Text: fmt.Sprintf(format, args...)})
+}
+
 // explain adds a note with further lines below it.
 func (c *conversion) explain(note draft.Note, details ...string) {
 	c.report.Add(note)

@@ -14,6 +14,8 @@ import (
 type target struct {
 	sidecar string // or "" for the main container
 	port    int
+	// portField gives a sidecar's port.
+	portField draft.Field
 }
 
 // serve converts the port, and the load balancer's rules.
@@ -34,6 +36,7 @@ func (s *service) serve() {
 		}
 		return
 	}
+	s.to = to
 	if to.sidecar == "" && to.port != port {
 		s.keys.Add(copyNumber("port", http.Get("target_port"), 0))
 		if port != 0 {
@@ -41,25 +44,38 @@ func (s *service) serve() {
 		}
 	} else {
 		s.keys.Add(copyNumber("port", own, 0))
-		s.keys.Add(draft.If(to.sidecar != "", draft.Text("target", to.sidecar).From(targetContainer(http))))
+		front := draft.Text("target", s.containerName(to.sidecar)).From(targetContainer(http))
+		s.keys.Add(s.needingTarget("", draft.If(to.sidecar != "", front))...)
 	}
 	internal := s.kind == backendService
 	s.env.internal, s.env.public = s.env.internal || internal, s.env.public || !internal
 	protocol, sticky := strings.ToLower(http.Get("version").Word()), http.Get("stickiness")
-	s.keys.Add(
-		draft.List("routes", routes...).From(http),
+	s.keys.Add(s.needingTarget(draft.Unrouted(to.sidecar, s.keys.Child("port")), draft.List("routes", routes...).From(http))...)
+	s.keys.Add(s.needingTarget("",
 		draft.If(internal, draft.Text("loadBalancer", "internal").From(http)),
 		draft.If(protocol != "" && protocol != "http1", fromPattern("protocol", protocol).From(http.Get("version"))),
 		draft.If(sticky.Flag(false), draft.Bare("stickiness", "24h").From(sticky)),
-		healthCheck(http.Get("healthcheck")),
-		draft.Mapping("deployment", copyTime("drain", http.Get("deregistration_delay"), time.Minute)),
-	)
-	if to.port == 443 { // which Copilot takes to mean TLS
-		s.overrides("targetGroup").Add(
-			draft.Text("Protocol", "HTTPS").From(http),
-			draft.Text("HealthCheckProtocol", "HTTPS").From(http),
-		)
+		healthCheck(http.Get("healthcheck"), protocol == "grpc"),
+	)...)
+	drain := copyTime("drain", http.Get("deregistration_delay"), time.Minute)
+	s.keys.Section("deployment").Add(s.needingTarget("", drain)...)
+	// Copilot takes the port 443 to mean TLS.
+	if to.port == 443 {
+		s.overrides("targetGroup").Add(s.needingTarget("", draft.Text("Protocol", "HTTPS").From(http))...)
 	}
+	if cmp.Or(http.Get("healthcheck", "port").Number(0), to.port) == 443 {
+		s.overrides("targetGroup").Add(s.needingTarget("", draft.Text("HealthCheckProtocol", "HTTPS").From(http))...)
+	}
+}
+
+// needingTarget has entries dropped with the sidecar that takes the requests, which routes would otherwise bypass.
+func (s *service) needingTarget(why string, entries ...*draft.Entry) []*draft.Entry {
+	for _, e := range entries {
+		if s.to.sidecar != "" {
+			e.Needing(s.Get("sidecars", s.to.sidecar), why).Needing(s.to.portField, why)
+		}
+	}
+	return entries
 }
 
 func targetContainer(rule draft.Field) draft.Field {
@@ -75,10 +91,9 @@ func (s *service) target(rule draft.Field, mainPort int) target {
 	for _, c := range s.Get("sidecars").Entries() {
 		if own, _ := sidecarPort(c); name == c.Key() || name == "" && port != 0 && port == own {
 			if port != 0 && port != own {
-				rule.Get("target_port").Drop("a sidecar takes requests on its first TCP port; " +
-					"put this one first under its ports")
+				return target{c.Key(), port, rule.Get("target_port")}
 			}
-			return target{c.Key(), own}
+			return target{c.Key(), own, c.Get("port")}
 		}
 	}
 	if name != "" && name != s.name {
@@ -90,7 +105,7 @@ func (s *service) target(rule draft.Field, mainPort int) target {
 func (s *service) allRoutes(http draft.Field, to target, mainPort int) []*draft.Entry {
 	routes := s.routes(http)
 	for _, rule := range http.Get("additional_rules").Items() {
-		if s.target(rule, mainPort) != to {
+		if own := s.target(rule, mainPort); own.sidecar != to.sidecar || own.port != to.port {
 			rule.Drop("all of a service's routes lead to one port; add a process with this rule's port and route")
 			continue
 		}
@@ -119,6 +134,7 @@ func (s *service) routes(rule draft.Field) (routes []*draft.Entry) {
 		rule.Drop("this rule gives no route; add it under routes")
 		return nil
 	}
+	s.noteHosts(rule)
 	paths := []string{"/*"}
 	if prefix != "" {
 		paths = []string{"/" + prefix, "/" + prefix + "/*"}
@@ -142,19 +158,25 @@ func (s *service) hosts(alias draft.Field) (hosts []string, known bool) {
 	}
 	switch {
 	case len(hosts) > 0:
-		alias.Note(draft.Changed,
-			"the routes match these hosts; point their DNS records at the new load balancer when you move")
 		return hosts, !slices.Contains(hosts, "")
 	case s.kind == backendService:
-		alias.Note(draft.Chosen, "the route matches Copilot's internal name for the service; "+
-			"give that name a DNS record for the new load balancer")
-		return []string{s.name + ".${env}." + s.env.appPattern + ".internal"}, true
+		return []string{s.name + "." + s.env.domain(s.env.envPattern(s.env.name)) + ".internal"}, true
 	}
 	return []string{""}, true
 }
 
+func (s *service) noteHosts(rule draft.Field) {
+	if alias := rule.Get("alias").With(rule.Get("path")); len(alias.Items()) > 0 {
+		alias.Note(draft.Changed,
+			"the routes match these hosts; point their DNS records at the new load balancer when you move")
+	} else if s.kind == backendService {
+		alias.Note(draft.Chosen, "the route matches Copilot's internal name for the service; "+
+			"give that name a DNS record for the new load balancer")
+	}
+}
+
 // healthCheck spells out the load balancer's defaults, which Copilot leaves in force and Holdfast does not.
-func healthCheck(f draft.Field) *draft.Entry {
+func healthCheck(f draft.Field, grpc bool) *draft.Entry {
 	path := f
 	if !f.Is(template.Scalar) {
 		path = f.Get("path")
@@ -162,7 +184,7 @@ func healthCheck(f draft.Field) *draft.Entry {
 	return draft.Mapping("healthCheck",
 		fromPattern("path", "/"+strings.TrimPrefix(path.Word(), "/")).From(path),
 		copyNumber("port", f.Get("port"), 0),
-		copyText("codes", f.Get("success_codes")),
+		cmp.Or(copyText("codes", f.Get("success_codes")), draft.If(grpc, draft.Text("codes", "12").From(f))),
 		copyTime("interval", f.Get("interval"), 30*time.Second),
 		copyTime("timeout", f.Get("timeout"), 5*time.Second),
 		copyNumber("healthyAfter", f.Get("healthy_threshold"), 5),

@@ -31,7 +31,7 @@ func (s *service) addSecret(secrets *draft.Entry, value draft.Field, owner, name
 		return
 	}
 	value.MarkRead()
-	stored := s.env.vault(s.env.name, s.name).Name(value.Peek(), owner, name)
+	stored := s.env.vault(s.env.newName, s.keys.Key).Name(value.Peek(), owner, name)
 	value.Note(draft.Changed, draft.SecretMoved, stored)
 	secrets.Add(draft.InlineMapping(name, fromPattern(draft.StoreFor(value.Peek()), stored)).WhollyFrom(value))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/review/template"
 	"github.com/holdfast/holdfast/workload"
@@ -15,11 +14,17 @@ type service struct {
 	// Field is the manifest as Copilot merges it for the environment.
 	draft.Field
 	*manifest
-	env  *environment
-	keys *draft.Entry
+	env *environment
+	// keys has the service's new name for its own key.
+	keys                      *draft.Entry
+	sidecarNames, volumeNames draft.Names
+	// to is where the routes lead.
+	to target
 }
 
 func (s *service) convert() *draft.Entry {
+	s.nameSidecars()
+	s.nameVolumes()
 	s.image()
 	s.size()
 	s.serve()
@@ -29,6 +34,8 @@ func (s *service) convert() *draft.Entry {
 		s.count()
 	}
 	s.keys.Add(s.container(s.Field, s.Get("image"))...)
+	s.keepOldName()
+	s.gracePeriod()
 	s.storage()
 	s.logs()
 	s.deployment()
@@ -52,6 +59,22 @@ func (s *service) convert() *draft.Entry {
 	return s.keys
 }
 
+// keepOldName gives the tasks of a renamed service Copilot's name for it.
+func (s *service) keepOldName() {
+	if env := s.keys.Section("env"); s.keys.Key != s.name && !env.Has(serviceVariable) {
+		env.Add(draft.Text(serviceVariable, s.name))
+	}
+}
+
+// gracePeriod keeps that of a service with a probe, which Copilot sets only behind a load balancer.
+func (s *service) gracePeriod() {
+	if !s.keys.Has("probe") || s.kind == scheduledJob || s.kind == webService || s.Get("http").Given() {
+		return
+	}
+	probe := s.Get("image", "healthcheck")
+	s.keys.Add(draft.Mapping("healthCheck", probe.Period("gracePeriod", 0)).Needing(probe, ""))
+}
+
 func (s *service) image() {
 	location, build, credentials := s.Get("image", "location"), s.Get("image", "build"), s.Get("image", "credentials")
 	repository, reference := s.locate(location)
@@ -63,7 +86,7 @@ func (s *service) image() {
 		return
 	}
 	// Copilot's own repository is called APP/NAME, and is emptied when the workload is deleted.
-	name := s.env.app + "-" + s.name
+	name := s.env.app + "-" + s.keys.Key
 	s.env.registryRegion = cmp.Or(s.env.registryRegion, s.env.region)
 	s.keys.Add(draft.InlineMapping("image", draft.Text("ecr", name)))
 	build.Drop("Holdfast builds no image; build it in your pipeline, and push it before `holdfast release`")
@@ -74,7 +97,8 @@ func (s *service) image() {
 
 // locate returns an image's repository as a pattern, and the image itself if the manifest settles it.
 func (s *service) locate(location draft.Field) (repository, reference string) {
-	if !location.Wants(template.Scalar, "an image") {
+	if !location.Wants(template.Scalar, "an image") || strings.TrimSpace(location.Peek()) == "" {
+		location.MarkRead()
 		return "", ""
 	}
 	if s.isSecret(location) {
@@ -86,26 +110,27 @@ func (s *service) locate(location draft.Field) (repository, reference string) {
 	if i := strings.LastIndexAny(name, ":/"); i >= 0 && name[i] == ':' {
 		name = name[:i]
 	}
-	repository, unknown := toPattern(name, s.env.appPattern)
+	repository, unknown := s.toPattern(name)
 	if len(unknown) > 0 {
 		return location.Word(), "" // which reports the variables
 	}
-	location.MarkRead()
-	whole, unknown := toPattern(written, s.env.appPattern)
-	if len(unknown) > 0 {
-		location.Note(draft.Changed, "only the repository is kept; give `holdfast release` what %s stood for",
-			strings.Join(unknown, " and "))
-		return repository, ""
-	}
-	if name == written {
-		whole += ":latest"
-	}
-	found, err := image.Parse(strings.NewReplacer("${app}", s.env.app, "${env}", s.env.name).Replace(whole))
-	if err != nil {
+	if _, known := draft.KnownImage(s.env.fill(repository)); !known {
 		location.Drop("it is not an image; write the repository under image.repository")
 		return "", ""
 	}
+	location.MarkRead()
+	whole, unknown := s.toPattern(written)
+	found, known := draft.KnownImage(s.env.fill(whole))
+	if !known {
+		location.Note(draft.Changed, "only the repository is kept; give `holdfast release` what %s stood for",
+			cmp.Or(strings.Join(unknown, " and "), "the tag"))
+		return repository, ""
+	}
 	return repository, found.String()
+}
+
+func (s *service) toPattern(text string) (pattern string, unknown []string) {
+	return toPattern(text, s.env.appPattern, s.env.envPattern(s.env.name))
 }
 
 func (s *service) size() {
@@ -160,7 +185,8 @@ func (s *service) logs() {
 		if metadata := logging.Get("enableMetadata"); !metadata.Flag(true) {
 			metadata.Drop("the log router always adds ECS's metadata")
 		}
-		router := cmp.Or(logging.Get("image").Word(), "public.ecr.aws/aws-observability/aws-for-fluent-bit:stable")
+		router := s.routerImage(logging.Get("image"))
+		destination.Note(draft.Changed, "the log router is called %s, and reserves some of the task's memory", workload.LogRouter)
 		options, secrets := s.splitSecrets("options", destination, logging.Get("secretOptions"), copyText, "logs")
 		logs.Add(draft.Mapping("fireLens",
 			fromPattern("image", router),
@@ -174,6 +200,16 @@ func (s *service) logs() {
 		}
 	}
 	s.keys.Add(logs)
+}
+
+// routerImage returns the manifest's, or else Copilot's default.
+func (s *service) routerImage(f draft.Field) string {
+	const stock = "public.ecr.aws/aws-observability/aws-for-fluent-bit:stable"
+	if own := s.fixedImage(f); own != "" {
+		return own
+	}
+	f.Drop("the image is missing or a placeholder, so the log router runs %s; set logs.fireLens.image", stock)
+	return stock
 }
 
 // tracing adds the collector that Copilot added, with its rights.
@@ -194,5 +230,5 @@ func (s *service) tracing() {
 		fromPatterns("actions", "xray:PutTraceSegments", "xray:PutTelemetryRecords",
 			"xray:GetSamplingRules", "xray:GetSamplingTargets", "xray:GetSamplingStatisticSummaries"),
 		fromPatterns("resources", "*"),
-	)).From(f))
+	)).From(f).Needing(f, ""))
 }

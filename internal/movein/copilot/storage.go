@@ -11,9 +11,11 @@ func (s *service) storage() {
 	volumes := draft.Mapping("volumes")
 	var mounts, roots []*draft.Entry
 	for _, v := range s.Get("storage", "volumes").Entries() {
-		if converted, root := volume(v); converted != nil {
+		name := s.volumeNames.Of(v.Key())
+		if converted, root := volume(name, v); converted != nil {
+			v.NoteName("volume", v.Key(), name)
 			volumes.Add(converted.WhollyFrom(v))
-			mounts, roots = append(mounts, mount(v, v.Key())), append(roots, root)
+			mounts, roots = append(mounts, mount(v, name)), append(roots, root)
 		}
 	}
 	s.keys.Add(
@@ -26,10 +28,10 @@ func (s *service) storage() {
 }
 
 // volume converts a volume, and returns the override for its root directory if it has one.
-func volume(v draft.Field) (converted, root *draft.Entry) {
+func volume(name string, v draft.Field) (converted, root *draft.Entry) {
 	efs := v.Get("efs")
 	if !isEnabled(efs) {
-		return draft.InlineMapping(v.Key()), nil
+		return draft.InlineMapping(name), nil
 	}
 	id := efs.Get("id")
 	if !id.Is(template.Scalar) || id.Word() == "" {
@@ -44,10 +46,10 @@ func volume(v draft.Field) (converted, root *draft.Entry) {
 	if directory := efs.Get("root_dir").Word(); directory != "" && directory != "/" {
 		settings := draft.InlineMapping("EFSVolumeConfiguration",
 			copyText("FilesystemId", id), fromPattern("RootDirectory", directory))
-		root = draft.InlineMapping("", draft.Text("Name", v.Key()), settings).WhollyFrom(efs.Get("root_dir"))
+		root = draft.InlineMapping("", draft.Text("Name", name), settings).WhollyFrom(efs.Get("root_dir")).Needing(v, "")
 	}
 	fileSystem, accessPoint := copyText("fileSystem", id), copyText("accessPoint", efs.Get("auth", "access_point_id"))
-	return draft.InlineMapping(v.Key(), draft.InlineMapping("efs", fileSystem, accessPoint)), root
+	return draft.InlineMapping(name, draft.InlineMapping("efs", fileSystem, accessPoint)), root
 }
 
 // mount converts a mount, which in Copilot is read-only by default.

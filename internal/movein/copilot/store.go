@@ -145,8 +145,8 @@ func (s *service) workerQueue() {
 		"To keep it, retain EventsQueue and EventsKMSKey with Copilot's overrides. Set COPILOT_QUEUE_URI under env,",
 		"and allow receiving and deleting its messages, and kms:Decrypt, under permissions.",
 		"Or replace it with a store, which starts empty:",
-		fmt.Sprintf("  stores: {%s: {queue: {%s}}}", s.name, settings),
-		fmt.Sprintf("  uses: {COPILOT_QUEUE_URI: {store: %s, access: receive}}  # in %[1]s", s.name),
+		fmt.Sprintf("  stores: {%s: {queue: {%s}}}", s.keys.Key, settings),
+		fmt.Sprintf("  uses: {COPILOT_QUEUE_URI: {store: %s, access: receive}}  # in %[1]s", s.keys.Key),
 		"  "+drain,
 	)
 }

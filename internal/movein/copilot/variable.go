@@ -10,21 +10,23 @@ import (
 // A manifest's text is kept as a pattern: in the syntax of !Sub, where ${! stands for the text ${.
 
 const (
-	appVariable = "COPILOT_APPLICATION_NAME"
-	envVariable = "COPILOT_ENVIRONMENT_NAME"
+	appVariable       = "COPILOT_APPLICATION_NAME"
+	envVariable       = "COPILOT_ENVIRONMENT_NAME"
+	serviceVariable   = "COPILOT_SERVICE_NAME"
+	namespaceVariable = "COPILOT_SERVICE_DISCOVERY_ENDPOINT"
 )
 
 // variable matches one of Copilot's variables, one that is escaped, or any other ${.
 var variable = regexp.MustCompile(`\\?\$\{[_a-zA-Z]\w*}|\$\{`)
 
 // toPattern returns a manifest's text as a pattern, and the variables in it that Copilot took from the shell.
-func toPattern(s, app string) (pattern string, unknown []string) {
+func toPattern(s, app, env string) (pattern string, unknown []string) {
 	return variable.ReplaceAllStringFunc(s, func(found string) string {
 		switch {
 		case found == "${"+appVariable+"}":
 			return app
 		case found == "${"+envVariable+"}":
-			return "${env}"
+			return env
 		case found == "${" || found[0] == '\\':
 			return strings.Replace(strings.TrimPrefix(found, `\`), "${", "${!", 1)
 		}

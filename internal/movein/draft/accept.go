@@ -30,6 +30,7 @@ func WriteAccepted(root *Entry) ([]byte, error) {
 		root.dropUnmetNeeds()
 		text, refusals, err := validate(root)
 		if len(refusals) == 0 {
+			root.recordWritten()
 			return text, err
 		}
 		for _, r := range refusals {
@@ -131,11 +132,13 @@ func (e *Entry) dropRefused(why string) bool {
 		return true
 	}
 	e.Parent.Remove(e)
+	e.lose()
 	e.Origin.Note(Dropped, "Holdfast would refuse it: %s", why)
 	e.Origin.Source.refused[e.Origin.Value] = true
 	e.reportParts(e.Origin.writtenPath())
 	for _, heir := range e.heirs {
 		if heir.Source != nil {
+			heir.Source.refused[heir.Value] = true
 			heir.Note(Dropped, "the process shares it with its service, where Holdfast would refuse it: %s", why)
 		}
 	}
@@ -159,8 +162,9 @@ func (e *Entry) dropUnmetNeeds() {
 	for _, child := range slices.Clone(e.Children) {
 		if i := slices.IndexFunc(child.needs, isUnmet); i >= 0 {
 			e.Remove(child)
-			if unmet := child.needs[i]; unmet.Value != child.Origin.Value { // else the refusal has named it
-				child.Origin.Note(Dropped, "%s", unmet.why)
+			child.lose()
+			if why := child.needs[i].why; why != "" {
+				child.Origin.Note(Dropped, "%s", why)
 			}
 		}
 		child.dropUnmetNeeds()

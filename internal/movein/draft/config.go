@@ -3,12 +3,9 @@ package draft
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/model/image"
-	"github.com/holdfast/holdfast/internal/model/record"
 )
 
 // Options settle what an input does not say. Each has a default, which is noted when it is used.
@@ -77,9 +74,6 @@ func (c *Config) AddService(keys *Entry, image string) {
 	c.Services = append(c.Services, ImportedService{Name: keys.Key, Image: image})
 }
 
-// HasService reports whether a name is taken.
-func (c *Config) HasService(name string) bool { return c.services.Has(name) }
-
 // AddReport adds an input's notes. Write asks for them last, once it has taken out what Holdfast refuses.
 func (c *Config) AddReport(notes func() []Note) { c.reports = append(c.reports, notes) }
 
@@ -95,6 +89,7 @@ func (c *Config) Write() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.Notes = append(c.Notes, ReleaseLimits())
 	for _, report := range c.reports {
 		c.Notes = append(c.Notes, report()...)
 	}
@@ -129,14 +124,6 @@ func (s *Service) withdrawDefaults(key string, e *Entry) {
 func (s *Service) Unset(key string) {
 	s.Keys.Remove(s.Keys.Child(key))
 	s.WithdrawDefault(key)
-}
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// NearestName returns the nearest name that Holdfast allows for a service, a process or a job.
-func NearestName(text string) string {
-	name := strings.TrimLeft(notInName.ReplaceAllString(strings.ToLower(text), "-"), "-0123456789")
-	return cmp.Or(strings.TrimRight(name[:min(len(name), record.MaxName)], "-"), "main")
 }
 
 // dropUnreleased takes out of each service's images those of the sidecars that Holdfast has refused.

@@ -17,5 +17,6 @@
 // [WriteAccepted] hands the tree to package config. It takes out what that refuses, and names the fields that it
 // came from. So no import repeats the rules for a valid config.
 //
-// Whatever the user must know is a [Note] in the input's [Report].
+// Whatever the user must know is a [Note] in the input's [Report]. A note on a field is taken back if the field
+// leaves the config later, so the report describes what was written.
 package draft

@@ -82,7 +82,7 @@ func (e *Entry) Whole() *Entry {
 	return e
 }
 
-// Needing has the entry dropped unless a field is carried too.
+// Needing has the entry dropped unless a field is carried too. The reason is "" if another note covers the entry.
 func (e *Entry) Needing(f Field, why string) *Entry {
 	if e != nil {
 		e.needs = append(e.needs, need{f, why})

@@ -13,6 +13,8 @@ type Field struct {
 	Source *Source
 	Value  *template.Value
 	Path   string
+	// with is set if the field's notes share another value's fate. For an absent field, that is what would hold it.
+	with *template.Value
 }
 
 // Given reports whether the input has the field.
@@ -40,7 +42,11 @@ func (f Field) Key() string { return f.Value.Key }
 // Get follows the keys of mappings.
 func (f Field) Get(keys ...string) Field {
 	for _, key := range keys {
-		f = Field{f.Source, f.find(key), f.pathTo(key)}
+		inner := Field{Source: f.Source, Value: f.find(key), Path: f.pathTo(key)}
+		if inner.Value == nil {
+			inner = inner.With(f)
+		}
+		f = inner
 	}
 	return f
 }
@@ -74,7 +80,7 @@ func (f Field) Children() []Field {
 			path = f.pathTo(child.Key)
 		}
 		if !f.Source.hidden[child] {
-			all = append(all, Field{f.Source, child, path})
+			all = append(all, Field{Source: f.Source, Value: child, Path: path})
 		}
 	}
 	return all

@@ -40,7 +40,7 @@ func (f Field) PathByName() string {
 func (f Field) Fail(format string, args ...any) {
 	if f.Source.Fault == nil {
 		subject := cmp.Or(f.writtenPath(), "the file")
-		f.Source.Fault = fmt.Errorf("%s: %s: %s", f.Place(), subject, fmt.Sprintf(format, args...))
+		f.Source.Fault = fmt.Errorf("%s: %s: %w", f.Place(), subject, fmt.Errorf(format, args...))
 	}
 }
 
@@ -50,7 +50,7 @@ func (f Field) Note(kind Kind, format string, args ...any) {
 	if kind == Dropped {
 		note.Subject = f.PathByName()
 	}
-	f.Source.notes = append(f.Source.notes, noteAtLine{note, f.line()})
+	f.Source.notes = append(f.Source.notes, noteAtLine{note, f.line(), f.Source, f.subject()})
 }
 
 // Drop marks a field that is not carried, and names it if it is given.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/review/template"
 )
 
 // A Kind says what became of the subject of a Note.
@@ -43,6 +45,9 @@ type Report struct {
 type noteAtLine struct {
 	Note
 	line int
+	// source and about are nil for a note that holds whatever leaves the config.
+	source *Source
+	about  *template.Value
 }
 
 // Add adds a note that is about no one line.
@@ -58,8 +63,9 @@ func (r *Report) WithdrawDefault(key string) {
 	r.Withdraw(func(n Note) bool { return n.Kind == Chosen && strings.EqualFold(n.Subject, key) })
 }
 
-// Notes returns the notes in the order of their lines.
+// Notes returns the notes that still hold, in the order of their lines.
 func (r *Report) Notes() []Note {
+	r.notes = slices.DeleteFunc(r.notes, noteAtLine.isOutdated)
 	slices.SortStableFunc(r.notes, func(a, b noteAtLine) int { return a.line - b.line })
 	notes := make([]Note, len(r.notes))
 	for i, n := range r.notes {

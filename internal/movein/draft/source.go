@@ -46,6 +46,10 @@ type Source struct {
 	hidden map[*template.Value]bool
 	// refused values were put in the config, and taken out again.
 	refused map[*template.Value]bool
+	// lost holds the origins of all that has left the config, with true for a whole container.
+	lost map[*template.Value]bool
+	// written values are the origins of what the config has in the end.
+	written map[*template.Value]bool
 	// withheld holds the secrets that have been taken out of the input, and that the config is to read from a store.
 	withheld map[*template.Value]string
 }
@@ -57,6 +61,8 @@ func (r *Report) Open(file string, document *template.Value, format *Format) Fie
 		read:     map[*template.Value]bool{},
 		hidden:   map[*template.Value]bool{},
 		refused:  map[*template.Value]bool{},
+		lost:     map[*template.Value]bool{},
+		written:  map[*template.Value]bool{},
 		withheld: map[*template.Value]string{},
 	}
 	return Field{Source: source, Value: document}

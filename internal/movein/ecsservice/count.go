@@ -17,7 +17,7 @@ func (s *service) readCount() {
 	case scaling.Get("maxCapacity").Number(0) > 0:
 		s.Set(s.readScaling(scaling))
 		if least := scaling.Get("minCapacity").Number(0); count.Number(0) > least {
-			count.Note(draft.Changed, "%d tasks run today, and the new service may start with its min of %d",
+			count.With(scaling).Note(draft.Changed, "%d tasks run today, and the new service may start with its min of %d",
 				count.Number(0), least)
 		}
 	default:
@@ -72,11 +72,13 @@ func (s *service) readScaling(f draft.Field) *draft.Entry {
 			}
 		}
 	}
-	for _, action := range f.Get("schedules").Items() {
+	actions := f.Get("schedules").Items()
+	for i, name := range newNames(actions, func(a draft.Field) string { return a.Get("scheduledActionName").Text() }) {
+		action := actions[i]
+		action.NoteName("schedule", action.Get("scheduledActionName").Peek(), name)
 		action.Skip("resourceId", "scheduledActionARN", "serviceNamespace", "scalableDimension")
 		bounds := action.Get("scalableTargetAction")
-		schedules.Put(draft.Mapping(
-			draft.NearestName(action.Get("scheduledActionName").Text()),
+		schedules.Add(draft.Mapping(name,
 			action.Get("schedule").Copy("schedule"),
 			action.Get("timezone").Copy("timeZone"),
 			bounds.Get("minCapacity").CopyBare("min", ""),
@@ -88,7 +90,7 @@ func (s *service) readScaling(f draft.Field) *draft.Entry {
 	if s.old.Scaling != nil {
 		for i, action := range s.old.Scaling.Schedules {
 			if action.StartTime != nil || action.EndTime != nil {
-				f.Get("schedules").Items()[i].Note(draft.Changed,
+				actions[i].Note(draft.Changed,
 					"a scaling schedule in holdfast.yaml has no start time and no end time")
 			}
 		}

@@ -130,7 +130,7 @@ func (p *plan) add(s *service, cluster string, moves []*existing.Move) {
 	}
 	takesRequests := len(s.old.LoadBalancers)+len(s.old.ServiceRegistries) > 0
 	if scaling := s.old.Scaling; scaling != nil {
-		if today := s.old.DesiredCount; today > aws.ToInt32(scaling.MinCapacity) && takesRequests {
+		if today := s.old.DesiredCount; today > aws.ToInt32(scaling.MinCapacity) && takesRequests && s.Keys.Has("scaling") {
 			p.capacity = append(p.capacity, p.Holdfast("scale", s.label(), "--min", fmt.Sprint(today), "--for", "2h"))
 		}
 		p.retire = append(p.retire, p.AWS("application-autoscaling", "register-scalable-target",

@@ -15,7 +15,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
 	"github.com/holdfast/holdfast/internal/movein/sensitive"
@@ -52,7 +51,8 @@ type service struct {
 // Import returns one config for running services, and the steps of the cutover.
 // The flags are those that reach their account.
 func Import(cluster *existing.Cluster, o draft.Options, flags term.Commands) (*draft.Result, []Step, error) {
-	config := draft.NewConfig(o, draft.NearestName(*cluster.Services[0].ServiceName))
+	names := newNames(cluster.Services, func(s *existing.Service) string { return *s.ServiceName })
+	config := draft.NewConfig(o, names[0])
 	c := &conversion{Config: config, cluster: cluster, routing: cluster.Route(), commands: flags}
 	c.commands.HoldfastFlags = append([]string{"--app", c.App, "--env", c.Environment}, flags.HoldfastFlags...)
 	for _, gap := range cluster.Gaps {
@@ -60,8 +60,8 @@ func Import(cluster *existing.Cluster, o draft.Options, flags term.Commands) (*d
 			draft.Note{Kind: draft.Unread, Subject: gap.What, Text: "the credentials lack " + gap.Action})
 	}
 	var tasks []*taskdef.Task
-	for _, old := range cluster.Services {
-		s, err := c.readService(old, o)
+	for i, old := range cluster.Services {
+		s, err := c.readService(old, names[i], o)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -70,8 +70,8 @@ func Import(cluster *existing.Cluster, o draft.Options, flags term.Commands) (*d
 	if err := taskdef.CheckMains(tasks, o.Containers); err != nil {
 		return nil, nil, err
 	}
-	for _, scheduled := range cluster.Scheduled {
-		c.addJob(scheduled)
+	for i, name := range newNames(cluster.Scheduled, func(s existing.ScheduledTask) string { return s.Name }) {
+		c.addJob(cluster.Scheduled[i], name)
 	}
 	environment := c.AddEnvironment(cluster.Region)
 	environment.Add(draft.Text("account", cluster.Account), c.existingNetwork(), c.existingCluster())
@@ -85,23 +85,23 @@ func Import(cluster *existing.Cluster, o draft.Options, flags term.Commands) (*d
 	return result, c.cutover(), nil
 }
 
-func (c *conversion) readService(old *existing.Service, o draft.Options) (*service, error) {
+func (c *conversion) readService(old *existing.Service, name string, o draft.Options) (*service, error) {
 	if old.LaunchType == ecstypes.LaunchTypeExternal {
 		return nil, fmt.Errorf("the service %s runs on ECS Anywhere, and Holdfast runs tasks on Fargate or on EC2; "+
 			"leave it where it is", *old.ServiceName)
 	}
 	if old.ResourceManagementType == ecstypes.ResourceManagementTypeEcs {
-		definition := old.Definition.TaskDefinition
 		return nil, fmt.Errorf("%s is an Express service, which takes its load balancer with it when it is deleted, "+
 			"so no route can go there; save its task definition to a file, and import that:\n  %s", *old.ServiceName,
-			c.commands.AWS("ecs", "describe-task-definition", "--task-definition",
-				fmt.Sprintf("%s:%d", *definition.Family, definition.Revision)))
+			c.describe(old))
 	}
 	t, err := readTask(old.Definition, capacityOf(old), draft.Options{Containers: o.Containers})
-	if err != nil {
+	if errors.Is(err, taskdef.ErrNoImage) {
+		return nil, fmt.Errorf("%w, which needs the task definition in a file:\n  %s", err, c.describe(old))
+	} else if err != nil {
 		return nil, err
 	}
-	s := &service{Service: t.Convert(c.cluster.Region, c.Vault), old: old, task: t, name: c.freeName(*old.ServiceName)}
+	s := &service{Service: t.Convert(c.cluster.Region, c.Vault), old: old, task: t, name: name}
 	s.converted = map[string]string{}
 	for _, e := range s.Keys.Children {
 		s.converted[e.Key] = e.Fingerprint()
@@ -109,12 +109,6 @@ func (c *conversion) readService(old *existing.Service, o draft.Options) (*servi
 	s.doc = openService(old)
 	for _, part := range []draft.Field{s.doc.Get("tags"), s.doc.Get("targetGroup")} {
 		taskdef.Withhold(part, sensitive.Find(part.Value))
-	}
-	t.Withdraw(func(n draft.Note) bool { return n.Subject == "family" })
-	t.Definition.Get("family").Note(draft.Changed, "Holdfast names the family; update whatever looks for %s",
-		*old.Definition.TaskDefinition.Family)
-	if role := t.Definition.Get("executionRoleArn"); !role.Given() {
-		role.Note(draft.Chosen, "a new role, which can pull the image and write the logs")
 	}
 	s.pinImage()
 	s.readSettings()
@@ -124,6 +118,13 @@ func (c *conversion) readService(old *existing.Service, o draft.Options) (*servi
 	c.AddReport(t.Finish)
 	c.AddReport(s.finish)
 	return s, errors.Join(t.Fault, s.doc.Source.Fault)
+}
+
+// describe returns the command that prints a service's task definition.
+func (c *conversion) describe(old *existing.Service) string {
+	definition := old.Definition.TaskDefinition
+	return c.commands.AWS("ecs", "describe-task-definition", "--task-definition",
+		fmt.Sprintf("%s:%d", *definition.Family, definition.Revision))
 }
 
 // readTask reads a task definition as ECS gave it, for the capacity on which it runs.
@@ -151,13 +152,13 @@ func capacityOf(s *existing.Service) ecstypes.Compatibility {
 	return ecstypes.CompatibilityEc2
 }
 
-// freeName numbers a name that another service has, which happens once long ones are cut.
-func (c *conversion) freeName(old string) string {
-	name := draft.NearestName(old)
-	if slices.ContainsFunc(c.members, func(s *service) bool { return s.name == name }) {
-		return fmt.Sprintf("%s-%d", strings.TrimRight(name[:min(len(name), record.MaxName-4)], "-"), len(c.members)+1)
+// newNames returns, for each of the things, a name that Holdfast takes and that no other has.
+func newNames[Thing any](things []Thing, oldName func(Thing) string) []string {
+	olds := make([]string, len(things))
+	for i, thing := range things {
+		olds[i] = oldName(thing)
 	}
-	return name
+	return draft.Rename(olds, draft.NearestName)
 }
 
 // pinImage takes the digest that the tasks run, since the tag may have moved on.

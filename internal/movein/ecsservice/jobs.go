@@ -16,7 +16,7 @@ import (
 )
 
 // addJob makes a scheduled task a job of the service whose image it runs.
-func (c *conversion) addJob(old existing.ScheduledTask) {
+func (c *conversion) addJob(old existing.ScheduledTask, name string) {
 	input, _ := template.ParseJSON([]byte(cmp.Or(old.Input, "{}")))
 	overrides := taskdef.Open("scheduled task "+old.Name, input)
 	scheduled := overrides.Source.About("the task")
@@ -39,12 +39,8 @@ func (c *conversion) addJob(old existing.ScheduledTask) {
 		scheduled.Drop("its input is not a task's overrides")
 	default:
 		taskdef.Withhold(overrides, sensitive.Find(input))
-		job := draft.Mapping(draft.NearestName(old.Name), draft.Text("schedule", old.Expression).Vital(),
+		job := draft.Mapping(name, draft.Text("schedule", old.Expression).Vital(),
 			draft.Text("timeZone", cmp.Or(old.TimeZone, "UTC")).Unless("UTC").Vital()).From(scheduled)
-		if s.Keys.Child("jobs").Has(job.Key) {
-			scheduled.Drop("an earlier one is already the job %s; add this one under another name", job.Key)
-			return
-		}
 		own := s.overridden(t, overrides)
 		why := s.takeSecrets(t, own, overrides, scheduled)
 		if why != "" {
@@ -52,6 +48,7 @@ func (c *conversion) addJob(old existing.ScheduledTask) {
 			scheduled.Drop("%s; add it as a job of a process, with secrets of its own", why)
 			return
 		}
+		scheduled.NoteName("job", old.Name, name)
 		job.Add(s.jobKeys(own, scheduled)...)
 		for _, option := range slices.Sorted(maps.Keys(old.Options)) {
 			if old.Options[option] {
@@ -185,6 +182,7 @@ func (s *service) jobKeys(own *draft.Service, scheduled draft.Field) []*draft.En
 			strings.Join(others, ", "), own.File)
 	}
 	scheduled.Note(draft.Changed,
-		"a job of %s, so it runs that service's task in its network, with each released image", *s.old.ServiceName)
+		"a job of %s, so it runs that service's task in its network, with each released image; "+
+			"a start that fails is tried again for minutes, and not for a day as by AWS's default", *s.old.ServiceName)
 	return keys
 }

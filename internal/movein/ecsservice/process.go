@@ -37,6 +37,7 @@ func (c *conversion) addServices() {
 		}
 		owners = append(owners, s)
 		s.Keys.Key = s.name
+		s.doc.Get("serviceName").NoteName("service", *s.old.ServiceName, s.name)
 	}
 	for _, s := range owners {
 		c.AddService(s.Keys, s.task.Images().String())
@@ -92,10 +93,7 @@ func (s *service) groupsNotIn(other *service) []*draft.Entry {
 // join makes the service a process, which says only what it does not inherit.
 func (s *service) join(owner *service) {
 	named := s.doc.Get("serviceName")
-	prefix := owner.name[:strings.LastIndex(owner.name, "-")+1]
-	if short := draft.NearestName(strings.TrimPrefix(s.name, prefix)); !owner.Keys.Child("processes").Has(short) {
-		s.name = short
-	}
+	s.name = s.processName(owner)
 	s.owner = owner
 	owner.task.ReleaseWith(s.task)
 	named.Note(draft.Changed, "it runs the image of %s, so it is the process %s", owner.name, s.label())
@@ -120,6 +118,22 @@ func (s *service) join(owner *service) {
 	s.Keys.Key = s.name
 	s.removeInherited(s.Keys, owner.Keys, nil)
 	owner.Set(draft.Mapping("processes", s.Keys.KeptEmpty().From(named)))
+}
+
+// processName leaves out how the service's name starts, if the other's starts alike.
+func (s *service) processName(owner *service) string {
+	const longestDiscovered = 56 // in Service Connect, where a process is called SERVICE-PROCESS
+	theirs := *owner.old.ServiceName
+	name := draft.NearestName(strings.TrimPrefix(*s.old.ServiceName, theirs[:strings.LastIndexAny(theirs, "-_")+1]))
+	for n := 1; ; n++ {
+		if s.Keys.Has("discovery") {
+			name = draft.Shorten(name, longestDiscovered-len(owner.name+"-"))
+		}
+		if !owner.Keys.Child("processes").Has(name) {
+			return name
+		}
+		name = draft.NearestName(fmt.Sprint(s.name, "-", n))
+	}
 }
 
 func (s *service) label() string {

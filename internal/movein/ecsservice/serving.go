@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/movein/draft"
 	"github.com/holdfast/holdfast/internal/movein/existing"
@@ -16,8 +17,6 @@ const maxGrace = 2 * 60 * 60
 
 // readServing gives the service routes like its rules, or else has its tasks join the old target group.
 func (s *service) readServing(routing existing.Routing) {
-	s.WithdrawDefault("routes")
-	s.Unset("target")
 	balancers, group := s.doc.Get("loadBalancers").Items(), s.doc.Get("targetGroup")
 	for i, b := range balancers {
 		if i > 0 || !b.Get("targetGroupArn").Given() {
@@ -28,16 +27,15 @@ func (s *service) readServing(routing existing.Routing) {
 	if grace := s.doc.Get("healthCheckGracePeriodSeconds"); grace.Number(0) > maxGrace {
 		grace.Note(draft.Changed, "%ds, the longest that Holdfast takes", maxGrace)
 		s.Set(draft.Mapping("healthCheck", draft.Seconds("gracePeriod", maxGrace).From(grace)).From(grace))
-	} else if grace.Number(0) > 0 {
-		s.Set(draft.Mapping("healthCheck", grace.CopyBare("gracePeriod", "s")).From(grace))
-	} else if served || s.Keys.Has("probe") {
-		grace.Note(draft.Changed, "60s, as Holdfast always gives a new task time to start")
+	} else if grace.Number(0) > 0 || served || s.Keys.Has("probe") {
+		period := grace.Period("gracePeriod", time.Duration(grace.Number(0))*time.Second)
+		s.Set(draft.Mapping("healthCheck", period).From(grace))
 	}
 	if !served {
 		return
 	}
 	b := balancers[0]
-	s.sendTo(b.Get("containerName"), b.Get("containerPort").Text())
+	s.sendTo(b)
 	if why := routing.Reasons[s.old]; why != nil {
 		arn := b.Get("targetGroupArn")
 		arn.Note(draft.Changed,
@@ -51,12 +49,12 @@ func (s *service) readServing(routing existing.Routing) {
 				joined)
 		}
 		s.Set(
-			draft.Text("targetGroup", joined).From(arn),
+			s.needingTarget(draft.Text("targetGroup", joined).From(arn), b),
 			draft.Mapping("healthCheck", s.checkTiming(group)...).From(group))
 		group.MarkRead()
 		return
 	}
-	routes := draft.List("routes")
+	routes := s.needingTarget(draft.List("routes").From(b), b)
 	for _, move := range routing.Moves[s.old] {
 		for _, r := range move.Routes {
 			routes.Add(draft.Mapping("",
@@ -79,15 +77,25 @@ func (s *service) swapsGroups() bool {
 		s.doc.Get("deploymentController", "type").Peek() == "CODE_DEPLOY"
 }
 
-// sendTo makes a container's port the one that takes the requests.
-func (s *service) sendTo(container draft.Field, port string) {
+// needingTarget has a way in for requests dropped with the sidecar that takes them, which it would otherwise bypass.
+func (s *service) needingTarget(way *draft.Entry, balancer draft.Field) *draft.Entry {
+	container, port := balancer.Get("containerName").Peek(), balancer.Get("containerPort").Peek()
+	if !s.Keys.Has("target") {
+		return way
+	}
+	return s.task.NeedingPort(way, container, port, draft.Unrouted(container+" on port "+port, s.Keys.Child("port")))
+}
+
+// sendTo makes the port that a load balancer names the one that takes the requests.
+func (s *service) sendTo(balancer draft.Field) {
+	container, port := balancer.Get("containerName"), balancer.Get("containerPort").Text()
 	name := s.task.NewName(container.Text())
 	isWanted := func(p *draft.Entry) bool { return !p.Has("udp") && p.Has("port") && p.Child("port").Value() == port }
 	if name != container.Peek() {
 		container.Note(draft.Changed, "%s, the container's new name", name)
 	}
 	if name != workload.MainContainer {
-		s.Set(draft.Text("target", name).From(container))
+		s.Set(s.task.NeedingPort(draft.Text("target", name).From(container), container.Peek(), port, ""))
 		if ports := s.Keys.Child("sidecars", name, "ports"); ports != nil {
 			if i := slices.IndexFunc(ports.Children, isWanted); i > 0 {
 				ports.Children[0], ports.Children[i] = ports.Children[i], ports.Children[0]

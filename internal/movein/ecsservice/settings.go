@@ -49,6 +49,7 @@ func (s *service) readSettings() {
 		d.Get("platformVersion").Copy("platformVersion").Unless("LATEST"),
 		d.Get("propagateTags").CopyChoice("propagateTags",
 			map[string]string{"SERVICE": "", "TASK_DEFINITION": "taskDefinition", "NONE": "none"}),
+		draft.If(!d.Get("propagateTags").Given(), draft.Text("propagateTags", "none")), // as in ECS
 		s.readSpot(), s.readPlacement(), s.readDeployment())
 	s.override("service", d.Get("availabilityZoneRebalancing").Copy("AvailabilityZoneRebalancing"))
 }

@@ -3,9 +3,9 @@ package taskdef
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/movein/draft"
@@ -20,16 +20,14 @@ func (t *Task) sidecars(limitsFit bool) *draft.Entry {
 		}
 		name, reference := c.Get("name"), c.Get("image")
 		s := draft.Mapping(t.NewName(name.Text())).From(c).KeptEmpty()
-		if s.Key != name.Peek() {
-			name.Note(draft.Changed, "the sidecar is called %s, since Holdfast uses or refuses its name", s.Key)
-		}
-		if reference.Text() == t.Main.Get("image").Peek() {
+		name.NoteName("sidecar", name.Peek(), s.Key)
+		if reference.MarkRead(); t.runsMainImage(c) {
 			reference.Note(draft.Changed, "the sidecar has the main container's image, so it follows each release")
 			c.Get("repositoryCredentials").MarkRead() // with the main container's
 		} else if released := t.release(s.Key, c); released != nil {
 			s.Add(released)
 		} else {
-			s.Add(draft.Text("image", cmp.Or(tagged(reference, reference.Peek()), "(none)")).Vital())
+			s.Add(fixedImage(c))
 			s.Add(c.Get("repositoryCredentials", "credentialsParameter").Copy("credentials"))
 		}
 		s.Add(draft.If(!c.Get("essential").Flag(true), draft.Bare("essential", "false").Vital()))
@@ -39,7 +37,7 @@ func (t *Task) sidecars(limitsFit bool) *draft.Entry {
 			dropLimits(c, "the sidecars' limits leave nothing for the main container")
 		}
 		s.Add(t.ports(c)).Add(t.container(c)...)
-		sidecars.Put(s.Add(draft.Mapping("overrides", t.containerOverrides(c))))
+		sidecars.Add(s.Add(draft.Mapping("overrides", t.containerOverrides(c))))
 	}
 	return sidecars
 }
@@ -51,16 +49,31 @@ func (t *Task) NewName(name string) string {
 		return workload.MainContainer
 	case t.router.Value != nil && name == NameOf(t.router):
 		return workload.LogRouter
-	case name == workload.MainContainer, name == workload.LogRouter:
-		return name + "-sidecar"
 	}
-	name = strings.Trim(notInPartName.ReplaceAllString(name, ""), "-_")
-	return cmp.Or(name[:min(len(name), maxPartName)], "sidecar")
+	return t.sidecarNames.Of(name)
 }
 
-const maxPartName = 40
+// nameParts gives the sidecars and the volumes names that Holdfast takes.
+func (t *Task) nameParts() {
+	var sidecars, volumes []string
+	for _, c := range t.all {
+		if c != t.Main {
+			sidecars = append(sidecars, NameOf(c))
+		}
+	}
+	t.sidecarNames = draft.NewNames(sidecars, func(old string) string {
+		return draft.NearestSidecarName(old, t.buildsToo(t.named(old)))
+	})
+	for _, v := range t.Definition.Get("volumes").Items() {
+		if name := v.Get("name").Peek(); name != "" {
+			volumes = append(volumes, name)
+		}
+	}
+	t.volumeNames = draft.NewNames(volumes, draft.NearestPartName)
+}
 
-var notInPartName = regexp.MustCompile(`[^\w-]+`)
+// notCarried is why a setting goes with a container that it names.
+const notCarried = "the container that it names is not carried"
 
 // container returns the keys that the main container and a sidecar share.
 func (t *Task) container(c draft.Field) []*draft.Entry {
@@ -86,13 +99,13 @@ func (t *Task) container(c draft.Field) []*draft.Entry {
 	}
 	for _, m := range c.Get("mountPoints").Items() {
 		mounts.Add(draft.Mapping("",
-			draft.Text("volume", m.Get("sourceVolume").Text()),
+			draft.Text("volume", t.volumeNames.Of(m.Get("sourceVolume").Text())),
 			draft.Text("path", m.Get("containerPath").Text()),
 			draft.Flag("readOnly", m.Get("readOnly").Flag(false))).From(m).Whole())
 	}
 	for _, d := range c.Get("dependsOn").Items() {
-		other, condition := t.NewName(d.Get("containerName").Text()), strings.ToLower(d.Get("condition").Text())
-		after.Put(draft.Text(other, condition).From(d))
+		other, condition := d.Get("containerName").Text(), strings.ToLower(d.Get("condition").Text())
+		after.Put(draft.Text(t.NewName(other), condition).From(d).Needing(t.named(other), notCarried))
 	}
 	entryPoint := c.Get("entryPoint")
 	command := c.Get("command")
@@ -164,7 +177,7 @@ func (t *Task) ports(c draft.Field) *draft.Entry {
 	return ports
 }
 
-// probe spells out ECS's default interval, since Holdfast's is shorter.
+// probe spells out ECS's default interval and start period, which are not Holdfast's.
 func probe(f draft.Field) *draft.Entry {
 	command := f.Get("command").Items()
 	if len(command) == 0 || command[0].Peek() == "NONE" {
@@ -174,13 +187,9 @@ func probe(f draft.Field) *draft.Entry {
 		command = slices.Delete(command, 0, 1)
 	}
 	interval, timeout, retries, start := f.Get("interval"), f.Get("timeout"), f.Get("retries"), f.Get("startPeriod")
-	if start.Number(0) == 0 {
-		f.Source.Chose("probe.startPeriod", "%.0fs, for %s",
-			workload.Probe{}.WithDefaults().StartPeriod.Seconds(), f.Path)
-	}
 	return draft.Mapping("probe", f.CopyWords("command", command).Vital(),
 		draft.Seconds("interval", cmp.Or(interval.Number(0), 30)).From(interval),
 		draft.Seconds("timeout", timeout.Number(0)).From(timeout),
 		draft.NonZero("retries", retries.Number(0)).From(retries),
-		draft.Seconds("startPeriod", start.Number(0)).From(start)).From(f)
+		start.Period("startPeriod", time.Duration(start.Number(0))*time.Second)).From(f)
 }

@@ -53,7 +53,7 @@ var ownLogOptions = []string{"awslogs-group", "awslogs-region", "awslogs-stream-
 func (t *Task) readOwnLogs(c draft.Field) {
 	if driverOf(c) == "" {
 		c.Get("logConfiguration").Drop("it names no driver")
-		t.Chose("log driver", "awslogs, for %s", NameOf(c))
+		t.About("log driver").With(c).Note(draft.Chosen, "awslogs, for %s", NameOf(c))
 	}
 	if !t.logsToOwnGroup(c) {
 		return
@@ -108,11 +108,11 @@ func (t *Task) fireLens() *draft.Entry {
 	for _, secret := range configuration.Get("secretOptions").Items() {
 		secrets.Put(t.secret(secret))
 	}
-	image, essential := router.Get("image"), router.Get("essential")
+	essential := router.Get("essential")
 	if !essential.Flag(true) {
 		essential.Note(draft.Changed, "the log router is restarted if it fails")
 	}
-	return draft.Mapping("fireLens", draft.Text("image", tagged(image, image.Text())).Vital(), options, secrets,
+	return draft.Mapping("fireLens", fixedImage(router), options, secrets,
 		draft.If(!essential.Flag(true), draft.Bare("essential", "false"))).From(router)
 }
 

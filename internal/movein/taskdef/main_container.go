@@ -27,29 +27,6 @@ func (t *Task) findMain(asked []string) {
 	}
 }
 
-// target guesses which proxy takes the requests, for an input that does not say where a load balancer sends them.
-func (t *Task) target() *draft.Entry {
-	fronts := t.containersAt(sidecar.Fronts(t.signs(), slices.Index(t.containers, t.Main)))
-	fronts = slices.DeleteFunc(fronts, func(c draft.Field) bool {
-		return !slices.ContainsFunc(c.Get("portMappings").Items(), isTCP)
-	})
-	if len(fronts) > 1 {
-		t.Chose("routes' container", "the main one; if one of %s takes the requests, name it as target", namesOf(fronts))
-	}
-	if len(fronts) != 1 {
-		return nil
-	}
-	name := t.NewName(NameOf(fronts[0]))
-	t.WithdrawDefault("routes")
-	t.Chose("routes", "none; add the old listener rule's path or host, and its healthCheck. "+
-		"They go to the target, %s, which looks like a proxy", name)
-	return draft.Text("target", name).From(fronts[0].Get("portMappings"))
-}
-
-func isTCP(port draft.Field) bool {
-	return port.Get("containerPort").Given() && !strings.EqualFold(port.Get("protocol").Peek(), "udp")
-}
-
 // first returns the first container that matches, which is absent if none does.
 func (t *Task) first(matches func(draft.Field) bool) draft.Field {
 	if i := slices.IndexFunc(t.containers, matches); i >= 0 {
@@ -58,6 +35,7 @@ func (t *Task) first(matches func(draft.Field) bool) draft.Field {
 	return draft.Field{Source: t.Source}
 }
 
+// named returns a container whose image is known, which is absent if there is none.
 func (t *Task) named(name string) draft.Field {
 	return t.first(func(c draft.Field) bool { return NameOf(c) == name })
 }
@@ -65,10 +43,12 @@ func (t *Task) named(name string) draft.Field {
 func (t *Task) containersAt(indexes []int) []draft.Field {
 	containers := make([]draft.Field, len(indexes))
 	for i, index := range indexes {
-		containers[i] = t.containers[index]
+		containers[i] = t.all[index]
 	}
 	return containers
 }
+
+func (t *Task) signsOf(c draft.Field) sidecar.Container { return t.signs()[slices.Index(t.all, c)] }
 
 // signs gathers what tells each container's purpose. It marks nothing as read.
 func (t *Task) signs() []sidecar.Container {
@@ -82,8 +62,8 @@ func (t *Task) signs() []sidecar.Container {
 		}
 		return texts
 	}
-	signs := make([]sidecar.Container, len(t.containers))
-	for i, c := range t.containers {
+	signs := make([]sidecar.Container, len(t.all))
+	for i, c := range t.all {
 		signs[i] = sidecar.Container{
 			Name:        NameOf(c),
 			Image:       c.Get("image").Peek(),

@@ -76,11 +76,15 @@ func (t *Task) unread(property string, f draft.Field, shape schema.Shape) *draft
 	}
 	properties := t.properties(f, shape)
 	if name := restated[property]; name != "" && partly {
-		e.Add(t.single(name, f.Get(name))).Needing(f, "")
+		repeated := t.single(name, f.Get(name))
+		if property == "Volumes" {
+			repeated = draft.Text(name, t.volumeNames.Of(f.Get(name).Peek())).From(f.Get(name))
+		}
+		e.Add(repeated).Needing(f, "")
 	}
 	for _, p := range properties {
 		if p.Key == "SourceContainer" || p.Key == "ContainerName" {
-			e.Needing(t.named(p.Origin.Peek()), "the container that it names is not carried")
+			e.Needing(t.named(p.Origin.Peek()), notCarried)
 		}
 	}
 	return draft.If(len(properties) > 0, e.Add(properties...))
@@ -97,7 +101,7 @@ func (t *Task) single(property string, f draft.Field) *draft.Entry {
 		if t.NewName(name) != name {
 			text = t.NewName(name) + ":" + cmp.Or(alias, name)
 		}
-		return draft.Text(property, text).From(f).Needing(t.named(name), "the container that it names is not carried")
+		return draft.Text(property, text).From(f).Needing(t.named(name), notCarried)
 	}
 	if plainValue.MatchString(text) {
 		return draft.Bare(property, text).From(f)

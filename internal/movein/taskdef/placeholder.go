@@ -12,10 +12,11 @@ import (
 )
 
 var (
-	// surePlaceholder matches what only a template holds: that of ecspresso, Jinja, Terraform,
+	// surePlaceholder matches what only a template holds: that of ecspresso, Jinja, ERB, Terraform,
 	// CloudFormation or CodeDeploy.
 	surePlaceholder = regexp.MustCompile(
-		`\{\{-?\s*[A-Za-z_].*?}}|\$\{(?:(?:var|local|data|module|aws_\w+)\.|AWS::)[^}]*}|<[A-Z][A-Z0-9_ -]+>|^<[\w -]{2,}>$`)
+		`\{\{-?\s*[A-Za-z_].*?}}|\$\{(?:(?:var|local|data|module|aws_\w+)\.|AWS::)[^}]*}|<[A-Z][A-Z0-9_ -]+>|^<[\w -]{2,}>$|` +
+			`<%.*?%>|\{%-?\s.*?%}|%\{~?\s*(?:if|for)\s[^}]*}`)
 	// possiblePlaceholder matches what a shell, Docker or the app may also fill in, when it runs.
 	possiblePlaceholder = regexp.MustCompile(`[$#]\{[A-Za-z_][^}]*}|^\$[A-Za-z_]\w*$|\{\{-?\s*\..*?}}|^__[A-Z]\w*__$`)
 

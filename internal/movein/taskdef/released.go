@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"regexp"
-	"slices"
 
 	"github.com/holdfast/holdfast/internal/model/image"
 	"github.com/holdfast/holdfast/internal/model/record"
@@ -21,15 +20,15 @@ type ReleasedSidecar struct {
 // release returns the key image for a sidecar that is built in-house, or nil for another.
 func (t *Task) release(name string, c draft.Field) *draft.Entry {
 	field := c.Get("image")
-	ref, err := image.Parse(field.Peek())
 	switch {
-	case err != nil || !t.buildsToo(c, ref):
+	case !t.buildsToo(c):
 		return nil
-	case len(t.Released) == record.MaxSidecars || len(name) > record.MaxName:
-		field.Note(draft.Changed, "it looks built in-house, but stays fixed: a service can release %d sidecars, with names of up to %d characters",
-			record.MaxSidecars, record.MaxName)
+	case len(t.Released) == record.MaxSidecars:
+		field.Note(draft.Changed, "it looks built in-house, but stays fixed: a service can release %d sidecars",
+			record.MaxSidecars)
 		return nil
 	}
+	ref, _ := image.Parse(imageText(c))
 	t.Released[name] = &ReleasedSidecar{NameOf(c), ref}
 	field.Note(draft.Changed, "it looks built in-house, so it is released with the service: push it under each release's tag. "+
 		"If you do not build it, write image: %s", field.Peek())
@@ -39,9 +38,11 @@ func (t *Task) release(name string, c draft.Field) *draft.Entry {
 
 // buildsToo guesses whether the main container's pipeline builds a sidecar's image. That must be beside the main one, in the
 // same namespace. Teams keep copies of other people's images there too, which their own versions or names give away.
-func (t *Task) buildsToo(c draft.Field, ref image.Reference) bool {
+func (t *Task) buildsToo(c draft.Field) bool {
+	ref, err := image.Parse(imageText(c))
 	namespace := path.Dir(t.Image.Repository)
-	if path.Dir(ref.Repository) != namespace || namespace == "docker.io/library" || t.signs()[slices.Index(t.containers, c)].IsStock() {
+	if err != nil || t.runsMainImage(c) || path.Dir(ref.Repository) != namespace || namespace == "docker.io/library" ||
+		t.signsOf(c).IsStock() {
 		return false
 	}
 	return ref.Tag == t.Image.Tag || !ownVersion.MatchString(ref.Tag)

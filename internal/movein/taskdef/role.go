@@ -18,6 +18,19 @@ var (
 
 func (t *Task) executionRole() draft.Field { return t.Definition.Get("executionRoleArn") }
 
+// noteNewRoles names the roles that ECS does without, and that Holdfast creates.
+func (t *Task) noteNewRoles() {
+	if t.onlyContainers { // which has been said
+		return
+	}
+	if role := t.Definition.Get("taskRoleArn"); !role.Given() && t.OnEC2 {
+		role.Note(draft.Chosen, "a new role; what the tasks did under their instance's role now needs permissions")
+	}
+	if role := t.executionRole(); !role.Given() {
+		role.Note(draft.Chosen, "a new role, which can pull the image and write the logs")
+	}
+}
+
 // role carries an existing role. ECS takes a bare name for one of the task's own account.
 func (t *Task) role(key string, f draft.Field) *draft.Entry {
 	name := f.Text()

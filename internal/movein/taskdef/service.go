@@ -19,6 +19,8 @@ func (t *Task) Convert(region string, vault draft.Vault) *draft.Service {
 }
 
 func (t *Task) service() *draft.Entry {
+	t.nameParts()
+	t.noteFamily()
 	s := draft.Mapping(t.name, draft.Mapping("image", draft.Text("repository", t.Image.Repository).Vital(),
 		t.Main.Get("repositoryCredentials", "credentialsParameter").Copy("credentials")).Vital())
 	s.Add(t.platform()...)
@@ -39,8 +41,6 @@ func (t *Task) service() *draft.Entry {
 			s.Add(draft.Bare(part.Key, part.Value()).From(ports.Children[i].Origin))
 		}
 		ports.Children = slices.Delete(ports.Children, i, i+1)
-		t.Chose("routes",
-			"none, so no request reaches the port; add the old listener rule's path or host, and its healthCheck")
 	}
 	t.Chose("count", "1; set count or scaling to what the old service has")
 	s.Add(draft.Bare("count", "1"), ports)
@@ -49,10 +49,20 @@ func (t *Task) service() *draft.Entry {
 
 	storage := t.Definition.Get("ephemeralStorage", "sizeInGiB")
 	s.Add(draft.NonZero("ephemeralStorage", storage.Number(0)).From(storage), t.tags())
+	t.noteNewRoles()
 	s.Add(t.role("taskRole", t.Definition.Get("taskRoleArn")), t.role("executionRole", t.executionRole()))
 	container := t.containerOverrides(t.Main).Add(limits.main...)
 	definition := t.overrides("taskDefinition", t.Definition, schema.TaskDefinition)
 	return s.Add(draft.Mapping("overrides", container, definition))
+}
+
+func (t *Task) noteFamily() {
+	const newFamily = "Holdfast gives the tasks a new family; update whatever looks for %s"
+	if family := t.family(); family.Given() {
+		family.Note(draft.Changed, newFamily, family.Peek())
+	} else {
+		family.Note(draft.Changed, newFamily, "the old one")
+	}
 }
 
 func (t *Task) tags() *draft.Entry {
@@ -161,7 +171,9 @@ func (t *Task) volumes() *draft.Entry {
 			late.Note(draft.Changed,
 				"the service must describe this volume; give it overrides.service.VolumeConfigurations")
 		}
-		volumes.Put(draft.Mapping(v.Get("name").Text(),
+		old := v.Get("name").Text()
+		v.Get("name").NoteName("volume", old, t.volumeNames.Of(old))
+		volumes.Put(draft.Mapping(t.volumeNames.Of(old),
 			v.Get("host", "sourcePath").Copy("hostPath"),
 			efs(v.Get("efsVolumeConfiguration"))).From(v).Whole().KeptEmpty())
 	}
@@ -180,7 +192,8 @@ func efs(f draft.Field) *draft.Entry {
 	if encrypted != "ENABLED" || asRole != "ENABLED" {
 		f.Note(draft.Changed, "Holdfast mounts with TLS, under the task's role")
 	}
-	f.Source.Chose("efs.securityGroup", "none; name the mount targets' group, or let the new tasks in yourself")
+	f.Source.About("efs.securityGroup").With(f).Note(draft.Chosen,
+		"none; name the mount targets' group, or let the new tasks in yourself")
 	return draft.Mapping("efs",
 		draft.Text("fileSystem", f.Get("fileSystemId").Text()),
 		access.Get("accessPointId").Copy("accessPoint"))

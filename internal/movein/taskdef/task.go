@@ -34,13 +34,17 @@ type Task struct {
 	// Released holds the sidecars that are built in-house, by their names in the config.
 	Released map[string]*ReleasedSidecar
 
-	document       draft.Field
-	containers     []draft.Field
-	router         draft.Field // absent unless it is carried as logs.fireLens
-	name           string
-	logGroup       string
-	onlyContainers bool // the file says nothing of the task itself
-	networkMode    workload.NetworkMode
+	document   draft.Field
+	containers []draft.Field
+	router     draft.Field // absent unless it is carried as logs.fireLens
+	// all holds the containers as the input has them, and containers only those whose images are known.
+	all []draft.Field
+	// The names in the config.
+	sidecarNames, volumeNames draft.Names
+	name                      string
+	logGroup                  string
+	onlyContainers            bool // the file says nothing of the task itself
+	networkMode               workload.NetworkMode
 	// secrets holds each container's key of that name, to which its log driver may add.
 	secrets map[*template.Value]*draft.Entry
 }
@@ -48,7 +52,7 @@ type Task struct {
 func readTask(f draft.File, o draft.Options) (*Task, error) {
 	value, fault := f.Parse()
 	if fault != nil {
-		return nil, fmt.Errorf("%s:%w%s", f.Name, fault, templateHint(f.Text, fault.Line))
+		return nil, f.Unreadable(fmt.Errorf("%s:%w%s", f.Name, fault, templateHint(f.Text, fault.Line)))
 	}
 	if len(slices.Collect(value.Walk())) > draft.MaxValues {
 		return nil, fmt.Errorf("%s: the file has more than %d values, far more than a task definition can; "+
@@ -58,10 +62,15 @@ func readTask(f draft.File, o draft.Options) (*Task, error) {
 		return nil, fmt.Errorf("%s: this is a CloudFormation template; "+
 			"give it to `holdfast check`, and import the output of `aws ecs describe-task-definition`", f.Name)
 	}
-	return New(Open(f.Name, value), o)
+	t, err := New(Open(f.Name, value), o)
+	if t == nil {
+		return nil, f.Unreadable(err)
+	}
+	return t, err
 }
 
 // New finds a task definition's main container, its image and its name.
+// The task is nil if the document is no task definition at all.
 func New(document draft.Field, o draft.Options) (*Task, error) {
 	t := &Task{Source: document.Source, document: document, secrets: map[*template.Value]*draft.Entry{}}
 	t.wrapContainers()
@@ -83,6 +92,7 @@ func New(document draft.Field, o draft.Options) (*Task, error) {
 		t.hidePlaceholders()
 		t.findMain(o.Containers)
 		t.readImage(o.Image)
+		t.dropUnknownImages()
 		t.readName()
 	}
 	return t, t.Fault
@@ -91,7 +101,8 @@ func New(document draft.Field, o draft.Options) (*Task, error) {
 // wrapContainers makes a task definition of a list of containers, as Terraform keeps it, or of one container.
 func (t *Task) wrapContainers() {
 	containers := t.document.Value
-	if containers.Get("image") != nil && containers.Get("name") != nil {
+	has := func(key string) bool { return containers.Get(key) != nil }
+	if has("name") && slices.ContainsFunc([]string{"image", "essential", "portMappings", "logConfiguration"}, has) {
 		containers = &template.Value{Kind: template.List, Line: containers.Line, Children: []*template.Value{containers}}
 	}
 	if first := containers.At(0); first == nil || first.Kind != template.Map {
@@ -123,7 +134,7 @@ func namesOf(containers []draft.Field) string {
 
 func (t *Task) readContainers() {
 	definitions := t.Definition.Get("containerDefinitions")
-	t.containers = definitions.Items()
+	t.all, t.containers = definitions.Items(), definitions.Items()
 	if len(t.containers) > maxContainers {
 		definitions.Fail("a task holds %d containers, and this one has %d; split it", maxContainers, len(t.containers))
 		return
@@ -136,42 +147,13 @@ func (t *Task) readContainers() {
 	}
 }
 
-func (t *Task) readImage(given string) {
-	f := t.Main.Get("image")
-	text := f.Text()
-	if given != "" {
-		f.Drop("--image stands for it")
-	}
-	if text == "" && given == "" {
-		f.Fail("the main container needs an image, with no password in it; give the image that runs today with --image")
-	}
-	var err error
-	t.Image, err = image.Parse(tagged(f, cmp.Or(given, text)))
-	if err != nil {
-		f.Fail("%q is not an image; if it is a placeholder, give the image that runs today with --image",
-			cmp.Or(given, text))
-	}
-}
-
-// tagged spells out the tag that Docker assumes.
-func tagged(f draft.Field, reference string) string {
-	if _, err := image.Repository(reference); err != nil {
-		return reference
-	}
-	f.Note(draft.Changed, "%s has no tag, which means latest; that may have moved since the tasks started", reference)
-	return reference + ":latest"
-}
-
+// readName takes the family, or else the file's name, for what the service was called.
 func (t *Task) readName() {
-	family := t.Definition.Get("family")
 	file := filepath.Base(t.File)
-	t.name = draft.NearestName(cmp.Or(family.Text(), strings.TrimSuffix(file, filepath.Ext(file))))
-	if !family.Given() {
-		t.Chose("service name", "%s, after the file, which names no family", t.name)
-	} else if t.name != family.Peek() {
-		family.Note(draft.Changed, "the service is called %s, as Holdfast's names are short and in lower case", t.name)
-	}
+	t.name = cmp.Or(t.family().Text(), strings.TrimSuffix(file, filepath.Ext(file)))
 }
+
+func (t *Task) family() draft.Field { return t.Definition.Get("family") }
 
 var regionInText = regexp.MustCompile(`^(?:arn:[\w-]+:\w+:|\d{12}\.dkr\.ecr\.)?([a-z]{2,4}(?:-[a-z]+)+-\d{1,2})(?:$|[:.])`)
 

@@ -22,14 +22,13 @@ func Import(files []draft.File, o draft.Options) (*draft.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := nameServices(tasks); err != nil {
+		return nil, err
+	}
 	c := draft.NewConfig(o, tasks[0].name)
 	region := chooseRegion(c, o.Region, tasks)
 	environment := c.AddEnvironment(region)
 	for _, t := range tasks {
-		if c.HasService(t.name) {
-			return nil, fmt.Errorf("%s: an earlier file also gives the service %s; give one revision of each family",
-				t.File, t.name)
-		}
 		service := t.Convert(region, draft.Vault{})
 		if t.Fault != nil {
 			return nil, t.Fault
@@ -38,15 +37,22 @@ func Import(files []draft.File, o draft.Options) (*draft.Result, error) {
 			environment.Add(instances(c, t.Architecture))
 		}
 		service.Set(t.target())
-		if (service.Keys.Has("port") || service.Keys.Has("target")) && !environment.Has("loadBalancer") {
+		if (service.Keys.Has("port") || len(t.fronts()) > 0) && !environment.Has("loadBalancer") {
 			environment.Add(draft.Mapping("loadBalancer", draft.AllHeaders()))
 			c.Chose("loadBalancer.dropInvalidHeaders", "false",
 				"as in AWS, so that a header such as api_key still arrives; remove it if no caller sends one")
 		}
 		maps.Copy(c.Vault, t.Vault)
 		c.AddService(service.Keys, t.Images().String())
-		c.AddReport(t.Finish)
+		c.AddReport(func() []draft.Note {
+			t.noteRoutes(service.Keys)
+			return t.Finish()
+		})
 	}
+	c.Chose("the ECS service", "Holdfast's settings, as a task definition has none", fmt.Sprintf(
+		"unlike by ECS's defaults, a circuit breaker rolls back, health checks have a gracePeriod of %.0fs, "+
+			"and tasks are tagged (managedTags, propagateTags)",
+		workload.Settings{}.WithDefaults().HealthCheck.GracePeriod.Seconds()))
 	c.Chose("network and cluster", "new ones", "name existing ones in the environment to run beside the old service")
 	return c.Write()
 }
@@ -67,12 +73,36 @@ func readAll(files []draft.File, o draft.Options) ([]*Task, error) {
 	return tasks, CheckMains(tasks, o.Containers)
 }
 
+// nameServices gives each task a name that Holdfast takes, and that no other has.
+func nameServices(tasks []*Task) error {
+	var olds []string
+	for i, t := range tasks {
+		isRevision := func(other *Task) bool {
+			return other.File == t.File || t.family().Given() && other.family().Peek() == t.name
+		}
+		if slices.ContainsFunc(tasks[:i], isRevision) {
+			return fmt.Errorf("%s: an earlier file also gives the service %s; give one revision of each family",
+				t.File, t.name)
+		}
+		olds = append(olds, t.name)
+	}
+	for i, name := range draft.Rename(olds, draft.NearestName) {
+		t := tasks[i]
+		if t.name = name; t.family().Given() {
+			t.family().NoteName("service", olds[i], name)
+		} else {
+			t.Chose("service name", "%s, after the file, which names no family", name)
+		}
+	}
+	return nil
+}
+
 // CheckMains fails if one of the names is that of no task's main container.
 func CheckMains(tasks []*Task, names []string) error {
 	for _, name := range names {
 		if !slices.ContainsFunc(tasks, func(t *Task) bool { return NameOf(t.Main) == name }) {
 			return fmt.Errorf("--container %s names no main container; %s has %s",
-				name, tasks[0].File, namesOf(tasks[0].containers))
+				name, tasks[0].File, namesOf(tasks[0].all))
 		}
 	}
 	return nil

@@ -56,7 +56,7 @@ func TestDescribedTaskKeepsItsSidecarsSecretsAndVolumes(t *testing.T) {
 	s, notes := imported(t, described, draft.Options{})
 	rig.Alike(t, []any{s.Image.Repository, s.CPU, s.Memory, s.Architecture, s.Port}, []any{"ghcr.io/acme/api", 512, 2048, "arm64", 8080})
 	rig.Alike(t, s.Ports, []workload.Port{{Port: 53, UDP: true}})
-	rig.Alike(t, *s.Probe, workload.Probe{Command: []string{"ping"}, Interval: 30 * time.Second})
+	rig.Alike(t, *s.Probe, workload.Probe{Command: []string{"ping"}, Interval: 30 * time.Second, StartPeriod: time.Second})
 	rig.Alike(t, s.Mounts, []workload.Mount{{Volume: "data", Path: "/data", ReadOnly: true}})
 	rig.Alike(t, slices.Sorted(maps.Keys(s.Volumes)), []string{"data", "tmp"})
 	rig.Alike(t, s.Secrets, map[string]config.Secret{

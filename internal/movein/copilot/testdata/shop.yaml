@@ -109,6 +109,7 @@ environments:
     region: eu-west-1
     network:
       cidr: "10.8.0.0/16"
+      nat: perZone
       flowLogs: true
     cluster:
       containerInsights: true
