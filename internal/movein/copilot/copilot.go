@@ -130,7 +130,7 @@ func (c *conversion) chooseApp(given string) error {
 	switch clash := c.clashingWorkload(); {
 	case given == "" && old == "":
 		c.chose("app",
-			"%s, after the first service, since there is no .workspace; give Copilot's name for it with --app", c.app)
+			"%s, after the first service, since no .workspace names it; give Copilot's name for it with --app", c.app)
 	case given == "" && c.app != old:
 		c.changed("application "+old, "%s; values keep the old one", draft.Renamed("app", old, c.app))
 	case clash == nil || c.app != cmp.Or(old, c.app):

@@ -74,7 +74,7 @@ func parse(f draft.File) (*manifest, error) {
 			"import manifests and task definitions in separate commands", m.file))
 	case !slices.Contains(workloadTypes, m.kind) && m.kind != environmentType && elsewhere[m.kind] == "":
 		return nil, fmt.Errorf("%s:%d: type: Copilot has no %q; use one of %s",
-			m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", "))
+			m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", ")+", "+environmentType)
 	}
 	if folder := filepath.Base(filepath.Dir(f.Name)); strings.Contains(m.name, "${") && hasManifestName(f.Name) && folder != "." {
 		m.name = folder // which Copilot requires to be the name

@@ -129,7 +129,7 @@ func (s *service) variable(key string, f draft.Field) *draft.Entry {
 func (e *environment) namespace() string { return e.domain(e.envPattern(e.name)) + ".local" }
 
 // fill returns what a pattern stands for in the environment.
-func (e *environment) fill(pattern string) string { return e.inEach([]string{e.name}, pattern)[0] }
+func (e *environment) fill(pattern string) string { return e.inEach([]string{e.newName}, pattern)[0] }
 
 // isOldNamespace reports whether the end of a host's name, with its first dot, is Copilot's namespace.
 func (e *environment) isOldNamespace(pattern string) bool {

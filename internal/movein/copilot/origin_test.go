@@ -128,3 +128,8 @@ func TestAppIsRenamedIfADeployWouldOverwriteAStackOfCopilots(t *testing.T) {
 	rig.Contains(t, text, "app: shop-app\n", "COPILOT_APPLICATION_NAME: shop\n")
 	rig.Contains(t, report, "the app is called shop-app")
 }
+
+func TestNamespaceTakesTheNewNameOfAnEnvironmentThatDNSWouldRefuse(t *testing.T) {
+	e, _ := loaded(t, one(backendService, "environments: {My_Test: {count: 2}}"))
+	rig.Alike(t, []string{e.Namespace, e.Services["api"].Env[envVariable]}, []string{"my-test.api.local", "My_Test"})
+}

@@ -28,11 +28,12 @@ var languages = []language{
 	},
 	{
 		"a program's source", fromECS, []string{".ts", ".js", ".mjs", ".py", ".go", ".java", ".cs", ".rb", ".cue", ".pkl"},
-		regexp.MustCompile(`aws[-_]cdk|pulumi|\bawsx?:ecs[:/]`),
+		regexp.MustCompile(`(?m)^\s*((import|from|using|const)\b.*(aws[-_]cdk|[Pp]ulumi|CDK)|type: +awsx?:ecs)`),
 	},
 	{
 		"a template with code in it", "render it first, with the tool that deploys it", nil,
-		regexp.MustCompile(`\{%|<%|%\{~?\s*(if|for)\b|\$\{\s*jsonencode\(|\{\{-?\s*((if|range|with|end)\b|[#/])`),
+		regexp.MustCompile(`\{%-?\s*\w+\s|<%|%\{~?\s*(if|for)\b|\$\{\s*jsonencode\(|(?m:^)[ -]*\w+: +\{\{.*}}|` +
+			`\{\{-?\s*((if|range|with|end)\b|[#/]|[\w.][^{}\n]*[^\\]"[^{}\n]*}})`),
 	},
 }
 

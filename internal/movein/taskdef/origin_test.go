@@ -28,13 +28,17 @@ func TestSourceThatMustBeRenderedIsCalledThat(t *testing.T) {
 		{"stack.ts", "const a = 1", "a program's source"},
 		{"stdin", "import * as aws from '@pulumi/aws';", "a program's source"},
 		{"task.json.j2", `{"containerDefinitions": [{% for c in all %}{}{% endfor %}]}`, "a template"},
+		{"task.yml", "image: {{ repository }}:{{ tag }}", "a template"},
 		{"task.json.erb", `{"cpu": <%= cpu %>}`, "a template"},
 		{"task.tftpl", `[%{ for c in all }{}%{ endfor }]`, "a template"},
 		{"task.json", "{ {{ if .X }} \"cpu\": 1 {{ end }} }", "a template"},
+		{"task.json", `{"family": "{{ must_env "NAME" }}"}`, "a template"},
 	} {
 		_, err := Import([]draft.File{{Name: c.file, Text: []byte(c.text)}}, draft.Options{})
 		rig.Contains(t, fmt.Sprint(err), c.file+": this looks like "+c.want, "--cluster")
 	}
+	_, err := Import([]draft.File{{Name: "task.json", Text: []byte(`{"family": "aws-cdk-pulumi",}`)}}, draft.Options{})
+	rig.Contains(t, fmt.Sprint(err), "task.json:1:")
 }
 
 func TestTemplatesCodeWithinAValueIsAPlaceholder(t *testing.T) {

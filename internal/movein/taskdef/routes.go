@@ -84,7 +84,7 @@ func (t *Task) listeners(service *draft.Entry) (kept []draft.Field, lost []strin
 		case port.Given() && (isFront || !t.signsOf(c).IsStock()):
 			lost = append(lost, NameOf(c)+" on port "+port.Get("containerPort").Peek())
 		case !port.Given() && hasHiddenPort(c):
-			lost = append(lost, NameOf(c))
+			lost = append(lost, "the port of "+NameOf(c))
 		}
 	}
 	return kept, lost
