@@ -193,7 +193,8 @@ func (c *conversion) importers(environments []string) map[string][]reader {
 	for _, s := range c.addons {
 		for _, output := range s.all("Outputs") {
 			if s.workload != "" {
-				add(c.exportName(s, output.Get("Value", "Fn::ImportValue")), reader{c.serviceNames.Of(s.workload), variableFor(output.Key)})
+				export := c.exportName(s, output.Get("Value", "Fn::ImportValue"))
+				add(export, reader{c.serviceNames.Of(s.workload), variableFor(output.Key)})
 			}
 		}
 	}

@@ -112,7 +112,8 @@ func (a adviser) keep(s *addonStack, file addon) []string {
 		line("  env: {%s}", env), line("  secrets: {%s}", secrets), line("  securityGroups: [%s]", groups),
 		line("  permissions: [{actions: [...], resources: [...]}]  # one for each statement of %s", policies))
 	if len(keys) > 0 {
-		intro := "To go on using it, give " + cmp.Or(a.serviceNames.Of(s.workload), "each service that needs them") + " these keys"
+		user := cmp.Or(a.serviceNames.Of(s.workload), "each service that needs them")
+		intro := "To go on using it, give " + user + " these keys"
 		if strings.Contains(strings.Join(keys, ""), "<") {
 			intro += ", where <NAME> is that output of Copilot's AddonsStack"
 		}

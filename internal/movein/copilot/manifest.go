@@ -76,7 +76,8 @@ func parse(f draft.File) (*manifest, error) {
 		return nil, fmt.Errorf("%s:%d: type: Copilot has no %q; use one of %s",
 			m.file, document.Get("type").Line, m.kind, strings.Join(workloadTypes, ", ")+", "+environmentType)
 	}
-	if folder := filepath.Base(filepath.Dir(f.Name)); strings.Contains(m.name, "${") && hasManifestName(f.Name) && folder != "." {
+	folder := filepath.Base(filepath.Dir(f.Name))
+	if strings.Contains(m.name, "${") && hasManifestName(f.Name) && folder != "." {
 		m.name = folder // which Copilot requires to be the name
 	}
 	m.index(document, "")

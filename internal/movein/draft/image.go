@@ -12,8 +12,9 @@ const UnknownImage = "the image of %s is missing or a placeholder, so all of thi
 
 // standInImage matches a placeholder that Docker would take for a name or a tag.
 var standInImage = regexp.MustCompile(
-	`^(?i:(image|image[-_]?(name|ur[il])|[\w-]*placeholder[\w-]*|dummy|todo|tbd|none|null|(change|replace)[-_]?me|[\w-]*replaced[\w-]*)` +
-		`(:[\w.-]+)?)$|:(__\w+__|[A-Z_]*(TAG|VERSION|SHA|PLACEHOLDER|REPLACE)[A-Z_]*)$`)
+	`^(?i:(image|image[-_]?(name|ur[il])|[\w-]*placeholder[\w-]*|dummy|todo|tbd|none|null|` +
+		`(change|replace)[-_]?me|[\w-]*replaced[\w-]*)(:[\w.-]+)?)$|` +
+		`:(__\w+__|[A-Z_]*(TAG|VERSION|SHA|PLACEHOLDER|REPLACE)[A-Z_]*)$`)
 
 // KnownImage reads an image, with the tag that Docker assumes if it has none. It is not ok for text that is empty,
 // a placeholder or anything else. Two such texts may stand for different images, even if they are alike.
