@@ -27,7 +27,7 @@ type Infrastructure struct {
 	Review *Trust
 	// Deploy is a role that may assume the CDK's deploy roles, hold and freeze releases, and ask for the images of holdfast deploy --image. By default there is none.
 	Deploy *Trust
-	// Operator is a role for the day-to-day verbs, such as status, logs, restart and rollback. It can release, and cannot deploy. By default there is none.
+	// Operator is a role for the day-to-day verbs, such as status, logs, restart and rollback. It can release an image that has been pushed, and cannot push or deploy. By default there is none.
 	Operator *Trust
 }
 

@@ -46,7 +46,7 @@ func (c *conversion) readAddons(m *manifest, folder string, names []string) {
 		switch {
 		case err != nil:
 			c.report.Add(draft.Note{Place: file, Kind: draft.Unread, Subject: "add-on", Text: fmt.Sprintf(
-				"%s. Deleting %s deletes what it holds; correct it and import again, or see docs/copilot.md#add-ons",
+				"%s. Deleting %s deletes what it holds; correct it and import again, or see docs/moving-in.md#add-ons",
 				strings.TrimLeft(strings.TrimPrefix(err.Error(), file), ": "), stack.owner())})
 		case name == "addons.parameters"+extension:
 			stack.given = document.Get("Parameters")

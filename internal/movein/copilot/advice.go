@@ -47,7 +47,7 @@ var advice = map[string]string{
 func adviceForUnread(f draft.Field) string {
 	text := adviceFor(f.Path)
 	if text == "" && f.Is(template.Scalar) {
-		return "import knows no equivalent of this key; if you need it, look in docs/keys.md and docs/overrides.md"
+		return "import knows no equivalent of this key; if you need it, look in docs/keys.md and docs/configuration.md#overrides"
 	}
 	return text
 }

@@ -90,7 +90,7 @@ func modelContainer(name string, c workload.Sidecar, secrets map[string]config.S
 	}, c.Overrides.Container)
 }
 
-// overridden merges as docs/overrides.md says, for task definitions with one volume and one numbered port to a container.
+// overridden merges as docs/configuration.md#overrides says, for task definitions with one volume and one numbered port to a container.
 func overridden(written, override object) object {
 	for key, value := range override {
 		inner, isMapping := written[key].(object)

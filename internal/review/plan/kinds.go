@@ -6,7 +6,7 @@ import "slices"
 // none is ever renamed.
 type Kind string
 
-// DangerKinds lists, in order, the kinds that a danger can have. docs/reviewing.md explains each.
+// DangerKinds lists, in order, the kinds that a danger can have. docs/deploying.md explains each.
 var DangerKinds []Kind
 
 // danger declares a kind that stops a deploy when it is among a plan's Dangers. The same kind can also be

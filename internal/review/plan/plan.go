@@ -41,7 +41,7 @@ type Service struct {
 // A Verdict is an outcome in a word, for machines.
 type Verdict string
 
-// The verdicts. docs/reviewing.md says which apply to what.
+// The verdicts. docs/deploying.md says which apply to what.
 const (
 	Unknown   Verdict = "unknown"
 	None      Verdict = "none" // there is no service, before or after
