@@ -49,11 +49,11 @@ dist: ## static builds of the CLI, with checksums
 	done
 	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) holdfast-* > SHA256SUMS
 
-generate: ## the properties that overrides take, the schema, the key reference, the diagram of states and the IAM references
+generate: ## the properties that overrides take, the schema, the key reference, the diagram of states and the CLI's reference
 	go test ./internal/model/schema -run TestShapes -update
 	go test ./config -run TestSchemaAndReferenceAreCurrent -update
 	go test ./internal/engine/machine -run TestDiagram -update
-	go test ./internal/model/rights -run TestReferenceIsCurrent -update
+	go test ./internal/cli -run TestReferenceIsCurrent -update
 
 node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund

@@ -31,8 +31,7 @@ Unlike a rollback, a cancel stops a running pre-release task. A migration may th
 A cancel is for one release, and never affects a later one. It works during a freeze.
 If the release is in a set, the whole set is cancelled, and the command waits for all of it.
 
-The exit code is 0 only if this command ended the release. The pipeline role has all the
-permissions that this command needs.`,
+The exit code is 0 only if this command ended the release.`,
 		Example: `  holdfast cancel api --env prod
   holdfast cancel api --env prod --release 42 --note "the migration hangs"`,
 		Args: oneService,

@@ -30,7 +30,13 @@ result, its image and commit, who asked for it and, if it failed, why. Pass an I
 to rollback --to or to logs --release.
 
 With no service, list the releases of the whole environment, the newest request first.
-A set is one entry.`,
+A set is one entry.
+
+The commit and its repository come from the image's labels org.opencontainers.image.revision and
+org.opencontainers.image.source. Set both in each build, or the image inherits its base image's.
+Holdfast cannot read labels in Docker Hub or GHCR, so set annotations of the same names there.
+In GitHub Actions and GitLab, a release also records the run and who started it. Whoever may push
+or release can forge all of these. Only the caller comes from AWS.`,
 		Example: `  holdfast history --env prod
   holdfast history api --env prod
   holdfast history api --env prod --json | jq '.[] | select(.state == "failed")'`,

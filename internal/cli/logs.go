@@ -39,7 +39,7 @@ func logsCommand(p *Process) *cobra.Command {
 		Use:   "logs " + processArgument + " --env ENV",
 		Short: "Print a service's logs",
 		Long: `Print a service's logs from CloudWatch Logs, oldest first. Control characters are shown as
-escapes. With --json, each log event is one JSON object on its own line.
+escapes. --follow misses an event that arrives more than 10 minutes behind the newest.
 
 SERVICE covers all of the service's processes, and each line then names its process.
 SERVICE/PROCESS covers one.

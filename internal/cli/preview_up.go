@@ -21,13 +21,17 @@ type previewUpVerb struct {
 
 // An opened is the result of preview up.
 type opened struct {
-	Name      string          `json:"name"`
-	Slot      int             `json:"slot"`
-	ExpiresAt time.Time       `json:"expiresAt,omitzero"` // zero if the slot has been freed
+	Name string `json:"name"`
+	Slot int    `json:"slot"`
+	// ExpiresAt is left out if the preview has lost its slot, and so are the URLs.
+	//manual:publish
+	ExpiresAt time.Time       `json:"expiresAt,omitzero"`
 	Services  []openedService `json:"services"`
 }
 
 type openedService struct {
+	// Service is the copy of Of.
+	//manual:publish
 	Service string `json:"service"`
 	Of      string `json:"of"`
 	URL     string `json:"url,omitempty"`

@@ -34,15 +34,15 @@ func promoteCommand(p *Process) *cobra.Command {
 		Long: `Find the image that last succeeded in the --from environment, and release the same digest
 in the --to environment. The release carries the image's tag and commit, and the --from name.
 
-Several services are a set: all go out, or none does. The command refuses a mix, where one of
-them lacks a release with which the others went out in the --from environment.
+Several services are a set: all go out, or none does. The command refuses a mix in the --from
+environment, as when api and web were both asked for c3 and only api runs it. Services that were
+merely released at different times are no mix. --all leaves out the previews' copies, and any
+service of which no release has succeeded there.
 
 --profile and --region are for the --to environment. If its promotion setting in holdfast.yaml
 names the --from environment, that setting gives the region and the role for reading it.
-The --from-* flags override the setting.
-
-The promotion is rejected if the image came with variables, through holdfast deploy --image,
-that the service lacks in the --to environment.`,
+The --from-* flags override the setting, and with --from-profile its role is not assumed.
+With neither a role nor --profile, the --from environment is read with its own profile.`,
 		Example: `  holdfast promote api worker --from dev --to prod
   holdfast promote --all --from staging --to prod
   holdfast promote api --from dev --to prod --profile prod --from-profile dev --from-region eu-west-1`,

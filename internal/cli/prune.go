@@ -32,13 +32,27 @@ func pruneCommand(p *Process) *cobra.Command {
 		Long: `List the images in the app's ECR repositories that no environment needs. With --apply, check
 again and delete them. Deleting an image cannot be undone.
 
-The command keeps each repository's newest images, those that were pulled lately, and archived
-ones. It also keeps every image that an environment runs, would deploy, has been asked to release,
-or can roll back to. The child manifests, signatures and attestations of those images stay too.
+These images stay, with their child manifests, signatures and attestations:
 
-The command reads every environment in ./holdfast.yaml, each with its own region and profile, and
-every environment that the registry stack has recorded. If it cannot read one of them, it deletes
-nothing. An operator role may delete images only if it has prune: true.`,
+  - each repository's newest, those that were pulled lately, and archived ones
+  - those that an environment or a preview runs, would deploy, or has been asked to release
+  - the proven ones among each service's last 100 requests, which a rollback may need
+  - the fixed images of sidecars and log routers
+
+The command knows of any other user of an image, such as a Lambda function, only by its pulls.
+An image's age counts from its push, and not from its newest tag. Do not release an old image
+while --apply runs, since ECR has no conditional delete.
+
+It reads every environment in ./holdfast.yaml, each with its own region and profile, and every one
+that the registry stack has ever recorded. It also looks for others in all regions of their
+accounts, so CloudTrail may record refusals. It passes over such a region if that does not answer.
+
+It deletes nothing, and exits with 2, if it cannot read an environment or a deploy is under way.
+Once an environment is gone for good, remove it from the config and deploy the registry stack.
+The command then prints how to delete its record.
+
+An operator role reads only its own environment, so give each environment a profile. Only one with
+prune: true, in the registry's account, may delete images. It may delete those of every environment.`,
 		Example: `  holdfast prune
   holdfast prune --keep 10 --apply
   holdfast prune --json | jq '.[].keep[] | [.tags, .why]'`,

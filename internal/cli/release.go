@@ -27,14 +27,13 @@ func releaseCommand(p *Process) *cobra.Command {
 Holdfast checks the image, runs the service's pre-release task if it has one, and rolls the
 image out. If the rollout fails, Holdfast puts the previous image back.
 
-Several services are a set: the release goes out in all of them, or in none. No service rolls
-out until every pre-release task has passed, and if one fails, all go back.
+Several services are a set: the release goes out in all of them, or in none.
 
 A tag is looked up for the service and for each of its released sidecars. To give a sidecar
 another image, name it after the tag, as in --image "c3 proxy=c1".
 
 The exit code is 0 only if this release succeeded. Ctrl-C or --timeout only stops the waiting,
-and the release goes on. The pipeline role has all the permissions that this command needs.`,
+and the release goes on.`,
 		Example: `  holdfast release api --env dev --image v1.4.2
   holdfast release api worker --env dev --image "$GITHUB_SHA"
   holdfast release api web --env dev --image "c3 proxy=c1" --note "keeps the old proxy"

@@ -28,8 +28,7 @@ stay the same. The new tasks read their secrets again, so restart after you chan
 A restart works during a freeze, but not during a release or a stack update. All the named
 services restart at the same time. If one of them cannot restart, none does.
 
-SERVICE covers all of the service's processes. SERVICE/PROCESS covers one. With --json, the
-output is an object for one service, and a list for several.`,
+SERVICE covers all of the service's processes. SERVICE/PROCESS covers one.`,
 		Example: `  holdfast restart api --env prod
   holdfast restart api worker --env prod
   holdfast restart web/mail --env prod`,

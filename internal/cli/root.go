@@ -7,6 +7,8 @@
 // Each verb has a file, all of one shape: a struct for its flags, a function that
 // returns its cobra.Command, and a run method. A verb prints data to stdout and
 // progress to stderr, and returns its error for [Run] to report.
+//
+// The help is also the manual: make generate writes docs/cli.md from it. See reference_test.go.
 package cli
 
 import (
@@ -39,40 +41,8 @@ func Run(ctx context.Context, p Process, args []string) int {
 	p.stdout = &output{to: p.Stdout}
 	p.Stdout = p.stdout
 	p.completing = len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd)
-	root := &cobra.Command{
-		Use:   "holdfast",
-		Short: "Release images to ECS services, separately from their infrastructure",
-		Long: `Holdfast releases images to ECS services, separately from their infrastructure.
-A release changes a service's image. A deploy changes everything else, and keeps the image.
-
-Data goes to stdout, and progress goes to stderr. The exit code is 0 on success. It is 1 if the
-command ran and found a problem, such as a failed release. It is 2 if the command could not run.
-
-Credentials come from the AWS SDK's default chain. If ./holdfast.yaml exists, it gives the app's
-name, and each environment's region and profile.`,
-		Example: `  holdfast release api --env dev --image v1.4.2
-  holdfast promote api --from dev --to prod
-  holdfast rollback api --env prod`,
-		Version:       p.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
 	started := false // until then, an error is cobra's, about the command line
-	for _, group := range groups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, build := range group.verbs {
-			cmd := build(&p)
-			cmd.GroupID = group.title
-			for _, runnable := range append([]*cobra.Command{cmd}, cmd.Commands()...) {
-				run := runnable.RunE
-				runnable.RunE = func(cmd *cobra.Command, args []string) error {
-					started = true
-					return run(cmd, args)
-				}
-			}
-			root.AddCommand(cmd)
-		}
-	}
+	root := rootCommand(&p, func() { started = true })
 	root.SetOut(p.Stdout)
 	refuseUnknownTopics(root)
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
@@ -84,6 +54,43 @@ name, and each environment's region and profile.`,
 		err = usageFailure(err).then("Usage: "+cmd.UseLine(), "For examples, run: "+cmd.CommandPath()+" --help")
 	}
 	return report(p.Stderr, p.stdout.outcome(err))
+}
+
+// rootCommand returns the command with all of its verbs and topics. Each verb calls starting before it runs.
+func rootCommand(p *Process, starting func()) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "holdfast",
+		Short: "Release images to ECS services, separately from their infrastructure",
+		Long: `Holdfast releases images to ECS services, separately from their infrastructure.
+A release changes a service's image. A deploy changes everything else, and keeps the image.
+
+Data goes to stdout, and progress goes to stderr. The command finds services through Parameter
+Store, so most verbs need no holdfast.yaml. Only deploy needs the CDK and Node.js.`,
+		Example: `  holdfast release api --env dev --image v1.4.2
+  holdfast promote api --from dev --to prod
+  holdfast rollback api --env prod
+  source <(holdfast completion bash)`,
+		Version:       p.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, build := range group.verbs {
+			cmd := build(p)
+			cmd.GroupID = group.title
+			for _, runnable := range append([]*cobra.Command{cmd}, cmd.Commands()...) {
+				run := runnable.RunE
+				runnable.RunE = func(cmd *cobra.Command, args []string) error {
+					starting()
+					return run(cmd, args)
+				}
+			}
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(topics()...)
+	return root
 }
 
 // usageFailure keeps the lines in which cobra suggests a verb. It quotes the mistyped one, so they are all its own.

@@ -1,33 +1,46 @@
 package cli
 
 import (
-	"os"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/model/rights"
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
-func TestEveryVerbHasItsRightsAndItsSectionInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/cli.md")
-	if err != nil {
-		t.Fatal(err)
+func TestHelpListsAndPrintsEachTopic(t *testing.T) {
+	help := func(args ...string) string {
+		var out strings.Builder
+		rig.Equal(t, Run(t.Context(), Process{Stdout: &out, Stderr: &out}, append([]string{"help"}, args...)), 0)
+		return out.String()
 	}
-	accounted := []string{"validate", "init", "check"} // they make no call to AWS
-	for _, verb := range rights.All {
-		for _, name := range verb.Names {
-			accounted = append(accounted, strings.Fields(name)[0])
+	for _, topic := range topics() {
+		rig.Contains(t, help(), "holdfast "+topic.Name()+" ")
+		rig.Equal(t, strings.TrimSpace(help(topic.Name())), topic.Long)
+	}
+}
+
+var (
+	exampleCommand = regexp.MustCompile(`holdfast ((?:"[^"]*"|'[^']*'|[^\n|&;<>)])+)`)
+	exampleWord    = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
+)
+
+func TestEveryExampleParses(t *testing.T) {
+	for _, verb := range verbsUnder(wholeCommand()) {
+		found := exampleCommand.FindAllStringSubmatch(verb.Example, -1)
+		if len(found) == 0 {
+			t.Errorf("give %s an example", nameOf(verb))
 		}
-	}
-	for _, group := range groups {
-		for _, build := range group.verbs {
-			name := build(&Process{}).Name()
-			if !slices.Contains(accounted, name) {
-				t.Errorf("declare the IAM actions of %s in internal/model/rights/verbs.go", name)
+		for _, example := range found {
+			root := wholeCommand()
+			for _, cmd := range verbsUnder(root) {
+				cmd.RunE = func(*cobra.Command, []string) error { return nil }
 			}
-			if !strings.Contains(string(manual), "\n### "+name+"\n") {
-				t.Errorf("give %s a section in docs/cli.md", name)
+			root.SetArgs(exampleWord.FindAllString(example[1], -1))
+			if err := root.Execute(); err != nil {
+				t.Errorf("%s: %v", example[0], err)
 			}
 		}
 	}

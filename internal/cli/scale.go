@@ -26,12 +26,14 @@ func scaleCommand(p *Process) *cobra.Command {
 		Use:   "scale " + processArgument + " --env ENV (--count N | [--min N] [--max N] | --reset)",
 		Short: "Set a service's task count or scaling bounds, and keep them",
 		Long: `Set a service's desired count, or the minimum and maximum of its auto scaling. The change takes
-effect at once, even during a release, and replaces no task.
+effect at once, even during a release, and replaces no task. The command does not wait for the tasks.
 
 Releases and deploys keep your numbers until you run scale --reset, or until the time in --for
 has passed. The service then goes back to the count or the bounds in its deployed template.
 
 Scheduled scaling is suspended until then. A scheduled action that was missed does not run later.
+
+The exit code is 1 if ECS refuses the count, or if someone else's numbers have overtaken yours.
 
 SERVICE means the service's main process. SERVICE/PROCESS means another.`,
 		Example: `  holdfast scale api --env prod --min 20 --for 3d --reason "the sale"

@@ -119,14 +119,18 @@ The command reads no value, so it cannot tell whether a JSON secret has a given 
 }
 
 type listedSecret struct {
+	// Name is left out for a registry's credentials.
+	//manual:publish
 	Name      string              `json:"name,omitempty"`
 	Process   string              `json:"process,omitempty"`
 	Container string              `json:"container"`
 	Store     awsname.SecretStore `json:"store"`
 	Secret    string              `json:"secret"`
 	Field     string              `json:"field,omitempty"`
-	FromStore string              `json:"fromStore,omitempty"`
-	Deployed  bool                `json:"deployed"`
+	// FromStore names a database or a cache. Secret is empty if that one's stack does not show it.
+	//manual:publish
+	FromStore string `json:"fromStore,omitempty"`
+	Deployed  bool   `json:"deployed"`
 	secret.Finding
 }
 

@@ -35,10 +35,8 @@ or the name of the parameter or the secret.
 The command reads the value from stdin, and drops one final line break. At a terminal it asks
 for one line, and hides what you type. Running tasks keep the old value until you restart them.
 
-If another environment reads the same parameter or secret, the command refuses, unless you pass
---shared. It names the other services that need a restart.
-
-It refuses a variable that comes from a store. For a new password, raise the store's passwordVersion.`,
+It refuses a secret that another environment reads, unless you pass --shared. It also refuses
+a plain String parameter, one field of a JSON secret, and a variable that comes from a store.`,
 		Example: `  holdfast secret set api DB_URL --env prod --restart
   holdfast secret set api TLS_KEY --env prod < key.pem`,
 		Args: func(_ *cobra.Command, args []string) error {

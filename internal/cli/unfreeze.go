@@ -18,6 +18,7 @@ func unfreezeCommand(p *Process) *cobra.Command {
 		Long: `Lift the freezes of the named services. With no names, lift the environment's freeze.
 
 A service's freeze and the environment's freeze are separate. If both are set, lift both.
+The exit code is 0 even if the other one keeps a service frozen.
 Releases that were rejected during the freeze do not go out by themselves. Release them again.`,
 		Example: `  holdfast unfreeze api --env prod
   holdfast unfreeze --env prod --wait`,

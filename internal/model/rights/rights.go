@@ -1,5 +1,5 @@
 // Package rights is the table of what each verb needs of IAM. Holdfast's roles are made from it, and so
-// are the references in docs/cli.md and docs/security.md.
+// are their references in docs/cli.md.
 //
 // The table is in three files: verbs.go says which actions each verb needs, resources.go what those
 // actions are on, and roles.go which verbs each role covers. After a change, run make generate.
@@ -24,6 +24,12 @@ type Verb struct {
 	Always    []*Right
 	Sometimes []Case
 }
+
+// Common returns what every verb that reads an environment needs beside its own rights.
+func Common() *Verb { return common }
+
+// Roles lists the roles, in the manual's order.
+func Roles() []Role { return []Role{PipelineRole, PreviewRole, ReviewRole, DeployRole, OperatorRole} }
 
 // A Case is a use that needs more rights.
 type Case struct {
