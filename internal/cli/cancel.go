@@ -28,8 +28,7 @@ func cancelCommand(p *Process) *cobra.Command {
 		Long: `Stop a release that is under way or waiting, and wait until the previous image is back.
 
 Unlike a rollback, a cancel stops a running pre-release task. A migration may then be half done.
-A cancel is for one release, and never affects a later one. It works during a freeze.
-If the release is in a set, the whole set is cancelled, and the command waits for all of it.
+If the release is in a set, the whole set is cancelled. A cancel works during a freeze.
 
 The exit code is 0 only if this command ended the release.`,
 		Example: `  holdfast cancel api --env prod

@@ -36,7 +36,6 @@ For a console in a task of its own, use holdfast run --interactive.
 
 SERVICE means the service's main process. SERVICE/PROCESS means another.`,
 		Example: `  holdfast exec api --env prod
-  holdfast exec web/mail --env prod
   holdfast exec api --env prod --task 3f9c01ab -- cat /etc/resolv.conf`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {

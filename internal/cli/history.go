@@ -25,9 +25,8 @@ func historyCommand(p *Process) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history [SERVICE] --env ENV",
 		Short: "List the last releases of an environment, or of one service",
-		Long: `List a service's last 100 finished releases. The one that ended last comes first. Each has its
-result, its image and commit, who asked for it and, if it failed, why. Pass an ID from this list
-to rollback --to or to logs --release.
+		Long: `List a service's last 100 finished releases. The one that ended last comes first. Pass an ID
+from this list to rollback --to or to logs --release.
 
 With no service, list the releases of the whole environment, the newest request first.
 A set is one entry.
@@ -38,7 +37,6 @@ Holdfast cannot read labels in Docker Hub or GHCR, so set annotations of the sam
 In GitHub Actions and GitLab, a release also records the run and who started it. Whoever may push
 or release can forge all of these. Only the caller comes from AWS.`,
 		Example: `  holdfast history --env prod
-  holdfast history api --env prod
   holdfast history api --env prod --json | jq '.[] | select(.state == "failed")'`,
 		Args: func(_ *cobra.Command, names []string) error {
 			if len(names) > 1 {

@@ -41,8 +41,7 @@ func logsCommand(p *Process) *cobra.Command {
 		Long: `Print a service's logs from CloudWatch Logs, oldest first. Control characters are shown as
 escapes. --follow misses an event that arrives more than 10 minutes behind the newest.
 
-SERVICE covers all of the service's processes, and each line then names its process.
-SERVICE/PROCESS covers one.
+SERVICE covers all of the service's processes. SERVICE/PROCESS covers one.
 
 --filter takes a CloudWatch Logs filter pattern, which is case-sensitive:
 
@@ -54,8 +53,7 @@ SERVICE/PROCESS covers one.
   { $.level = "error" }   a field of a JSON event`,
 		Example: `  holdfast logs api --env prod --since 2h
   holdfast logs api --env prod --follow --container proxy
-  holdfast logs api --env prod --filter '?ERROR ?panic'
-  holdfast logs web/mail --env prod
+  holdfast logs web/mail --env prod --filter '?ERROR ?panic'
   holdfast logs api --env prod --release 42
   holdfast logs web --env prod --job report`,
 		Args: oneService,

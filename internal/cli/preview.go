@@ -19,8 +19,7 @@ func previewCommand(p *Process) *cobra.Command {
 		Short: "Open a preview for a pull request, close one, or list them",
 		Long: `Open a preview for a pull request, close one, or list them.
 
-A preview runs in one of the environment's slots, which has a copy of each service under
-previews in holdfast.yaml. It runs with that environment's secrets and data.`,
+A preview runs with its environment's secrets and data.`,
 		Example: `  holdfast preview up pr-42 --env dev --image "$GITHUB_SHA"
   holdfast preview list --env dev
   holdfast preview down pr-42 --env dev`,

@@ -33,8 +33,7 @@ func previewDownCommand(p *Process) *cobra.Command {
 		Short: "Close a preview, and wait until its slot is free",
 		Long: `Close a preview, and wait until its slot is free.
 
-The controller removes the preview's tasks, and forgets its images. It does so even if this command
-is stopped, and in spite of a freeze. It is no error if there is no such preview.
+It works during a freeze. It is no error if there is no such preview.
 
 The exit code is 1 if the slot cannot be freed until a person has acted.`,
 		Example: "  holdfast preview down pr-42 --env dev",

@@ -32,12 +32,11 @@ func promoteCommand(p *Process) *cobra.Command {
 		Use:   "promote (SERVICE... | --all) --from ENV --to ENV",
 		Short: "Release the image that last succeeded in another environment",
 		Long: `Find the image that last succeeded in the --from environment, and release the same digest
-in the --to environment. The release carries the image's tag and commit, and the --from name.
+in the --to environment. Several services go out as a set.
 
-Several services are a set: all go out, or none does. The command refuses a mix in the --from
-environment, as when api and web were both asked for c3 and only api runs it. Services that were
-merely released at different times are no mix. --all leaves out the previews' copies, and any
-service of which no release has succeeded there.
+The command refuses a mix in the --from environment, as when api and web were both asked for c3
+and only api runs it. Services that were merely released at different times are no mix.
+--all leaves out the previews' copies, and any service of which no release has succeeded there.
 
 --profile and --region are for the --to environment. If its promotion setting in holdfast.yaml
 names the --from environment, that setting gives the region and the role for reading it.

@@ -24,10 +24,7 @@ func releaseCommand(p *Process) *cobra.Command {
 		Short: "Release an image to one service or several, and wait for the result",
 		Long: `Release an image to one service or several, and wait for the result. Push the image first.
 
-Holdfast checks the image, runs the service's pre-release task if it has one, and rolls the
-image out. If the rollout fails, Holdfast puts the previous image back.
-
-Several services are a set: the release goes out in all of them, or in none.
+If the rollout fails, the previous image comes back. Several services go out as a set.
 
 A tag is looked up for the service and for each of its released sidecars. To give a sidecar
 another image, name it after the tag, as in --image "c3 proxy=c1".
@@ -36,8 +33,7 @@ The exit code is 0 only if this release succeeded. Ctrl-C or --timeout only stop
 and the release goes on.`,
 		Example: `  holdfast release api --env dev --image v1.4.2
   holdfast release api worker --env dev --image "$GITHUB_SHA"
-  holdfast release api web --env dev --image "c3 proxy=c1" --note "keeps the old proxy"
-  holdfast release api --app shop --env prod --image v1.4.2 --no-wait --json`,
+  holdfast release api web --env dev --image "c3 proxy=c1"`,
 		Args: someServices,
 		RunE: runs(v.run),
 	}

@@ -29,8 +29,7 @@ A restart works during a freeze, but not during a release or a stack update. All
 services restart at the same time. If one of them cannot restart, none does.
 
 SERVICE covers all of the service's processes. SERVICE/PROCESS covers one.`,
-		Example: `  holdfast restart api --env prod
-  holdfast restart api worker --env prod
+		Example: `  holdfast restart api worker --env prod
   holdfast restart web/mail --env prod`,
 		Args: someServices,
 		RunE: runs(v.run),

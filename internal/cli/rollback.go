@@ -31,16 +31,14 @@ func rollbackCommand(p *Process) *cobra.Command {
 		Long: `Go back to the previous image that ran in healthy tasks in this environment.
 
 If a release is under way or waiting, the rollback undoes only that release, and keeps the image
-that still runs. Roll back a second time to go further back. A second rollback never returns to
-the image that the first one moved away from. It also skips one that is gone or no longer fits.
+that still runs. A second rollback goes further back. It skips any image that a rollback has
+moved away from, or has found unusable.
 
 With several services, or --all, it undoes the newest release among them, in just the services
-that it changed. That is a set, or one service's release. Each goes back to the image that it had
-before, and does not wait for the others. If the history shows that one cannot, the command writes
-nothing. If only some have gone back, run it again.
+that it changed. Each goes back to the image that it had before. If the history shows that one
+cannot, the command writes nothing. If only some have gone back, run it again.
 
 A rollback changes only the image. It runs no pre-release task, and it works during a freeze.
-It is rejected if holdfast deploy --image has changed or removed variables since that image last ran.
 To undo a change that was made directly in ECS, use the command that holdfast status prints.`,
 		Example: `  holdfast rollback api --env prod
   holdfast rollback --all --env prod

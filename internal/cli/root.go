@@ -68,7 +68,6 @@ Data goes to stdout, and progress goes to stderr. The command finds services thr
 Store, so most verbs need no holdfast.yaml. Only deploy needs the CDK and Node.js.`,
 		Example: `  holdfast release api --env dev --image v1.4.2
   holdfast promote api --from dev --to prod
-  holdfast rollback api --env prod
   source <(holdfast completion bash)`,
 		Version:       p.Version,
 		SilenceErrors: true,

@@ -29,9 +29,7 @@ func scaleCommand(p *Process) *cobra.Command {
 effect at once, even during a release, and replaces no task. The command does not wait for the tasks.
 
 Releases and deploys keep your numbers until you run scale --reset, or until the time in --for
-has passed. The service then goes back to the count or the bounds in its deployed template.
-
-Scheduled scaling is suspended until then. A scheduled action that was missed does not run later.
+has passed. Scheduled scaling is suspended until then, and a missed action does not run later.
 
 The exit code is 1 if ECS refuses the count, or if someone else's numbers have overtaken yours.
 
