@@ -195,7 +195,7 @@ func markdown(help string) string {
 }
 
 // literal matches commands, flags, the config file, and any word that Markdown would take for markup.
-var literal = regexp.MustCompile(`holdfast [a-z]+( --[a-z-]+)?|--[a-z][a-z-]*\*?|` +
+var literal = regexp.MustCompile(`holdfast (help )?[a-z]+( --[a-z-]+)?|--[a-z][a-z-]*\*?|` +
 	`(\./)?holdfast\.yaml|[^\s(]*[_*<][^\s,.)]*`)
 
 func inline(text string) string { return literal.ReplaceAllString(text, "`$0`") }
