@@ -35,20 +35,14 @@ func deployCommand(p *Process) *cobra.Command {
 		Long: `Deploy infrastructure changes, and keep the running images. Run this in the project's folder.
 
 The command synthesizes the CDK app, prints the plan, and runs cdk deploy on the stacks that
-change. It works from its own copy of the cloud assembly. Releases of those services wait until
-the deploy has ended, and then go out. A new stack gets its protection once it has been created.
-The copies for previews go last, so that the environment's own services never wait for one.
+change. Releases of those services wait until the deploy has ended, and then go out.
+Flags after -- go to cdk deploy, unless they would make it leave the plan.
 
-The command stops if the plan has an unsafe change, or would reset an image or a count. The error
-then says what to pass to --allow. At a terminal, the command asks before it deploys.
-Anywhere else, it needs --yes. If another deploy changes the plan meanwhile, the command prints
-the new plan, and asks again.
+The command stops if the plan has an unsafe change, or would reset an image or a count. At a
+terminal, it asks before it deploys. Anywhere else, it needs --yes.
 
-Use --image when a new image and new settings need each other. Both then arrive in one stack
-update, inside which the pre-release and post-release tasks run with the new settings. If anything
-fails, CloudFormation takes both back, even if this command has been stopped.
-Several images are a set: their stacks are updated at the same time, and all go out or none does.
-
+Use --image when a new image and new settings need each other. Both arrive in one stack update,
+and both go back if it fails. Several images are a set.
 To take both back later, check out the earlier settings, name the earlier image, and add --rollback.`,
 		Example: `  holdfast deploy --env prod
   holdfast deploy --env prod --image api=v42 --yes

@@ -42,14 +42,16 @@ func (s *scope) homeIn(said config.Environment) home {
 	return home{said.Account, cmp.Or(s.region, said.Region), cmp.Or(s.profile, said.Profile)}
 }
 
-// noteOtherAccount says when the credentials are for another account than the environment's. It stops nothing,
-// and leaves credentials that do not work for the verb's own first call to report.
-func (s *scope) noteOtherAccount(ctx context.Context) {
+// refuseOtherAccount fails if the credentials are for another account than the environment's, which may have one of
+// the same name. It leaves credentials that do not work for the verb's own first call to report.
+func (s *scope) refuseOtherAccount(ctx context.Context) error {
 	if s.home.account == "" {
-		return
+		return nil
 	}
 	caller, err := awsclient.Caller(ctx, s.aws, func(o *sts.Options) { o.Retryer = aws.NopRetryer{} })
 	if err == nil && caller.Account != s.home.account {
-		s.note("These credentials are for the account %s, and %s puts %s in %s.", caller.Account, configFile, s.env.Name, s.home.account)
+		return cannot("these credentials are for the account %s, and %s puts %s in %s", caller.Account, configFile, s.env.Name, s.home.account).
+			then("Use credentials for that account, as with --profile, or correct the file.")
 	}
+	return nil
 }

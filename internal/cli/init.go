@@ -26,7 +26,10 @@ func initCommand(p *Process) *cobra.Command {
 		Short: "Create a new infrastructure repository",
 		Long: `Create an infrastructure repository in DIR: a CDK app in Go that uses Holdfast, and a
 holdfast.yaml to edit. The command overwrites no file. Without --checkout, it then runs
-go mod tidy there.`,
+go mod tidy there.
+
+With --checkout, go.mod gets a replace line with the clone's absolute path. Before you share the
+repository, remove that line and require a published version.`,
 		Example: `  holdfast init shop
   holdfast init . --app shop
   holdfast init ../shop --checkout .`,

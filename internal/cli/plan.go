@@ -34,9 +34,8 @@ changes nothing, and creates no change set.
 Run npx cdk synth first, to write the cloud assembly. --env compares that assembly with what is
 deployed. --base compares it with another assembly, and needs no AWS credentials.
 
-The exit code is 1 if the deploy would make an unsafe change, such as replacing an ECS service.
-The plan calls that a danger. The exit code is also 1 if the deploy would reset an image or a
-count. A change that the plan cannot judge is listed as unknown, and leaves the exit code alone.`,
+The exit code is 1 if the plan has a danger, or would reset an image or a count. A change that
+the plan cannot judge is listed as unknown, and leaves the exit code alone.`,
 		Example: `  npx cdk synth --quiet && holdfast plan --env prod
   holdfast plan --base main.out --format markdown`,
 		Args: cobra.NoArgs,

@@ -64,8 +64,7 @@ func (v *promoteVerb) openSource(ctx context.Context, promotion *record.Promotio
 		return err
 	}
 	if v.role == "" {
-		source.noteOtherAccount(ctx)
-		return nil
+		return source.refuseOtherAccount(ctx)
 	}
 	source.use(awsclient.AsRole(source.aws, v.role, "holdfast-promote"))
 	return nil

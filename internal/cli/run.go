@@ -37,21 +37,22 @@ func runCommand(p *Process) *cobra.Command {
 		Short: "Run a command, a scheduled job or a console, in a new task",
 		Long: `Run a command or a scheduled job once, in a new ECS task. The task has the service's running
 image, network, roles, environment variables, secrets and sidecars. The service must have had
-a release, but it does not need running tasks.
+a release, but it does not need running tasks. A freeze does not stop it, and it never uses Spot.
+
+Your words go to the image's entry point, if it has one. They stay in a task definition, so keep
+secrets out of them. A run with --job shows in holdfast jobs, and raises an alert if it fails.
 
 The container's log goes to stdout, or to stderr with --json. The exit code is 0 if the container
 exits with 0, and otherwise 1. Ctrl-C or --timeout only stops the waiting, and the task goes on.
 
-With --interactive, the command runs at your terminal through ECS Exec, and the task stops when
-you leave. The image's entry point does not run, and the command defaults to /bin/sh. Your machine
-needs the AWS CLI and its session-manager-plugin. ECS does not pass on the command's exit code.
+With --interactive, the command runs at your terminal, and defaults to /bin/sh.
+For more, run: holdfast help console
 
 SERVICE means the service's main process or, with --job, the process that has the job.
 SERVICE/PROCESS means another.`,
 		Example: `  holdfast run api --env prod -- bin/backfill --since 2026-01-01
   holdfast run web/mail --env prod --memory 4096 -- sh -c 'bin/export | gzip > /mnt/export.gz'
   holdfast run api --env prod --job report
-  holdfast run api --env prod --interactive -- bin/rails console
   holdfast run api --env prod --interactive -- sh -c 'psql "$DATABASE_URL"'`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			dash := cmd.ArgsLenAtDash()

@@ -77,8 +77,7 @@ func (s *scope) open(ctx context.Context) (err error) {
 	if err := s.connect(ctx, s.locate()); err != nil {
 		return err
 	}
-	s.noteOtherAccount(ctx)
-	return nil
+	return s.refuseOtherAccount(ctx)
 }
 
 // connect finds credentials for a place. It makes no call, unless the profile needs MFA.

@@ -22,21 +22,17 @@ func statusCommand(p *Process) *cobra.Command {
 		Short: "Show which image each service runs, and any problems",
 		Long: `Show which image each service runs, how many tasks it has, and any problems.
 
-With no --env, the output has a column for each environment in ./holdfast.yaml, in the order
-of promotion. One that cannot be read is shown as unknown. With --env, the output is a table of
-the services. Both show the commit of each running image that has a label for it.
-Name a service to see its details, which include its image at four places:
+With no --env, the output has a column for each environment in ./holdfast.yaml. One that cannot be
+read is shown as unknown. Name a service to see its details, and its image at four places:
 
   requested:  the image that was last asked for (the SSM parameter desired-image)
   admitted:   the image that the next deploy will use (the SSM parameter admitted-image)
   deployed:   the image in the CloudFormation stack
   running:    the image that ECS runs
 
-The stores follow: all of them, or those that the named services use.
-
 The exit code is 1 if a service or a store needs a person's attention, if tasks keep stopping, or
-if there is drift. Drift means that ECS runs another image than the stack holds, while nothing is
-under way.
+if there is drift. Drift means that ECS runs another image than the stack holds. Other problems,
+such as a failed job, leave the exit code alone. With no --env, it is 2 if no environment can be read.
 Every process of a service counts, unless you name one as SERVICE/PROCESS.
 
 The copies in free slots are left out. A preview's copy counts for the exit code only if you name

@@ -18,7 +18,7 @@ chain. The file gives a profile and a region only if it is valid, and is for thi
 holdfast deploy passes both to cdk. A plain cdk command takes neither from the file.
 
 If the file gives the environment another account than that of your credentials, the command
-warns and goes on.
+does nothing, and exits with 2.
 
 If a profile has role_arn and mfa_serial, the command asks for the code at the terminal, once for
 each role. It stores the session nowhere. To use one code for many commands, or where there is

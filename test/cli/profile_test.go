@@ -21,13 +21,13 @@ func (w *world) withFile(config string) {
 }
 
 func TestRegionAndProfileComeFromTheFileUnlessSomethingElseSays(t *testing.T) {
-	const status, mismatch = "history api --env dev", "These credentials are for the account 222222222222, and holdfast.yaml puts dev in " + sandbox.Account
+	const status, mismatch = "history api --env dev", "these credentials are for the account 222222222222, and holdfast.yaml puts dev in " + sandbox.Account
 	config := rig.Edit(t, shop, "registry: {", "registry: {account: '"+sandbox.Account+"', ") + "    account: '" + sandbox.Account + "'\n    profile: work\n"
 	w := released(t, "v1")
 	w.withFile(config)
 	rig.Equal(t, w.holdfast(0, status).Stderr, "")
 	rig.Contains(t, w.holdfast(2, status+" --region eu-west-1").Stderr, "in eu-west-1")
-	rig.Contains(t, w.holdfast(2, status+" --profile other").Stderr, mismatch, "in us-east-1")
+	rig.Contains(t, w.holdfast(2, status+" --profile other").Stderr, mismatch)
 	for _, name := range []string{"AWS_PROFILE", "AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_FULL_URI"} {
 		w.variables = map[string]string{name: "set"}
 		rig.Contains(t, w.holdfast(2, status).Stderr, mismatch)
@@ -68,4 +68,14 @@ func TestDeployHandsTheFilesProfileToCDK(t *testing.T) {
 		return strings.HasPrefix(variable, "CDK_") && strings.HasSuffix(variable, "=")
 	}
 	rig.Equal(t, slices.DeleteFunc(d.cdk.Env(), removes), []string{"AWS_REGION=us-east-1"})
+}
+
+func TestEnvironmentOfTheSameNameInAnotherAccountIsLeftAlone(t *testing.T) {
+	w := released(t, "v1")
+	w.besideConfig(rig.Edit(t, shop, "registry: {", "registry: {account: '222222222222', ") + "    account: '222222222222'\n")
+	for _, line := range []string{"release api --image v2", "rollback api", "scale api --count 0", "freeze --reason sale", "status"} {
+		rig.Equal(t, w.callsOf(func() {
+			rig.Contains(t, w.holdfast(2, line+" --env dev").Stderr, sandbox.Account, "222222222222", "--profile")
+		}), "sts:GetCallerIdentity")
+	}
 }

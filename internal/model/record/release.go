@@ -46,7 +46,9 @@ type Request struct {
 
 // A Pairing is what a request says of the settings that go with its image.
 type Pairing struct {
-	// Template is the [TemplateDigest] of a Deploy's template, and Commit is that of the infrastructure's repository.
+	// Template is a digest of the template, for a release that came with a deploy. Commit is then that of the
+	// infrastructure's repository.
+	//manual:publish
 	Template string `json:"template,omitempty"`
 	Commit   string `json:"commit,omitempty"`
 	// Back makes a Deploy a rollback of both the image and its settings.
@@ -166,10 +168,13 @@ func (id ID) After(other ID) bool {
 
 // A Release is a request and what became of it.
 type Release struct {
+	// Format is for Holdfast's own use.
+	//manual:publish
 	Format int `json:"format,omitempty"`
 	ID
 	State State `json:"state,omitempty"`
 	// Image is repository@digest, with the digests of any released sidecars, once the request has been checked.
+	//manual:publish
 	Image string `json:"image"`
 	// Reason says why it ended as it did, or what it waits for.
 	Reason      string    `json:"reason,omitempty"`

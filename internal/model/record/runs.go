@@ -31,6 +31,7 @@ type Run struct {
 	// ByHand marks a run that the schedule did not start.
 	ByHand bool `json:"byHand,omitempty"`
 	// Unreported is set until the alerts topic has been told of a run that went wrong.
+	//manual:publish
 	Unreported bool `json:"untold,omitempty"`
 }
 

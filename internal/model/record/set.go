@@ -16,6 +16,7 @@ type Set struct {
 	Services Names  `json:"services,omitempty"`
 	// Key is a digest of both, by which the members find each other. The controller works it out. A status
 	// that is short of room keeps only this, and the request still has the rest.
+	//manual:publish
 	Key string `json:"key,omitempty"`
 }
 

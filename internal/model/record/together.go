@@ -14,7 +14,8 @@ type Settings struct {
 	Added   Names `json:"added,omitempty"`
 	Changed Names `json:"changed,omitempty"`
 	Removed Names `json:"removed,omitempty"`
-	// Before has a digest of each changed one's earlier value, end to end, by which to tell that it is back.
+	// Before has a digest of the earlier value of each variable in Changed, end to end, by which to tell that it is back.
+	//manual:publish
 	Before string `json:"before,omitempty"`
 }
 
@@ -74,10 +75,13 @@ func needsOf(present, changed Names, digests string) map[string]string {
 
 // A Mismatch is how a service's variables differ from those that an image came with. The zero value is none.
 type Mismatch struct {
+	// Lacks and Changed name variables. A list that was too long ends in a name with "…".
+	//manual:publish
 	Lacks   Names  `json:"lacks,omitempty"`
 	Changed Names  `json:"changed,omitempty"`
 	Before  string `json:"before,omitempty"` // as in Settings
-	// Release is the first that took any of them away. Commit and Back are its deploy's. All are zero for a promotion.
+	// Release is the first that took any of them away. Commit and Back are its deploy's. A promotion has none of the three.
+	//manual:publish
 	Release int64  `json:"release,omitempty"`
 	Commit  string `json:"commit,omitempty"`
 	Back    bool   `json:"rollback,omitempty"`

@@ -11,6 +11,8 @@ import (
 
 // InForce is the freeze that stops a service's releases.
 type InForce struct {
+	// Scope is "service" or "environment".
+	//manual:publish
 	Scope  string    `json:"scope"`
 	By     string    `json:"by,omitempty"`
 	Reason string    `json:"reason,omitempty"`

@@ -19,7 +19,8 @@ type Release struct {
 // An Entry is a set, or a release that is in none.
 type Entry struct {
 	RequestedAt time.Time `json:"requestedAt"`
-	// State is that of its Lead.
+	// State is that of a member that has not ended, or else of the one at fault.
+	//manual:publish
 	State    record.State `json:"state"`
 	Set      record.Set   `json:"set,omitzero"`
 	Releases []Release    `json:"releases"`

@@ -8,6 +8,8 @@ import (
 // the first process, and the worst state of them all.
 type Result struct {
 	Service string `json:"service"`
+	// Outcome is the first process's, except that State and Reason cover all that were restarted.
+	//manual:publish
 	Outcome
 	// Processes holds those beside the main one.
 	Processes []Outcome `json:"processes,omitempty"`

@@ -27,6 +27,7 @@ type Process struct {
 	// Unknown says what could not be read for want of a right.
 	Unknown string `json:"unknown,omitempty"`
 	// Keep is the command that makes a drifted image the released one, and Undo the one that removes it.
+	//manual:publish
 	Keep string `json:"keep,omitempty"`
 	Undo string `json:"undo,omitempty"`
 

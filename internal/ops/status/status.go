@@ -33,8 +33,10 @@ type Service struct {
 	Admitted  string         `json:"admitted"`
 	Deployed  string         `json:"deployed"`
 	// Images describes each image that is named by its digest here.
+	//manual:publish
 	Images map[string]Origin `json:"images,omitempty"`
 	// Process is the main one, except that Drift, Crashing and Unknown speak for all that were asked about.
+	//manual:publish
 	Process
 	Processes []Process `json:"processes,omitempty"`
 	// Asked holds the processes that were asked about, the main one first.

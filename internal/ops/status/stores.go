@@ -16,10 +16,12 @@ import (
 
 // A Store is what status says of a database, a cache, a queue or a bucket.
 type Store struct {
-	Name        string `json:"store"`
-	Kind        string `json:"kind,omitempty"`
-	ID          string `json:"id,omitempty"`
-	Stack       string `json:"stack"`
+	Name  string `json:"store"`
+	Kind  string `json:"kind,omitempty"`
+	ID    string `json:"id,omitempty"`
+	Stack string `json:"stack"`
+	// StackStatus and Unknown are both empty for a store that is not deployed.
+	//manual:publish
 	StackStatus string `json:"stackStatus,omitempty"`
 	// Busy is set while an operation is under way in its stack.
 	Busy      bool   `json:"busy,omitempty"`

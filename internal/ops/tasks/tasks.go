@@ -47,6 +47,7 @@ type Task struct {
 	Container string `json:"container"`
 	ExitCode  *int32 `json:"exitCode,omitempty"`
 	// Cause is why it stops, in a few plain words, and Reason the same in ECS's.
+	//manual:publish
 	Cause  string `json:"cause,omitempty"`
 	Reason string `json:"reason,omitempty"`
 

@@ -14,7 +14,8 @@ import (
 type Copy struct {
 	record.Copy
 	Stack string `json:"stack"`
-	// Verdict is Created, Changed, Removed or Untouched.
+	// A copy's Verdict is created, changed, removed or untouched.
+	//manual:publish
 	Verdict Verdict `json:"verdict"`
 	// Preview names the one that runs in it, if any does.
 	Preview string `json:"preview,omitempty"`
