@@ -18,6 +18,7 @@ type checkVerb struct {
 type checkedFile struct {
 	File string `json:"file"`
 	template.Report
+	onlyTasks bool
 }
 
 func checkCommand(p *Process) *cobra.Command {
@@ -50,7 +51,7 @@ func (v *checkVerb) run(_ context.Context, paths []string) error {
 			continue
 		}
 		report := t.Check()
-		files, hazards = append(files, checkedFile{path, report}), hazards+len(report.Hazards)
+		files, hazards = append(files, checkedFile{path, report, t.HasOnlyTasks()}), hazards+len(report.Hazards)
 	}
 	if err := errors.Join(show(v.Process, v.json, files, v.render), unread); err != nil {
 		return err
@@ -65,7 +66,13 @@ func (v *checkVerb) render(files []checkedFile) {
 	for _, file := range files {
 		v.list(file.File, "hazard", file.Hazards)
 		v.list(file.File, "advice", file.Advice)
-		if len(file.Hazards) == 0 {
+		switch {
+		case len(file.Hazards) > 0:
+		case file.onlyTasks:
+			v.say("%s: no verdict, since the file has no service", file.File)
+		case file.IsPartial():
+			v.say("%s: no hazards in what the file shows; the advice names what it leaves open", file.File)
+		default:
 			v.say("%s: no hazards", file.File)
 		}
 	}

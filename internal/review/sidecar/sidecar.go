@@ -2,7 +2,7 @@
 //
 // ECS has no such notion, yet only the main container's image belongs to a release
 // pipeline. Checking a template and importing a task definition both have to guess,
-// and should guess alike.
+// by the same signs.
 package sidecar
 
 import (
@@ -25,6 +25,10 @@ type Container struct {
 	CPU, Memory int      // its own, or 0
 	VolumesFrom []string // the containers whose files it mounts
 	Needs       []string // the containers that it waits for or links to
+
+	// Only [Candidates] reads these.
+	Supplied       bool // its image's version comes from outside the file
+	ImageIsDefault bool // Image is no more than a parameter's default
 }
 
 var (
@@ -82,18 +86,21 @@ func (g group) has(matches func(Container) bool) bool {
 
 // Main returns the indexes of the containers that may be the main one. There are
 // several if nothing tells them apart, or if the signs disagree.
-func Main(containers []Container) []int {
-	var g group
+func Main(containers []Container) []int { return essentials(containers).weigh().indexesIn(containers) }
+
+// essentials sets aside the containers whose kind or image shows them to be sidecars.
+func essentials(containers []Container) (g group) {
 	for i := range containers {
 		g = append(g, &containers[i])
 	}
-	g = g.without(func(c Container) bool { return c.LogRouter }).
+	return g.without(func(c Container) bool { return c.LogRouter }).
 		without(func(c Container) bool { return c.Optional }).
 		without(Container.isMesh).
 		without(func(c Container) bool { return stockHelper.MatchString(c.Image) }).
-		without(func(c Container) bool { return stockProxy.MatchString(c.Image) }).
-		weigh()
-	var indexes []int
+		without(func(c Container) bool { return stockProxy.MatchString(c.Image) })
+}
+
+func (g group) indexesIn(containers []Container) (indexes []int) {
 	for i := range containers {
 		if slices.Contains(g, &containers[i]) {
 			indexes = append(indexes, i)

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-func (t Template) adviseOn(service *Value) []Finding {
+func (t Template) adviseOn(service *Value, uses []use) []Finding {
 	var advice []Finding
 	properties, f := service.Get("Properties"), t.within(service)
 	is := func(want string, keys ...string) bool {
@@ -27,7 +27,7 @@ func (t Template) adviseOn(service *Value) []Finding {
 		})
 	}
 	task := properties.Get("TaskDefinition")
-	if task != nil && !slices.ContainsFunc(t.Resources(TaskDefinitionType), func(d *Value) bool { return RefersTo(task, d.Key) }) {
+	if task != nil && !slices.ContainsFunc(uses, func(u use) bool { return u.runner == service && !u.loose }) {
 		advice = append(advice, Finding{
 			notFollowed, task.Line, service.Key,
 			"the service's task definition is not in this file, and a deploy that changes the service goes back to the revision named here",
@@ -37,9 +37,27 @@ func (t Template) adviseOn(service *Value) []Finding {
 	return advice
 }
 
+// unused turns what would be a hazard into advice, for a task definition that no service in the template runs.
+func unused(task *Value, f Finding) Finding {
+	if f.Resource != task.Key {
+		f.Why = "for " + task.Key + ", " + f.Why
+	}
+	return Finding{
+		unusedTask, f.Line, f.Resource,
+		"no service in this file runs the task definition. If one elsewhere does, this is a hazard: " + f.Why,
+		"none for a one-off or scheduled task; for a service, " + f.Fix,
+	}
+}
+
 // unseen names the parts of a stack that the rules cannot look into, so that silence is not taken for safety.
 func (t Template) unseen() []Finding {
 	var advice []Finding
+	if t.HasOnlyTasks() {
+		advice = append(advice, Finding{
+			notFollowed, t.Get("Resources").Line, "", "the file has task definitions and no service",
+			"if a service runs one of them, check that service's template too",
+		})
+	}
 	for _, r := range t.Get("Resources").All() {
 		switch kind := r.Get("Type").String(); kind {
 		case "AWS::CloudFormation::Stack", "AWS::Serverless::Application":

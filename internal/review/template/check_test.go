@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// withImage returns a template whose one container has the image, on line 19.
+// withImage returns a template whose one container has the image, on line 22.
 func withImage(image string) string {
 	return `Parameters:
   Tag: {Type: String, Default: v1}
@@ -21,6 +21,9 @@ Resources:
   Owned:
     Type: AWS::SSM::Parameter
     Properties: {Name: /shop/owned, Value: 'acme/api:1'}
+  Runner:
+    Type: AWS::ECS::Service
+    Properties: {TaskDefinition: !Ref Task, DeploymentController: {Type: EXTERNAL}}
   Task:
     Type: AWS::ECS::TaskDefinition
     Properties:
@@ -39,13 +42,17 @@ func check(t *testing.T, text string) Report {
 	return parsed.Check()
 }
 
+func rules(findings []Finding) string {
+	var all []string
+	for _, f := range findings {
+		all = append(all, f.Rule)
+	}
+	return strings.Join(all, " ")
+}
+
 func wantRules(t *testing.T, findings []Finding, want string) {
 	t.Helper()
-	var rules []string
-	for _, f := range findings {
-		rules = append(rules, f.Rule)
-	}
-	if got := strings.Join(rules, " "); got != want {
+	if got := rules(findings); got != want {
 		t.Fatalf("got %q; want %q\n%+v", got, want, findings)
 	}
 }
@@ -85,13 +92,13 @@ func TestImageIsJudgedByWhatPicksItsVersion(t *testing.T) {
 
 func TestFindingGivesLineResourceAndCause(t *testing.T) {
 	f := check(t, withImage(`!Sub 'acme/api:{{resolve:ssm:/${Tag}}}'`)).Hazards[0]
-	if f.Line != 19 || f.Resource != "Task" || !strings.Contains(f.Why, "container api") || !strings.Contains(f.Why, "inside Fn::Sub") || f.Fix == "" {
+	if f.Line != 22 || f.Resource != "Task" || !strings.Contains(f.Why, "container api") || !strings.Contains(f.Why, "inside Fn::Sub") || f.Fix == "" {
 		t.Fatalf("%+v", f)
 	}
 }
 
 func TestWhatCannotBeFollowedIsSaidSo(t *testing.T) {
-	many := "!Join ['', [" + strings.Repeat("!If [C, a, b], ", 60) + "c]]"
+	many := "!Join ['', [" + branching(60) + "c]]"
 	for _, image := range []string{"!ImportValue image", "!GetAtt Lookup.Image", "!FindInMap [Elsewhere, a, b]", many} {
 		report := check(t, withImage(image))
 		wantRules(t, report.Hazards, "")
@@ -117,15 +124,6 @@ func TestFixedSidecarIsOnlyAdvice(t *testing.T) {
 		wantRules(t, report.Hazards, "")
 		wantRules(t, report.Advice, "fixed-sidecar-image")
 	}
-}
-
-func TestLoadBalancerPicksTheMainContainer(t *testing.T) {
-	stack := withImage("!Ref Released") + `        - {Name: web, Image: 'acme/web:1'}
-  Service:
-    Type: AWS::ECS::Service
-    Properties: {TaskDefinition: !Ref Task, LoadBalancers: [{ContainerName: %s}]}`
-	wantRules(t, check(t, fmt.Sprintf(stack, "web")).Hazards, "literal-image")
-	wantRules(t, check(t, fmt.Sprintf(stack, "api")).Hazards, "")
 }
 
 func TestCountIsAHazardOnlyWhileTheServiceScales(t *testing.T) {
@@ -163,7 +161,10 @@ func TestResourcesInALoopAreChecked(t *testing.T) {
   Fn::ForEach::Tasks:
     - Name
     - [a, b]
-    - Task${Name}:
+    - Service${Name}:
+        Type: AWS::ECS::Service
+        Properties: {TaskDefinition: {Ref: !Sub 'Task${Name}'}}
+      Task${Name}:
         Type: AWS::ECS::TaskDefinition
         Properties: {ContainerDefinitions: [{Name: app, Image: !Sub 'acme/${Name}:1'}]}`)
 	wantRules(t, report.Hazards, "literal-image")

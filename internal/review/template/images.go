@@ -2,7 +2,6 @@ package template
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,72 +11,82 @@ const (
 	// languageExtensions resolves parameters when the template is processed, and not again.
 	languageExtensions = "AWS::LanguageExtensions"
 	notFollowed        = "not-followed"
+	unusedTask         = "unused-task-definition"
 )
 
-var dynamicReference = regexp.MustCompile(`\{\{resolve:ssm(?:-secure)?:(.*?)(?::\d+)?\}\}([^}]|$)`)
-
-// version returns the pieces of an image that pick which one runs: those after the
-// last slash, colon or @ that the template itself writes.
-func (r reading) version() reading {
-	for i, p := range slices.Backward(r) {
-		if p.origin == fromText && strings.ContainsAny(p.text, "/:@") {
-			return r[i:]
-		}
-	}
-	return r
-}
-
-func (r reading) first(o origin) (piece, bool) {
-	if i := slices.IndexFunc(r, func(p piece) bool { return p.origin == o }); i >= 0 {
-		return r[i], true
-	}
-	return piece{}, false
-}
-
-// imageFindings judges each way in which a container's image can turn out.
-func (t Template) imageFindings(task, container *Value) []Finding {
+// imageFindings judges each way in which a container's image can turn out. It gives one finding for each rule.
+func (t Template) imageFindings(task, container *Value, images []reading) []Finding {
 	var findings []Finding
-	for _, r := range t.readings(container.Get("Image"), task) {
-		if f, found := t.judgeImage(task, container, r); found && !slices.ContainsFunc(findings, func(g Finding) bool { return g.Rule == f.Rule }) {
+	for _, r := range images {
+		f, found := t.judgeImage(task, container, r)
+		if found && !slices.ContainsFunc(findings, func(g Finding) bool { return g.Rule == f.Rule }) {
 			findings = append(findings, f)
 		}
 	}
 	return findings
 }
 
+// judgeImage finds the gravest fault in the pieces that pick the version. One that is read rightly excuses no other.
 func (t Template) judgeImage(task, container *Value, r reading) (Finding, bool) {
+	const putsBack = ", so a deploy that changes the service puts %s, whatever a pipeline has shipped since"
 	image, version := container.Get("Image"), r.version()
 	finding := func(rule, why, fix string) (Finding, bool) {
 		return Finding{rule, image.Line, task.Key, "the image of container " + t.nameOf(container) + " " + why, fix}, true
 	}
-	if m := dynamicReference.FindStringSubmatch(r.String()); m != nil {
-		if owner := t.ownerOf(m[1]); owner != nil {
-			return ownedParameter(owner, m[1]), true
+	if p, ok := version.first(fromDynamic); ok {
+		if owner := t.ownerOf(p.name); owner != nil {
+			return ownedParameter(owner, p.name), true
 		}
-		if function, _ := image.Function(); len(r) > 1 {
-			return finding("dynamic-reference-image", "comes through {{resolve:ssm}} inside "+function+`, where a new value gives "No changes" and then ships with some later, unrelated update`, readFromSSM)
-		}
-		return finding("dynamic-reference-image", "comes through {{resolve:ssm}}, so the stack does not record which image it deployed, and an update may or may not pick up a new one", readFromSSM)
+		return finding("dynamic-reference-image", whyNotDynamic(image, p), readFromSSM)
 	}
 	if p, ok := version.first(fromOwnedParameter); ok {
 		owner := t.Get("Resources", p.name)
 		return ownedParameter(owner, t.nameOf(owner.Get("Properties"))), true
 	}
-	if p, ok := version.first(fromSSM); ok {
-		return t.judgeSSMImage(task, t.Get("Parameters", p.name))
+	_, released := version.first(fromSSM)
+	for _, p := range version {
+		// Beside a released version, one of a few fixed values names a variant, such as the environment's.
+		variant := released && t.Get("Parameters", p.name, "AllowedValues") != nil
+		if p.origin == fromPlainParameter && !variant {
+			return finding("plain-parameter-image",
+				"comes from the plain parameter "+p.name+fmt.Sprintf(putsBack, "back the value last given to the stack"), readFromSSM)
+		}
 	}
-	if p, ok := version.first(fromPlainParameter); ok {
-		return finding("plain-parameter-image", "comes from the plain parameter "+p.name+", so a deploy that changes the service puts back the value last given to the stack, whatever a pipeline has shipped since", readFromSSM)
+	for _, p := range version {
+		if f, found := t.judgeSSMImage(task, p); found {
+			return f, true
+		}
 	}
 	if p, ok := version.first(fromUnknown); ok {
-		return finding(notFollowed, "comes from "+p.name+", which cannot be judged from this file", "make sure that it always gives the image that was last released")
+		return finding(notFollowed, "comes from "+p.name+", which cannot be judged from this file",
+			"make sure that it always gives the image that was last released")
 	}
-	return finding("literal-image", fmt.Sprintf("is written in the template (%s), so a deploy that changes the service puts it back, whatever a pipeline has shipped since", r), readFromSSM)
+	if released {
+		return Finding{}, false
+	}
+	why := "is written in the template (%s)"
+	if slices.ContainsFunc(r, piece.isOutside) {
+		why = "has its version written in the template (%s)"
+	}
+	return finding("literal-image", fmt.Sprintf(why+putsBack, r, "it back"), readFromSSM)
 }
 
-// judgeSSMImage finds what undoes an image that is read in the right way.
-func (t Template) judgeSSMImage(task, parameter *Value) (Finding, bool) {
-	name := parameter.Get("Default").String()
+func whyNotDynamic(image *Value, reference piece) string {
+	service, _, _ := strings.Cut(strings.TrimPrefix(reference.text, "{{resolve:"), ":")
+	through := "comes through {{resolve:" + service + "}}"
+	if function, _ := image.Function(); function == "Fn::Sub" || function == "Fn::Join" {
+		return through + " inside " + function +
+			`, where a new value gives "No changes" and then ships with some later, unrelated update`
+	}
+	return through + ", so the stack does not record which image it deployed, and an update may or may not pick up a new one"
+}
+
+// judgeSSMImage finds what undoes a piece that is read in the right way.
+func (t Template) judgeSSMImage(task *Value, p piece) (Finding, bool) {
+	if p.origin != fromSSM {
+		return Finding{}, false
+	}
+	name := t.Get("Parameters", p.name, "Default").String()
 	if owner := t.ownerOf(name); owner != nil {
 		return ownedParameter(owner, name), true
 	}

@@ -6,67 +6,29 @@ import (
 	"strings"
 )
 
-// An origin is where a piece of a value comes from.
-type origin int
-
-const (
-	fromText           origin = iota // the template's own words, or a mapping's
-	fromStack                        // a pseudo parameter or a resource
-	fromPlainParameter               // whoever deploys
-	fromSSM                          // an SSM-typed parameter
-	fromOwnedParameter               // the Value of an AWS::SSM::Parameter resource
-	fromUnknown                      // an import, a macro, or more branches than are followed
-)
-
-// A piece is a run of a value with one origin.
-type piece struct {
-	origin origin
-	text   string // a default, or ${name}, stands in for what is known only at deploy time
-	name   string // of the parameter, resource or function
-}
-
-// A reading is one way in which a value can turn out.
-type reading []piece
-
-func (r reading) String() string {
-	var text strings.Builder
-	for _, p := range r {
-		text.WriteString(p.text)
-	}
-	return text.String()
-}
-
-// cost is the number of steps that building a reading counts as, so that long ones run out sooner.
-func (r reading) cost() int {
-	size := 0
-	for _, p := range r {
-		size += 16 + len(p.text)
-	}
-	return 1 + size/256
-}
-
 // Bounds on following one value, since branches multiply.
 const (
 	maxReadings = 256
 	maxSteps    = 20_000
+	tooMany     = "more branches than Holdfast follows"
 )
 
 // A follower works out the readings of one value.
 type follower struct {
 	Template
-	knownTrue []string // conditions
-	steps     int
+	known []choice
+	steps int
+}
+
+// An outcome is a reading, and the choices that lead to it.
+type outcome struct {
+	reading reading
+	choices []choice
 }
 
 // readings returns the ways in which a value can turn out in the given resources,
 // whose conditions settle some branches. An absent value has none.
-func (t Template) readings(v *Value, within ...*Value) []reading {
-	f := t.within(within...)
-	if found := f.follow(v); f.steps <= maxSteps {
-		return found
-	}
-	return standIn(fromUnknown, "more branches than Holdfast follows")
-}
+func (t Template) readings(v *Value, within ...*Value) []reading { return t.within(within...).read(v) }
 
 // spellings is readings as text.
 func (t Template) spellings(v *Value, within ...*Value) []string {
@@ -81,92 +43,82 @@ func (t Template) within(resources ...*Value) *follower {
 	f := &follower{Template: t}
 	for _, r := range resources {
 		if condition := r.Get("Condition").String(); condition != "" {
-			f.knownTrue = append(f.knownTrue, condition)
+			f.known = append(f.known, choice{condition, true})
 		}
 	}
 	return f
 }
 
-func standIn(o origin, name string) []reading { return []reading{{{o, "${" + name + "}", name}}} }
+func (f *follower) read(v *Value) (readings []reading) {
+	f.steps = 0
+	found := f.follow(v)
+	if f.steps > maxSteps {
+		found = standIn(fromUnknown, tooMany)
+	}
+	for _, o := range found {
+		readings = append(readings, o.reading.tidy())
+	}
+	return readings
+}
 
-func literally(text string) []reading { return []reading{{{text: text}}} }
+func just(pieces ...piece) []outcome { return []outcome{{reading: pieces}} }
 
-func (f *follower) follow(v *Value) []reading {
-	var found []reading
-	for _, branch := range f.branches(v) {
+func standIn(o origin, name string) []outcome {
+	return just(piece{origin: o, text: "${" + name + "}", name: name})
+}
+
+func (f *follower) follow(v *Value) []outcome { return f.joined(v, piece{origin: fromList}) }
+
+// joined follows a value, with a gap between the items if it is a list.
+func (f *follower) joined(v *Value, gap piece) (found []outcome) {
+	for _, branch := range f.forks(v) {
 		if f.steps++; f.steps > maxSteps {
 			return nil
 		}
-		found = append(found, f.call(branch)...)
+		if branch.value != nil {
+			found = append(found, f.concat([]outcome{{choices: branch.choices}}, f.call(branch.value, gap))...)
+		}
 	}
 	return found
 }
 
-func (f *follower) call(v *Value) []reading {
+func (f *follower) call(v *Value, gap piece) []outcome {
 	switch function, arg := v.Function(); {
 	case v.Kind == Scalar:
-		return literally(v.Text)
+		return just(piece{text: v.Text})
+	case v.Kind == List:
+		return f.list(v, gap)
 	case function == "Ref", function == "Fn::GetAtt":
 		return f.named(strings.Join(arg.Strings(), "."))
-	case function == "Fn::Sub":
+	case function == "Fn::Sub" && arg.Text+arg.At(0).String() != "":
 		return f.substitute(arg.Text+arg.At(0).String(), arg.At(1))
 	case function == "Fn::Join":
-		return f.join(arg.At(0).String(), arg.At(1))
+		return f.joined(arg.At(1), piece{text: arg.At(0).String()})
 	case function == "Fn::FindInMap":
-		return f.lookUp(arg)
+		return f.lookUp(arg, gap)
 	case function == "Fn::Select":
-		return f.choose(arg.At(0), arg.At(1))
+		return f.choose(arg.At(0), arg.At(1), gap)
 	case function == "Fn::Split":
-		return f.follow(arg.At(1))
+		found := f.follow(arg.At(1))
+		for i, o := range found {
+			found[i].reading = o.reading.split(arg.At(0).String(), gap)
+		}
+		return found
 	case function != "":
 		return standIn(fromUnknown, function+" "+arg.Compact())
 	}
 	return standIn(fromUnknown, "a value that is not text")
 }
 
-// branches returns what v can be once each Fn::If around it is decided.
-func (f *follower) branches(v *Value) []*Value {
-	switch function, arg := v.Function(); {
-	case v == nil, function == "Ref" && arg.Text == "AWS::NoValue":
-		return nil
-	case function != "Fn::If":
-		return []*Value{v}
-	case slices.ContainsFunc(f.knownTrue, func(c string) bool { return f.implies(c, arg.At(0).String()) }):
-		return f.branches(arg.At(1))
-	case slices.ContainsFunc(f.knownTrue, func(c string) bool { return f.excludes(c, arg.At(0).String()) }):
-		return f.branches(arg.At(2))
-	default:
-		return append(f.branches(arg.At(1)), f.branches(arg.At(2))...)
-	}
-}
-
-// at is Get through every branch on the way. It gives a list's items in place of the list.
-func (f *follower) at(v *Value, keys ...string) []*Value {
-	var found []*Value
-	for _, branch := range f.branches(v) {
-		switch {
-		case branch.Kind == List:
-			for _, item := range branch.Children {
-				found = append(found, f.at(item, keys...)...)
-			}
-		case len(keys) == 0:
-			found = append(found, branch)
-		default:
-			found = append(found, f.at(branch.Get(keys[0]), keys[1:]...)...)
-		}
-	}
-	return found
-}
-
 // named reads what Ref, Fn::GetAtt or a variable of Fn::Sub names.
-func (f *follower) named(name string) []reading {
+func (f *follower) named(name string) []outcome {
 	id, attribute, _ := strings.Cut(name, ".")
 	parameter, resource := f.Get("Parameters", name), f.Get("Resources", id)
 	switch kind := resource.Get("Type").String(); {
 	case ReadsSSM(parameter):
 		return standIn(fromSSM, name)
 	case parameter.Get("Default").String() != "":
-		return []reading{{{fromPlainParameter, parameter.Get("Default").Text, name}}}
+		return just(piece{origin: fromPlainParameter, text: parameter.Get("Default").Text, name: name})
 	case parameter != nil:
 		return standIn(fromPlainParameter, name)
 	case kind == ParameterType && attribute == "Value":
@@ -177,56 +129,79 @@ func (f *follower) named(name string) []reading {
 	return standIn(fromUnknown, name)
 }
 
-func (f *follower) substitute(text string, variables *Value) []reading {
-	found, done := []reading{nil}, 0
+func (f *follower) substitute(text string, variables *Value) []outcome {
+	found, done := just(), 0
 	for _, m := range subVariable.FindAllStringSubmatchIndex(text, maxSteps) {
 		name := strings.TrimSpace(text[m[2]:m[3]])
 		value := f.named(name)
 		if own := variables.Get(name); own != nil {
 			value = f.follow(own)
 		}
-		found, done = f.concat(f.concat(found, literally(text[done:m[0]])), value), m[1]
+		found, done = f.concat(f.concat(found, just(piece{text: text[done:m[0]]})), value), m[1]
 	}
-	return f.concat(found, literally(text[done:]))
+	return f.concat(found, just(piece{text: text[done:]}))
 }
 
-func (f *follower) join(separator string, lists *Value) []reading {
-	var all []reading
-	for _, list := range f.branches(lists) {
-		if list.Kind != List {
-			all = append(all, f.follow(list)...)
-			continue
-		}
-		found, between := []reading{nil}, ""
-		for _, item := range list.Children {
-			if value := f.follow(item); len(value) > 0 {
-				found, between = f.concat(f.concat(found, literally(between)), value), separator
+// list puts a gap before each item that is there, and then takes the first gap away.
+func (f *follower) list(v *Value, gap piece) []outcome {
+	found := just()
+	for _, item := range v.Children {
+		ways := f.concat(just(gap), f.follow(item))
+		for _, branch := range f.forks(item) {
+			if branch.value == nil {
+				ways = append(ways, outcome{choices: branch.choices})
 			}
 		}
-		all = append(all, found...)
+		found = f.concat(found, ways)
 	}
-	return all
-}
-
-func (f *follower) concat(heads, tails []reading) []reading {
-	if len(heads)*len(tails) > maxReadings {
-		f.steps = maxSteps + 1
-	}
-	var found []reading
-	for _, head := range heads {
-		for _, tail := range tails {
-			whole := slices.Concat(head, tail)
-			if f.steps += whole.cost(); f.steps > maxSteps {
-				return nil
-			}
-			found = append(found, whole)
+	for i, o := range found {
+		if len(o.reading) > 0 && o.reading[0] == gap {
+			found[i].reading = o.reading[1:]
 		}
 	}
 	return found
 }
 
+func (f *follower) concat(heads, tails []outcome) (found []outcome) {
+	if len(heads) > 1 && len(heads)*len(tails) > maxReadings {
+		heads = endings(heads, maxReadings/len(tails))
+	}
+	for _, head := range heads {
+		for _, tail := range tails {
+			whole := outcome{slices.Concat(head.reading, tail.reading), slices.Clone(head.choices)}
+			for _, c := range tail.choices {
+				if !slices.Contains(whole.choices, c) {
+					whole.choices = append(whole.choices, c)
+				}
+			}
+			if f.steps += whole.reading.cost() + len(head.choices)*len(tail.choices)/8; f.steps > maxSteps {
+				return nil
+			}
+			if !f.contradict(head.choices, tail.choices) {
+				found = append(found, whole)
+			}
+		}
+	}
+	return found
+}
+
+// endings gives up on how too many values start, so that a registry's branches cannot hide an image's tag.
+func endings(all []outcome, most int) (kept []outcome) {
+	unknown := standIn(fromUnknown, tooMany)
+	for _, o := range all {
+		ending := slices.Concat(unknown[0].reading, o.reading.tidy().lastPart())
+		if !slices.ContainsFunc(kept, func(k outcome) bool { return slices.Equal(k.reading, ending) }) {
+			kept = append(kept, outcome{reading: ending})
+		}
+		if len(kept) > most {
+			return unknown
+		}
+	}
+	return kept
+}
+
 // lookUp reads every entry of a mapping that the keys can select.
-func (f *follower) lookUp(arg *Value) []reading {
+func (f *follower) lookUp(arg *Value, gap piece) (found []outcome) {
 	entries := []*Value{f.Get("Mappings")}
 	for level := range 3 {
 		var below []*Value
@@ -235,11 +210,8 @@ func (f *follower) lookUp(arg *Value) []reading {
 		}
 		entries = below
 	}
-	var found []reading
 	for _, entry := range append(entries, arg.At(3).Get("DefaultValue")) {
-		for _, item := range f.at(entry) {
-			found = append(found, f.follow(item)...)
-		}
+		found = append(found, f.joined(entry, gap)...)
 	}
 	if len(found) == 0 {
 		return standIn(fromUnknown, "a mapping that is not in the template")
@@ -254,13 +226,18 @@ func selected(mapping, key *Value) []*Value {
 	})
 }
 
-func (f *follower) choose(position, list *Value) []reading {
-	if i, err := strconv.Atoi(position.String()); err == nil && list.At(i) != nil {
-		return f.follow(list.At(i))
+func (f *follower) choose(position, list *Value, gap piece) (found []outcome) {
+	index, err := strconv.Atoi(position.String())
+	if err != nil {
+		index = -1
 	}
-	var found []reading
-	for _, item := range f.at(list) {
-		found = append(found, f.follow(item)...)
+	if item := list.At(index); item != nil {
+		return f.joined(item, gap)
+	}
+	for _, o := range f.follow(list) {
+		for _, item := range o.reading.items(index) {
+			found = append(found, outcome{item, o.choices})
+		}
 	}
 	return found
 }
