@@ -37,7 +37,6 @@ func TestWhatAWSWouldRefuseIsRefusedAtOnce(t *testing.T) {
 		{"exec with a read-only root", withAPI("exec: true", "readOnlyRoot: true"), says.ExecNeedsWritableRoot},
 		{"FireLens with no image", withAPI("logs: {fireLens: {options: {Name: s3, bucket: b}}}"), "services.api.logs.fireLens.image: missing"},
 		{"a canary with no route", withAPI("deployment: {strategy: canary}"), "give it exactly one, or use rolling"},
-		{"blue/green with request scaling", withAPI("port: 80", route, "deployment: {strategy: blueGreen}", "scaling: {max: 3, requestsPerMinute: 9}"), "request scaling watches one target group"},
 		{"a bake time on a rolling deployment", withAPI("deployment: {bakeTime: 5m}"), "is for the blueGreen, canary and linear strategies"},
 		{"an unknown strategy", withAPI("deployment: {strategy: blue-green}"), "use one of rolling, blueGreen, canary, linear"},
 		{"a five-field cron", withAPI("jobs: {j: {schedule: '0 3 * * *', command: [j]}}"), "cron with AWS's six fields"},

@@ -133,9 +133,6 @@ func (s Settings) checkShifting(r report) {
 	if len(s.Routes) != 1 {
 		r.at("Strategy").addf("ECS shifts traffic in one listener rule, and the service has %d routes; give it exactly one, or use rolling", len(s.Routes))
 	}
-	if s.Scaling != nil && s.Scaling.RequestsPerMinute != 0 {
-		r.at("Strategy").addf("request scaling watches one target group, and traffic moves between two; scale on CPU, or use rolling")
-	}
 	if waits := d.waits(); waits > 33*time.Hour {
 		r.addf("the steps and the bake time take %s, and CloudFormation refuses more than 33h; use fewer or shorter steps, or a shorter bakeTime", short(waits))
 	} else if total := waits + d.Timeout; total >= 36*time.Hour {

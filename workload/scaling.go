@@ -23,6 +23,7 @@ type Scaling struct {
 	// MemoryPercent is the target for average memory use.
 	MemoryPercent int
 	// RequestsPerMinute is the target for the requests that one task gets from the load balancer.
+	// If traffic shifts, the requests to both target groups count.
 	RequestsPerMinute int
 	// Queue scales on the depth of an SQS queue, from zero tasks if Min allows.
 	Queue *QueueDepth
