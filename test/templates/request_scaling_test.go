@@ -36,10 +36,8 @@ environments:
   old:
     region: us-east-1
     network:
-      existing:
-        id: vpc-0123abcd
-        cidr: 10.9.0.0/16
-        subnets: [{zone: us-east-1a, private: subnet-0000000a}, {zone: us-east-1b, private: subnet-0000000b}]
+      existing: {id: vpc-0123abcd, cidr: 10.9.0.0/16,
+        subnets: [{zone: us-east-1a, private: subnet-0000000a}, {zone: us-east-1b, private: subnet-0000000b}]}
     loadBalancer:
       existing: {listener: "arn:aws:elasticloadbalancing:us-east-1:111111111111:listener/app/a/1/2", securityGroup: sg-0000000d}
 `
