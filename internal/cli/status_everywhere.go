@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -120,6 +121,7 @@ func (v *statusVerb) complete(cmd *cobra.Command, args []string, typed string) (
 
 func (v *statusVerb) renderOverview(overview status.Overview) {
 	rows := [][]string{{"SERVICE"}}
+	versions := []string{controllerRow}
 	var remarks [][]string
 	overview = slices.Clone(overview)
 	for i, e := range overview {
@@ -128,6 +130,10 @@ func (v *statusVerb) renderOverview(overview status.Overview) {
 		var leftovers [][]string
 		overview[i].Report, leftovers = withoutLeftovers(e.Report, there.commands())
 		rows[0] = append(rows[0], strings.ToUpper(e.Name))
+		versions = append(versions, cmp.Or(string(e.Controller), "-"))
+		if advice := there.skewAdvice(e.Controller); advice != "" {
+			remarks = append(remarks, []string{e.Name, controllerRow, "version", advice})
+		}
 		if e.Unknown != "" {
 			remarks = append(remarks, []string{e.Name, "(all)", "unknown", e.Unknown})
 		}
@@ -146,7 +152,7 @@ func (v *statusVerb) renderOverview(overview status.Overview) {
 		}
 		rows = append(rows, row)
 	}
-	term.Table(v.Stdout, rows)
+	term.Table(v.Stdout, append(rows, versions))
 	v.renderStoresEverywhere(overview)
 	v.renderRemarks(remarks)
 }

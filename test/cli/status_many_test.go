@@ -83,11 +83,12 @@ func TestStatusOfManyServicesSaysWhatItSaysOfEachAlone(t *testing.T) {
 			rig.Equal(t, string(rows[i]), string(decode[[]json.RawMessage](t, w.holdfast(exit, "status --env dev --json", name))[0]))
 		}
 	}
-	rig.Equal(t, strings.Count(w.callsOf(func() { w.holdfast(1, "status --env dev") }), "DescribeStacks"), 2) // the second confirms the drift
+	// One is for the busy stack, one for the service that has had no release, and one confirms the drift.
+	rig.Equal(t, strings.Count(w.callsOf(func() { w.holdfast(1, "status --env dev") }), "DescribeStacks"), 3)
 	t.Chdir(filepath.Dir(rig.WriteFile(t, "holdfast.yaml", shop)))
-	rig.Equal(t, strings.Count(w.callsOf(func() { w.holdfast(1, "status") }), "DescribeStacks"), 2)
+	rig.Equal(t, strings.Count(w.callsOf(func() { w.holdfast(1, "status") }), "DescribeStacks"), 3)
 	same(true)
-	w.asOperator() // which may not list stacks
+	w.asOperator() // which may not describe all stacks at once
 	same(true)
 	w.refuse("ListTasks") // nor may the first release's roles list tasks
 	same(false)

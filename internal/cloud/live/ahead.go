@@ -23,6 +23,8 @@ type readAhead struct {
 	images   map[containerIn]string
 	// definitions holds the task definitions that have been read, by ARN. It may be nil.
 	definitions *sync.Map
+	// listing returns the one listing of the region's stacks. It may be nil.
+	listing func() ([]cfntypes.StackSummary, error)
 }
 
 type (
@@ -63,6 +65,13 @@ func (r Reader) WithDefinitions() *Reader {
 	return &r
 }
 
+// WithListing returns a Reader that lists the region's stacks at most once.
+func (r *Reader) WithListing(ctx context.Context) *Reader {
+	once := *r
+	once.ahead.listing = sync.OnceValues(func() ([]cfntypes.StackSummary, error) { return r.listStacks(ctx) })
+	return &once
+}
+
 // A Process is the stack and the spec of one ECS service, as [Reader.Service] takes them.
 type Process struct {
 	Stack Stack
@@ -83,7 +92,9 @@ func (r Reader) WithServices(ctx context.Context, processes []Process) *Reader {
 		expected := map[containerIn]string{}
 		for _, p := range processes {
 			service, definition := r.ahead.services[serviceIn{cluster, p.Stack.Outputs[record.OutputServiceARN]}], p.Stack.Outputs[record.OutputTaskDefinition]
-			if service.RunningCount > 0 && aws.ToString(service.TaskDefinition) == definition {
+			if p.Stack.Recalled != nil {
+				r.ahead.images[containerIn{definition, p.Spec.Container}] = p.Stack.Image
+			} else if service.RunningCount > 0 && aws.ToString(service.TaskDefinition) == definition {
 				expected[containerIn{definition, p.Spec.Container}] = p.Stack.Image
 			}
 		}

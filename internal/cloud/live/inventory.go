@@ -94,18 +94,26 @@ func (r *Reader) Export(ctx context.Context, name string) (string, error) {
 
 // StackNames returns the names, with a prefix, of the stacks that exist and are not nested in another.
 func (r *Reader) StackNames(ctx context.Context, prefix string) (names []string, err error) {
-	in := &cloudformation.ListStacksInput{}
-	for _, status := range types.StackStatusDeleteComplete.Values() {
-		if status != types.StackStatusDeleteComplete { // these are listed for 90 days, and can be thousands
-			in.StackStatusFilter = append(in.StackStatusFilter, status)
-		}
-	}
-	stacks, err := awsclient.All(ctx, cloudformation.NewListStacksPaginator(r.cfn, in),
-		func(page *cloudformation.ListStacksOutput) []types.StackSummary { return page.StackSummaries })
+	stacks, err := r.listStacks(ctx)
 	for _, stack := range stacks {
 		if name := aws.ToString(stack.StackName); strings.HasPrefix(name, prefix) && stack.ParentId == nil {
 			names = append(names, name)
 		}
 	}
 	return names, err
+}
+
+// listStacks returns the region's stacks that exist. A summary has no parameters and no outputs.
+func (r *Reader) listStacks(ctx context.Context) ([]types.StackSummary, error) {
+	if r.ahead.listing != nil {
+		return r.ahead.listing()
+	}
+	in := &cloudformation.ListStacksInput{}
+	for _, status := range types.StackStatusDeleteComplete.Values() {
+		if status != types.StackStatusDeleteComplete { // these are listed for 90 days, and can be thousands
+			in.StackStatusFilter = append(in.StackStatusFilter, status)
+		}
+	}
+	return awsclient.All(ctx, cloudformation.NewListStacksPaginator(r.cfn, in),
+		func(page *cloudformation.ListStacksOutput) []types.StackSummary { return page.StackSummaries })
 }

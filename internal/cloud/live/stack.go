@@ -21,6 +21,8 @@ type Stack struct {
 	Outputs     map[string]string
 	Protected   bool      // against termination
 	Updated     time.Time // when its latest update started
+	// Recalled is set, by process, if the stack is from a snapshot: see [Reader.Recall].
+	Recalled map[string]record.ProcessSnapshot
 }
 
 // Stack reads a stack by name or id. One that does not exist has no Status.

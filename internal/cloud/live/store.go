@@ -5,9 +5,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
-
 	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
@@ -73,13 +70,4 @@ func (s *Store) learn(logical, resourceType, physical string) {
 	if s.Kind != "" && strings.HasPrefix(logical, awsname.Pascal(s.Kind)+"Connection") { // the other secret is the password
 		s.Secret = physical
 	}
-}
-
-// IsNamedBy reports whether a plain variable holds the name of a queue or a bucket, or the URL of a queue.
-func (s Store) IsNamedBy(variable types.KeyValuePair) bool {
-	value := aws.ToString(variable.Value)
-	if s.Kind == "queue" && strings.Contains(value, "://") {
-		value = path.Base(value)
-	}
-	return (s.Kind == "queue" || s.Kind == "bucket") && s.ID != "" && value == s.ID
 }

@@ -67,9 +67,9 @@ func (s Stack) Runs(t types.Task) bool {
 	return OfService(t) && aws.ToString(t.TaskDefinitionArn) == s.Outputs[record.OutputTaskDefinition]
 }
 
-// Stopped returns the lately stopped tasks of all of a cluster's services.
-func (r *Reader) Stopped(ctx context.Context, cluster string) ([]types.Task, error) {
-	tasks, err := r.listTasks(ctx, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: types.DesiredStatusStopped})
+// OfServices returns the running or the lately stopped tasks of all of a cluster's services.
+func (r *Reader) OfServices(ctx context.Context, cluster string, status types.DesiredStatus) ([]types.Task, error) {
+	tasks, err := r.listTasks(ctx, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: status})
 	return slices.DeleteFunc(tasks, func(t types.Task) bool { return !OfService(t) }), err
 }
 

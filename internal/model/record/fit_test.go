@@ -77,6 +77,11 @@ func fill(t *rapid.T, v reflect.Value, name string) {
 		for i := range v.Len() {
 			fill(t, v.Index(i), name)
 		}
+	case v.Kind() == reflect.Map:
+		entry := reflect.New(v.Type().Elem()).Elem()
+		fill(t, entry, name)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(reflect.ValueOf(hostile.Draw(t, name)), entry)
 	case v.Kind() == reflect.String && ok:
 		v.SetString(text())
 	case v.Kind() == reflect.String:

@@ -14,6 +14,8 @@ type Roster struct {
 	Previews Previews `json:"previews,omitzero"`
 	// Level says what the release stack's controller knows.
 	Level int `json:"level,omitempty"`
+	// Version is that of Holdfast from which that controller was built. A stored roster may lack it.
+	Version string `json:"version,omitempty"`
 	// Promotion is set if the environment takes its images from another.
 	Promotion *Promotion `json:"promotion,omitempty"`
 }
@@ -40,8 +42,11 @@ func (r Roster) Has(service string) bool {
 // Roster returns the name of the environment's Roster.
 func (e Environment) Roster() string { return e.Path() + "/services" }
 
-// Encode returns the parameter's value.
+// Encode returns the parameter's value. The Version takes no room that the services need.
 func (r Roster) Encode() string {
 	r.Format, r.Level = Format, cmp.Or(r.Level, Level)
+	if len(encode(r)) > MaxBytes {
+		r.Version = ""
+	}
 	return encode(r)
 }

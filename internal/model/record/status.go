@@ -77,6 +77,9 @@ type Status struct {
 	// FreezeSeen is the time of the latest freeze or unfreeze that the controller has read.
 	FreezeSeen time.Time `json:"freezeSeen,omitzero"`
 
+	// Snapshot is left out if the parameter is short of room.
+	Snapshot Snapshot `json:"snapshot,omitzero"`
+
 	// Packed holds Next, Active, Ended, Trial and StackID, compressed, if the parameter has no room for them otherwise.
 	// [Decode] puts them back.
 	Packed []byte `json:"packed,omitempty"`

@@ -12,6 +12,10 @@ func (s Status) Encode() string {
 	if value := encode(s); len(value) <= MaxBytes {
 		return value
 	}
+	s.Snapshot = Snapshot{}
+	if value := encode(s); len(value) <= MaxBytes {
+		return value
+	}
 	s.Active.Progress = Progress{}
 	s.Pairing, s.Settings, s.Mismatch = Pairing{}, Settings{}, Mismatch{} // the top level only repeats these
 	texts := []*string{&s.Attention, &s.Notice.Text, &s.Scaled.Problem, &s.GoodFault}

@@ -95,9 +95,10 @@ var (
 			when("To see crashes, which are otherwise `unknown`", listTasks, describeTasks),
 			seeOrigins,
 			when("To see the stores", listStacks, describeStores),
+			when("To save a call for each service that is at rest", listStacks),
 			when("To see whether tasks predate a store's secret",
 				on(StoreSecrets, "secretsmanager:DescribeSecret", "secretsmanager:ListSecretVersionIds"), listTasks, describeTasks),
-			when("To save a call for each service. Holdfast's roles are not given this",
+			when("To save one for the others too. Holdfast's roles are not given this",
 				on(Anything, "cloudformation:ListStacks", "cloudformation:DescribeStacks")).ungranted(),
 		},
 	}

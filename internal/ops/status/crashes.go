@@ -2,7 +2,6 @@ package status
 
 import (
 	"context"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
@@ -22,8 +21,8 @@ func (v Reader) crashing(ctx context.Context, r store.Records, stack live.Stack,
 	if service.Desired == 0 || r.Status.Active.Exists() && service.Image != r.Status.Good {
 		return "", nil
 	}
-	if v.stopped != nil {
-		stopped, err := v.stopped.in(ctx, v.Live, r.Spec.Cluster)
+	if v.tasks != nil {
+		stopped, err := v.tasks.in(ctx, v.Live, r.Spec.Cluster, types.DesiredStatusStopped)
 		if err != nil || !service.HasCrashAmong(stopped) {
 			return "", err
 		}
@@ -38,12 +37,4 @@ func (v Reader) crashing(ctx context.Context, r store.Records, stack live.Stack,
 		return verdict.Crash.String(), nil
 	}
 	return "", nil
-}
-
-// stoppedTasks reads each cluster's stopped tasks once, which spares the many services that have had no crash their own calls.
-type stoppedTasks struct{ byCluster sync.Map }
-
-func (s *stoppedTasks) in(ctx context.Context, account *live.Reader, cluster string) ([]types.Task, error) {
-	read, _ := s.byCluster.LoadOrStore(cluster, sync.OnceValues(func() ([]types.Task, error) { return account.Stopped(ctx, cluster) }))
-	return read.(func() ([]types.Task, error))()
 }

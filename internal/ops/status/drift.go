@@ -21,6 +21,7 @@ func (v Reader) confirmDrift(ctx context.Context, services []store.Records, stat
 	if err := v.Sleep(ctx, record.SpreadTime); err != nil {
 		return err
 	}
+	v.many = false // neither a snapshot nor the listing may stand in for the stack
 	for i, first := range statuses {
 		if !first.Drift {
 			continue

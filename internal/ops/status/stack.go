@@ -20,7 +20,18 @@ type located struct {
 	taken string
 }
 
+// recall returns a service's stack with no call of its own, if the controller's snapshot of it still holds.
+func (v Reader) recall(ctx context.Context, r store.Records) (live.Stack, bool) {
+	if !v.many || hasLeft(r) {
+		return live.Stack{}, false
+	}
+	return v.Live.Recall(ctx, r.Spec, r.Status)
+}
+
 func (v Reader) locate(ctx context.Context, r store.Records) (located, error) {
+	if stack, ok := v.recall(ctx, r); ok {
+		return located{Records: r, stack: stack}, nil
+	}
 	stack, err := Stack(ctx, v.Live, r)
 	if env := stack.Owner(); env.KnownNotToBe(r.Service.Environment) {
 		l := located{Records: r}

@@ -36,7 +36,7 @@ func (v Reader) staleAmong(ctx context.Context, secret string, readers []user) (
 		})
 	}
 	tasks, err := awsclient.ReadEach(ctx, readers, func(ctx context.Context, u user) ([]types.Task, error) {
-		return v.Live.Tasks(ctx, u.process.stack, u.process.spec, types.DesiredStatusRunning)
+		return v.running(ctx, u.process)
 	})
 	stale := map[*Service][]string{}
 	for i, u := range readers {

@@ -64,6 +64,8 @@ type Service struct {
 	// Removed marks a service that is no longer in the app, and Remove holds the commands that remove the rest.
 	Removed bool     `json:"removed,omitempty"`
 	Remove  []string `json:"remove,omitempty"`
+	// Controller repeats the report's, since the JSON of one environment is only a list of services.
+	Controller Version `json:"controllerVersion,omitempty"`
 }
 
 // A Report is all that status says of one environment.
@@ -75,6 +77,8 @@ type Report struct {
 	// Previews are those of the slots that are taken.
 	Previews []Preview  `json:"previews,omitempty"`
 	Slots    SlotCounts `json:"slots,omitzero"`
+	// Controller is the version of the environment's controller, or "" if it has none.
+	Controller Version `json:"controllerVersion,omitempty"`
 
 	named bool
 }
@@ -121,15 +125,20 @@ type Reader struct {
 	Slots Slots
 
 	// These are read once for many services, and are nil for one.
-	stopped *stoppedTasks
-	jobs    []jobs.Job
+	tasks *clusterTasks
+	jobs  []jobs.Job
+	// many is set if there are enough services for a listing of all stacks or all running tasks to pay.
+	many bool
 }
+
+const manyServices = 10
 
 // Read returns the status of each service, in the same order, and that of each store.
 func (v Reader) Read(ctx context.Context, services []store.Records) (report Report, err error) {
-	v.Live = v.Live.WithDefinitions()
+	v.Live = v.Live.WithDefinitions().WithListing(ctx)
+	v.many = len(services) >= manyServices
 	if len(services) > 1 {
-		v.stopped = &stoppedTasks{}
+		v.tasks = &clusterTasks{}
 	}
 	if report.Services, err = v.observeAll(ctx, services); err != nil {
 		return report, err
@@ -140,6 +149,9 @@ func (v Reader) Read(ctx context.Context, services []store.Records) (report Repo
 	if err := v.addPreviews(ctx, &report, services); err != nil {
 		return report, err
 	}
+	if err := v.addController(ctx, &report, services); err != nil {
+		return report, err
+	}
 	err = v.addStores(ctx, &report)
 	return report, err
 }
@@ -148,7 +160,8 @@ func (v Reader) Read(ctx context.Context, services []store.Records) (report Repo
 func (v Reader) observeAll(ctx context.Context, services []store.Records) ([]Service, error) {
 	var names []string
 	for _, r := range services {
-		if r.Spec != nil {
+		// Only a stack that is read by itself says whether it is protected, which matters for its removal.
+		if _, recalled := v.recall(ctx, r); r.Spec != nil && !recalled && !hasLeft(r) {
 			names = append(names, r.Spec.Stack)
 		}
 	}

@@ -5,12 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
-
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
-	"github.com/holdfast/holdfast/internal/model/awsname"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -38,11 +34,11 @@ type StoreUse struct {
 	Restart string `json:"restart,omitempty"`
 }
 
-// A user is a process of a service, with the containers that its stack gives it.
+// A user is a process of a service, with what the task definition in its stack mentions.
 type user struct {
-	service    *Service
-	process    Process
-	containers []types.ContainerDefinition
+	service  *Service
+	process  Process
+	mentions record.Mentions
 }
 
 // addStores finds the environment's stores, and tells each service which of them it uses.
@@ -56,16 +52,14 @@ func (v Reader) addStores(ctx context.Context, report *Report) error {
 	if names = append(names, v.Configured...); len(names) == 0 && report.Unlisted == "" {
 		return nil
 	}
-	users, err := v.readUsers(ctx, report.Services)
+	users, err := v.readUsers(ctx, report.Services, true)
 	if err != nil {
 		return err
 	}
 	for _, u := range users { // a secret's name gives its store away, even to those who may list no stacks
-		for _, container := range u.containers {
-			for _, secret := range container.Secrets {
-				if name := v.storeOf(secret); name != "" {
-					names = append(names, name)
-				}
+		for stack := range u.mentions {
+			if name := v.Environment.StoreIn(stack); name != "" {
+				names = append(names, name)
 			}
 		}
 	}
@@ -74,6 +68,11 @@ func (v Reader) addStores(ctx context.Context, report *Report) error {
 		return err
 	}
 	report.Stores = slices.DeleteFunc(stores, func(s Store) bool { return s.found.Foreign })
+	if slices.ContainsFunc(report.Stores, func(s Store) bool { return s.found.EscapesSnapshots() }) {
+		if users, err = v.readUsers(ctx, report.Services, false); err != nil {
+			return err
+		}
+	}
 	for i := range report.Stores {
 		if err := v.addUses(ctx, &report.Stores[i], users); err != nil {
 			return err
@@ -82,7 +81,7 @@ func (v Reader) addStores(ctx context.Context, report *Report) error {
 	return nil
 }
 
-func (v Reader) readUsers(ctx context.Context, services []Service) ([]user, error) {
+func (v Reader) readUsers(ctx context.Context, services []Service, useSnapshots bool) ([]user, error) {
 	var users []user
 	for i, s := range services {
 		for _, p := range s.Asked {
@@ -91,17 +90,14 @@ func (v Reader) readUsers(ctx context.Context, services []Service) ([]user, erro
 			}
 		}
 	}
-	return awsclient.ReadEach(ctx, users, func(ctx context.Context, u user) (user, error) {
-		definition, err := v.Live.TaskDefinition(ctx, u.process.definition())
-		if err == nil {
-			u.containers = definition.ContainerDefinitions
+	return awsclient.ReadEach(ctx, users, func(ctx context.Context, u user) (_ user, err error) {
+		if snapshot, ok := u.process.stack.Recalled[u.process.Name]; ok && useSnapshots {
+			u.mentions = snapshot.Mentions
+		} else {
+			u.mentions, err = v.Live.Mentions(ctx, u.process.definition())
 		}
 		return u, err
 	})
-}
-
-func (v Reader) storeOf(secret types.Secret) string {
-	return v.Environment.StoreIn(awsname.ParseSecret(aws.ToString(secret.ValueFrom), awsname.Place{}).StoreStack())
 }
 
 func (v Reader) readStore(ctx context.Context, name string) (Store, error) {
@@ -122,7 +118,7 @@ func (v Reader) addUses(ctx context.Context, s *Store, users []user) error {
 	variables := map[*Service][]string{}
 	var readers []user
 	for _, u := range users {
-		if names := v.variablesFor(*s, u); len(names) > 0 {
+		if names := s.found.VariablesIn(u.mentions); len(names) > 0 {
 			variables[u.service], readers = append(variables[u.service], names...), append(readers, u)
 		}
 	}
@@ -140,22 +136,6 @@ func (v Reader) addUses(ctx context.Context, s *Store, users []user) error {
 		service.Stores = append(service.Stores, use)
 	}
 	return nil
-}
-
-func (v Reader) variablesFor(s Store, u user) (names []string) {
-	for _, container := range u.containers {
-		for _, secret := range container.Secrets {
-			if v.storeOf(secret) == s.Name {
-				names = append(names, aws.ToString(secret.Name))
-			}
-		}
-		for _, variable := range container.Environment {
-			if s.found.IsNamedBy(variable) {
-				names = append(names, aws.ToString(variable.Name))
-			}
-		}
-	}
-	return names
 }
 
 // restart returns the command for some processes, the main one first. That one cannot be named without the rest.

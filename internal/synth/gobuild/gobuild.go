@@ -18,10 +18,17 @@ const controllerPackage = "github.com/holdfast/holdfast/cmd/controller"
 const program = "bootstrap"
 
 // Controller returns the path of a zip file that holds only the controller. It builds once a process.
-var Controller = sync.OnceValues(func() (string, error) {
+func Controller() (string, error) {
+	built, err := buildOnce()
+	return built.archive, err
+}
+
+type controller struct{ archive, version string }
+
+var buildOnce = sync.OnceValues(func() (built controller, _ error) {
 	module, err := os.Getwd()
 	if err != nil {
-		return "", err
+		return built, err
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -30,9 +37,13 @@ var Controller = sync.OnceValues(func() (string, error) {
 	// The folder outlives the process so that Go can skip a link whose result is already there.
 	folder := filepath.Join(cache, "holdfast", fmt.Sprintf("controller-%.8x", sha256.Sum256([]byte(module))))
 	if err := Build(module, folder); err != nil {
-		return "", err
+		return built, err
 	}
-	return Zip(folder)
+	if built.version, err = VersionOf(module, folder); err != nil {
+		return built, err
+	}
+	built.archive, err = Zip(folder)
+	return built, err
 })
 
 // Build compiles the controller as the given module sees it. The same sources and
