@@ -67,7 +67,11 @@ func (v *statusVerb) run(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	if err := show(v.Process, v.json, report.Services, func([]status.Service) { render(report) }); err != nil {
+	err = show(v.Process, v.json, report.Services, func([]status.Service) {
+		render(report)
+		v.renderController(report.Controller)
+	})
+	if err != nil {
 		return err
 	}
 	return statusVerdict(report.Drifted(), report.Crashing(), report.NeedingAttention())

@@ -1,8 +1,6 @@
 package cli
 
-import (
-	"github.com/holdfast/holdfast/internal/ops/status"
-)
+import "github.com/holdfast/holdfast/internal/ops/status"
 
 const controllerRow = "(controller)"
 
@@ -21,18 +19,15 @@ func (s *scope) skewAdvice(controller status.Version) string {
 	}
 }
 
-// describeController returns the version with any advice, or "" if there is no controller.
-func (s *scope) describeController(controller status.Version) string {
-	if advice := s.skewAdvice(controller); advice != "" {
-		return string(controller) + ", which is " + advice
-	}
-	return string(controller)
-}
-
-// remarksOnController returns a row of a name, a label and a text, if there is a controller.
-func (s *scope) remarksOnController(controller status.Version) [][]string {
+// renderController ends the view of one environment, if that has a controller.
+func (v *statusVerb) renderController(controller status.Version) {
 	if controller == "" {
-		return nil
+		return
 	}
-	return [][]string{{controllerRow, "version", s.describeController(controller)}}
+	v.say("")
+	if advice := v.skewAdvice(controller); advice != "" {
+		v.say("controller version: %s, which is %s", string(controller), advice)
+	} else {
+		v.say("controller version: %s", string(controller))
+	}
 }

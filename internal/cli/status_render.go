@@ -42,7 +42,7 @@ func (v *statusVerb) renderTable(report status.Report) {
 	}
 	term.Table(v.Stdout, rows)
 	v.renderStores(report)
-	v.renderRemarks(slices.Concat(remarksOnAll(report), leftovers, v.remarksOnController(report.Controller)))
+	v.renderRemarks(append(remarksOnAll(report), leftovers...))
 }
 
 func (v *statusVerb) renderRemarks(remarks [][]string) {
@@ -94,9 +94,6 @@ func (v *statusVerb) renderInFull(report status.Report) {
 			{"admitted", cmp.Or(v.imageInFull(s, s.Admitted), "-")},
 			{"deployed", cmp.Or(v.imageInFull(s, s.Deployed), "-")},
 			{"stack", s.Stack + " " + cmp.Or(s.StackStatus, "is not deployed")},
-		}
-		if s.Controller != "" {
-			rows = append(rows, []string{"controller", v.describeController(s.Controller)})
 		}
 		rows = slices.Concat(rows, copyInFull(s), originInFull(s.Images[s.Running]), storesInFull(s.Stores), remarksOn(s))
 		for _, p := range s.Asked {

@@ -66,7 +66,8 @@ func TestStatusWithNoEnvironmentShowsThemAll(t *testing.T) {
 	e.Skip(50 * time.Hour)
 	e.Release(api, "v2")
 	e.Advance(time.Hour)
-	rig.Equal(t, cells(e.holdfast(0, "status")), "SERVICE|DEV|PROD\napi|v2 1/1 (1h, admin)|v1 1/1 (2d, admin)\nnightly|no release|no release\n")
+	rig.Equal(t, cells(e.holdfast(0, "status")), "SERVICE|DEV|PROD\napi|v2 1/1 (1h, admin)|v1 1/1 (2d, admin)\nnightly|no release|no release\n"+
+		"(controller)|(devel)|(devel)\n")
 	rig.Lacks(t, e.holdfast(0, "status nightly").Stdout, "api")
 	e.WantNothingUnmodelled()
 	rig.Contains(t, e.holdfast(2, "status apo").Stderr, "Services here: api, nightly")

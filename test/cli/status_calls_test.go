@@ -144,3 +144,10 @@ func TestStatusDescribesStacksWithNoSnapshotAtOnceIfItMay(t *testing.T) {
 	rig.Equal(t, strings.Count(w.callsOf(func() { want = w.holdfast(0, "status --env dev --json") }), "DescribeStacks"), 1+3)
 	rig.Equal(t, w.asOperator().holdfast(0, "status --env dev --json").Stdout, want.Stdout)
 }
+
+func TestStatusOfManyServicesSeesThatARemovedOneIsProtected(t *testing.T) {
+	w := crowded(t, crowd(12), 12)
+	w.protect(dev.Service("s11").StackName(), true)
+	w.DeployConfig(crowd(11))
+	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "--no-enable-termination-protection")
+}

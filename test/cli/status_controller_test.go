@@ -24,7 +24,7 @@ func TestStatusShowsTheControllersVersionAndWhatToDoAboutAnother(t *testing.T) {
 		roster.Version = c.recorded
 		w.Put(dev.Roster(), roster.Encode())
 		for line, row := range map[string]string{
-			"status --env dev": "(controller)|version|", "status api --env dev": "controller|", "status": "(controller)|",
+			"status --env dev": "controller version: ", "status api --env dev": "controller version: ", "status": "(controller)|",
 		} {
 			out := w.holdfast(0, line)
 			rig.Contains(t, cells(out), row+c.shown, c.advice)
