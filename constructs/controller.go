@@ -134,6 +134,7 @@ func NewController(scope base.Construct, id string, props *ControllerProps) *Con
 	})
 	c.Function.AddEventSourceMapping(jsii.String("Timers"), &awslambda.EventSourceMappingOptions{EventSourceArn: timers.QueueArn()})
 	c.addRules()
+	c.listed.Version = gobuild.Version()
 	c.addSeeder(logs)
 	// The roster says what the controller knows, so in an upgrade it must not change before the function has.
 	c.roster.AddResourceDependency(c.Function.Node().DefaultChild().(awslambda.CfnFunction), nil)

@@ -31,7 +31,7 @@ var groups = []struct {
 	{"See what runs, and what happened:", []verb{statusCommand, historyCommand, tasksCommand, logsCommand, jobsCommand}},
 	{"Operate your services:", []verb{restartCommand, scaleCommand, runCommand, execCommand, secretCommand, pruneCommand}},
 	{"Change the infrastructure:", []verb{validateCommand, planCommand, deployCommand}},
-	{"Start a project, or move services in:", []verb{initCommand, importCommand, checkCommand}},
+	{"Start a project, or move services in:", []verb{initCommand, schemaCommand, importCommand, checkCommand}},
 }
 
 func init() { cobra.EnableCommandSorting = false }

@@ -35,6 +35,8 @@ if there is drift. Drift means that ECS runs another image than the stack holds.
 such as a failed job, leave the exit code alone. With no --env, it is 2 if no environment can be read.
 Every process of a service counts, unless you name one as SERVICE/PROCESS.
 
+It also shows the version of the controller, and says what to do if that is not this command's.
+
 The copies in free slots are left out. A preview's copy counts for the exit code only if you name
 it. A slot that is stuck always counts.`,
 		Example: `  holdfast status

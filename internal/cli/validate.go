@@ -44,6 +44,7 @@ func (v *validateVerb) run(_ context.Context, args []string) error {
 			v.note("warning: %s", warning.String())
 		}
 	}
+	v.noteStaleSchema(file)
 	err = show(v.Process, v.json, append(config.Problems{}, problems...), func(problems config.Problems) {
 		for _, problem := range problems {
 			v.say("%s", problem.String())

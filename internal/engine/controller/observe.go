@@ -123,6 +123,7 @@ func (p *pass) observeStack(ctx context.Context) error {
 	}
 	p.observeStoredCounts()
 	w.Stack = p.stack.Stack
+	p.takeSnapshot(ctx)
 
 	if err := p.chooseRole(ctx); err != nil {
 		return err
