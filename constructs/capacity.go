@@ -33,7 +33,8 @@ func (s *DecoupledService) oneOff() record.OneOff {
 	} else if p.Capacity == workload.EC2 {
 		where.LaunchType = "EC2"
 	}
-	where.NoTags, where.NoManagedTags = tagSources[p.PropagateTags] == "", !*p.ManagedTags
+	overridden := p.Overridden()
+	where.NoTags, where.NoManagedTags = tagSources[overridden.PropagateTags] == "", !*overridden.ManagedTags
 	if p.NetworkMode == workload.AWSVPC {
 		where.Subnets, where.SecurityGroups = plainStrings(p.Cluster.Vpc().SelectSubnets(s.subnets()).SubnetIds), s.securityGroupIDs()
 	}

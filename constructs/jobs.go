@@ -11,6 +11,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/model/rights"
 	"github.com/holdfast/holdfast/workload"
 )
 
@@ -37,9 +38,12 @@ func (s *DecoupledService) addJobs() {
 	// Any revision, so that the policy is not a step behind a release.
 	revisions := arn(s.stack, "ecs", "task-definition/"+*s.TaskDefinition.Family()+":*")
 	run := when(allow([]string{"ecs:RunTask"}, revisions), "ArnEquals", "ecs:cluster", *p.Cluster.ClusterArn())
+	tasks := arn(s.stack, "ecs", "task/"+*p.Cluster.ClusterName()+"/*")
 	if e, ok := s.environment(); ok {
 		run = notOthers(e, run) // another app may have the same family
-		grant(role, tagAtCreation(e, "RunTask", arn(s.stack, "ecs", "task/"+*p.Cluster.ClusterName()+"/*")))
+		grant(role, tagAtCreation(e, "RunTask", tasks))
+	} else {
+		grant(role, when(allow(rights.TagTasks.Actions, tasks), "StringEquals", "ecs:CreateAction", "RunTask"))
 	}
 	grant(role, run, passToTasks(*s.TaskDefinition.TaskRole().RoleArn()), passToTasks(*s.TaskDefinition.ObtainExecutionRole().RoleArn()))
 
@@ -109,8 +113,8 @@ func (s *DecoupledService) jobParameters(name string, job workload.Job) *awssche
 	}
 	if service, kind, _ := record.ParseName(s.props.ImageParameter); kind == record.AdmittedImage { // as a managed service's is
 		parameters.Group = jsii.String(record.Job{Service: service, Process: s.process, Name: name, Timeout: record.InSeconds(job.Timeout)}.Group())
-		parameters.PropagateTags = jsii.String("TASK_DEFINITION") // the controller may stop only a task with the environment's tag
 	}
+	s.tagJob(parameters)
 	if where.CapacityProvider != "" {
 		parameters.CapacityProviderStrategy = listOf(&awsscheduler.CfnSchedule_CapacityProviderStrategyItemProperty{CapacityProvider: &where.CapacityProvider, Weight: jsii.Number(1)})
 	}

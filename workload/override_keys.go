@@ -55,7 +55,8 @@ func readService(o override) {
 	exec.standsFor("exec", exec.isKnown(), func(s *Settings) { s.Exec = exec.value == true })
 	version.standsFor("platformVersion", version.isKnown(), func(s *Settings) { s.PlatformVersion = version.text() })
 	connect.standsFor("discovery", connect.value == true, func(s *Settings) { s.Discovery = ServiceConnect })
-	tags := o.get("PropagateTags")
+	managed, tags := o.get("EnableECSManagedTags"), o.get("PropagateTags")
+	managed.standsFor("managedTags", managed.isKnown(), func(s *Settings) { s.ManagedTags = new(managed.value == true) })
 	source, ok := choice(tags, map[string]TagSource{"SERVICE": "service", "TASK_DEFINITION": "taskDefinition", "NONE": "none"})
 	tags.standsFor("propagateTags", ok, func(s *Settings) { s.PropagateTags = source })
 

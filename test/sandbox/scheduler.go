@@ -3,11 +3,13 @@ package sandbox
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"strings"
 	"time"
 	_ "time/tzdata" // the same zones on every machine
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/aws/aws-sdk-go-v2/service/scheduler"
 	schedulertypes "github.com/aws/aws-sdk-go-v2/service/scheduler/types"
 
@@ -29,15 +31,15 @@ type scheduleProperties struct {
 
 // A schedule is one of EventBridge Scheduler's.
 type schedule struct {
-	arn, role string
-	run       ecs.RunTaskInput
-	input     string
-	written   scheduleProperties
+	arn, role  string
+	run        ecs.RunTaskInput
+	input      string
+	written    scheduleProperties
+	parameters *schedulertypes.EcsParameters
 }
 
 var schedulerOperations = operations{"GetSchedule": handle(getSchedule), "ListSchedules": handle(listSchedules)}
 
-// getSchedule shows what a schedule runs and when, but not in which network.
 func getSchedule(r *request, in *scheduler.GetScheduleInput) (*scheduler.GetScheduleOutput, error) {
 	arn := r.arn("scheduler", "schedule/default/"+deref(in.Name))
 	if err := r.authorize(nil, arn); err != nil {
@@ -48,8 +50,7 @@ func getSchedule(r *request, in *scheduler.GetScheduleInput) (*scheduler.GetSche
 		return nil, fail("ResourceNotFoundException", "Schedule %s does not exist.", deref(in.Name))
 	}
 	out := &scheduler.GetScheduleOutput{Arn: &arn, Name: in.Name, Target: &schedulertypes.Target{
-		Arn: s.run.Cluster, RoleArn: &s.role, Input: optional(s.input),
-		EcsParameters: &schedulertypes.EcsParameters{TaskDefinitionArn: s.run.TaskDefinition, Group: s.run.Group},
+		Arn: &s.written.Target.Arn, RoleArn: &s.role, Input: optional(s.input), EcsParameters: s.parameters,
 	}}
 	out.GroupName, out.State = new("default"), schedulertypes.ScheduleState(cmp.Or(s.written.State, "ENABLED"))
 	out.ScheduleExpression, out.ScheduleExpressionTimezone = &s.written.ScheduleExpression, new(cmp.Or(s.written.ScheduleExpressionTimezone, "UTC"))
@@ -70,8 +71,18 @@ func putSchedule(r *region, res *resource, p scheduleProperties) error {
 	if !isECS {
 		return r.lacks("schedules whose target is not an ECS task")
 	}
-	if err := wire.Decode(p.Target.EcsParameters, &this.run); err != nil {
+	asInRunTask := maps.Clone(p.Target.EcsParameters)
+	delete(asInRunTask, "Tags")
+	if err := cmp.Or(wire.Decode(asInRunTask, &this.run), wire.Decode(p.Target.EcsParameters, &this.parameters)); err != nil {
 		return err
+	}
+	if source := this.run.PropagateTags; source != "" && source != ecstypes.PropagateTagsTaskDefinition {
+		return invalid("Model validation failed (#/Target/EcsParameters/PropagateTags: %s is not a valid enum value)", source)
+	}
+	for _, tags := range this.parameters.Tags { // each maps keys to values
+		for _, key := range sortedKeys(tags) {
+			this.run.Tags = append(this.run.Tags, ecstypes.Tag{Key: &key, Value: new(tags[key])})
+		}
 	}
 	this.run.Cluster, this.run.TaskDefinition = &p.Target.Arn, &definition
 	this.run.StartedBy = new("chronos-schedule/" + res.name[:min(len(res.name), 19)])
