@@ -64,6 +64,7 @@ type Controller struct {
 	environment record.Environment
 	stack       awscdk.Stack
 	role        awsiam.Role
+	jobsPolicy  awsiam.ManagedPolicy
 	reader      awsiam.Role // for other accounts
 	promotion   *record.Promotion
 	cluster     awsecs.ICluster
@@ -151,6 +152,10 @@ func (c *Controller) newFunction(id string, timeout time.Duration, logs awslogs.
 	if err != nil {
 		fail(c, "%w", err)
 	}
+	variables := map[string]string{record.EnvApp: c.environment.App, record.EnvEnvironment: c.environment.Name}
+	if c.cluster != nil {
+		variables[record.EnvCluster] = *c.cluster.ClusterArn()
+	}
 	return awslambda.NewFunction(c, &id, &awslambda.FunctionProps{
 		Description:  jsii.String("Holdfast, for " + c.environment.Path()),
 		Code:         awslambda.Code_FromAsset(&archive, nil),
@@ -161,12 +166,13 @@ func (c *Controller) newFunction(id string, timeout time.Duration, logs awslogs.
 		Timeout:      seconds(timeout),
 		Role:         c.role,
 		LogGroup:     logs,
-		Environment:  stringMap(map[string]string{record.EnvApp: c.environment.App, record.EnvEnvironment: c.environment.Name}),
+		Environment:  stringMap(variables),
 	})
 }
 
 // addSeeder gives each service's stack the parameters that it reads. A custom resource
-// does it because an AWS::SSM::Parameter would write its first value again.
+// does it because an AWS::SSM::Parameter would write its first value again. When it is deleted, it waits
+// for the tasks that have outlasted their services' stacks to stop, since the cluster's stack comes next.
 func (c *Controller) addSeeder(logs awslogs.LogGroup) {
 	resource := awscdk.NewCustomResource(c, jsii.String("Seeds"), &awscdk.CustomResourceProps{
 		ResourceType:   jsii.String(record.SeedsType),
@@ -179,6 +185,9 @@ func (c *Controller) addSeeder(logs awslogs.LogGroup) {
 			"Roles":  []string{},
 		},
 	})
+	if c.jobsPolicy != nil {
+		resource.Node().AddDependency(c.jobsPolicy)
+	}
 	c.keepFormerRoles(resource)
 	c.roster = awsssm.NewCfnParameter(c, jsii.String("Roster"), &awsssm.CfnParameterProps{
 		Name:        jsii.String(c.environment.Roster()),

@@ -79,6 +79,7 @@ func (c *Controller) addRole(logs awslogs.LogGroup, queues ...awssqs.Queue) {
 		c.role.AddToPolicy(statement)
 	}
 	c.allowClosingSlots()
+	c.allowJobs()
 	c.allowUpdating(anyService.StackName())
 	c.GrantTagAndStopTasks(c.role)
 	c.GrantTagNewTaskDefinitions(c.role, oneOffs...)

@@ -17,6 +17,7 @@ var ecsOperations = operations{
 	"DescribeTaskDefinition":     handle(describeTaskDefinition),
 	"DescribeTasks":              handle(describeTasks),
 	"ExecuteCommand":             handle(executeCommand),
+	"ListClusters":               handle(listClusters),
 	"ListServiceDeployments":     handle(listServiceDeployments),
 	"ListServices":               handle(listServices),
 	"ListTaskDefinitions":        handle(listTaskDefinitions),
@@ -316,6 +317,18 @@ func listTaskDefinitions(r *request, in *ecs.ListTaskDefinitionsInput) (*ecs.Lis
 	}
 	arns, next, err := page(arns, in.NextToken, in.MaxResults, 100, 100)
 	return &ecs.ListTaskDefinitionsOutput{TaskDefinitionArns: arns, NextToken: next}, err
+}
+
+func listClusters(r *request, in *ecs.ListClustersInput) (*ecs.ListClustersOutput, error) {
+	if err := r.authorize(nil, "*"); err != nil {
+		return nil, err
+	}
+	var arns []string
+	for _, name := range sortedKeys(r.clusters) {
+		arns = append(arns, r.clusterARN(name))
+	}
+	arns, next, err := page(arns, in.NextToken, in.MaxResults, 100, 100)
+	return &ecs.ListClustersOutput{ClusterArns: arns, NextToken: next}, err
 }
 
 func listTasks(r *request, in *ecs.ListTasksInput) (*ecs.ListTasksOutput, error) {

@@ -26,7 +26,7 @@ var clusterProvider = provider{
 				return nil, invalid("The Cluster cannot be deleted while Services are active.")
 			}
 		}
-		if slices.ContainsFunc(r.clusters[res.name].tasks, (*task).wanted) {
+		if slices.ContainsFunc(r.clusters[res.name].tasks, func(t *task) bool { return t.StoppedAt == nil }) {
 			return nil, invalid("The Cluster cannot be deleted while Tasks are active.")
 		}
 		delete(r.clusters, res.name)

@@ -35,6 +35,8 @@ type Settings struct {
 	TimersURL   string
 	TopicARN    string
 	AlertsARN   string
+	// Cluster is the ARN of the one in which the services run, or "" if they may run in any.
+	Cluster string
 	// Stacks maps a service to its stack, where the name breaks the convention.
 	Stacks map[string]string
 	// UpdateRoleARN is the role for stack updates. StackRoles names the services, or "*", whose stacks may keep their own.
@@ -50,6 +52,7 @@ func SettingsFrom(getenv func(string) string) Settings {
 		TimersURL:   getenv(record.EnvTimers),
 		TopicARN:    getenv(record.EnvTopic),
 		AlertsARN:   getenv(record.EnvAlerts),
+		Cluster:     getenv(record.EnvCluster),
 		Stacks:      map[string]string{},
 
 		UpdateRoleARN: getenv(record.EnvUpdateRole),

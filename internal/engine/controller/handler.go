@@ -88,6 +88,9 @@ func (c *Controller) handleMessage(ctx context.Context, body string) error {
 	if service, ok := strings.CutPrefix(body, jobsMessage); ok {
 		return c.watchJobs(ctx, service)
 	}
+	if service, ok := strings.CutPrefix(body, orphansMessage); ok {
+		return c.watchOrphans(ctx, service)
+	}
 	if slot, ok := strings.CutPrefix(body, slotMessage); ok {
 		number, _ := strconv.Atoi(slot)
 		return c.watchSlot(ctx, number)

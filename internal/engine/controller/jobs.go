@@ -58,6 +58,9 @@ func (c *Controller) watchJobs(ctx context.Context, name string) error {
 	if err != nil {
 		return fmt.Errorf("service %s: %w", name, err)
 	}
+	if records.Spec == nil { // a run may have started as the stack went
+		return c.watchOrphans(ctx, name)
+	}
 	jobs, err := c.store.Jobs(ctx, map[record.Service]*record.Spec{service: records.Spec})
 	if err != nil || len(jobs) == 0 {
 		return err

@@ -65,6 +65,9 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
+	if err := p.noticeDeletion(ctx); err != nil {
+		return err
+	}
 	steps := 0 // since the last request was checked
 	for p.Now().Sub(started) < passBudget {
 		p.world.Now = p.Now().UTC().Truncate(time.Millisecond)

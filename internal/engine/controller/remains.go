@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -70,8 +69,8 @@ func (p *pass) oneOffTasks(ctx context.Context) (ids []string, stopping bool, er
 	}
 	tasks, err := p.live.OfFamilies(ctx, spec.Cluster, families, nil)
 	for _, t := range tasks {
-		job, _ := record.ParseJob(aws.ToString(t.Group))
-		isOwn := job.Service == p.service || strings.HasPrefix(aws.ToString(t.StartedBy), p.service.RunBy(""))
+		owner, ok := live.OneOffOwner(p.Environment, t)
+		isOwn := ok && owner == p.service
 		if isOwn && aws.ToString(t.DesiredStatus) != "STOPPED" {
 			ids = append(ids, path.Base(aws.ToString(t.TaskArn)))
 		} else if isOwn && aws.ToString(t.LastStatus) != "STOPPED" {

@@ -23,9 +23,11 @@ func (c *Controller) handleResource(ctx context.Context, in invocation, payload 
 	}
 	answer := cfn.NewResponse(&event)
 	answer.Status, answer.PhysicalResourceID = cfn.StatusSuccess, cmp.Or(event.PhysicalResourceID, c.Environment.Path())
-	if in.RequestType != cfn.RequestDelete {
-		work, stop := leaveTime(ctx, 10*time.Second)
-		defer stop()
+	work, stop := leaveTime(ctx, 10*time.Second)
+	defer stop()
+	if in.RequestType == cfn.RequestDelete && event.ResourceType == record.SeedsType {
+		c.drain(work, in.ResourceProperties.Stacks)
+	} else if in.RequestType != cfn.RequestDelete {
 		var err error
 		if event.ResourceType == record.UntaggedType {
 			answer.Data, err = c.untagged(work, in.ResourceProperties.Stacks)

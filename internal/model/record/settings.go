@@ -8,6 +8,8 @@ const (
 	EnvTimers      = "HOLDFAST_TIMERS_URL"
 	EnvTopic       = "HOLDFAST_TOPIC_ARN"
 	EnvAlerts      = "HOLDFAST_ALERTS_ARN"
+	// EnvCluster is the ARN of the cluster, if the controller is limited to one.
+	EnvCluster = "HOLDFAST_CLUSTER_ARN"
 	// EnvStacks lists, as SERVICE=STACK separated by commas, the stacks whose names break the convention.
 	EnvStacks = "HOLDFAST_STACKS"
 	// EnvUpdateRole is the ARN of the update role.
