@@ -30,7 +30,7 @@ func entries(count int, form string) string {
 func text(length int) string { return strings.Repeat("x", length) }
 
 func jobAt(cron string) string {
-	return withAPI("jobs: {j: {schedule: 'cron(" + cron + ")', command: [j]}}")
+	return withAPI("jobs: {j: {schedule: 'cron(" + cron + ")', command: [j], timeout: 1m}}")
 }
 
 // scaled is a service with bounds and schedules, each of which is given as its name and its bounds.
@@ -196,7 +196,7 @@ func TestLimitsOfSize(t *testing.T) {
 		return "permissions: [{actions: [s3:GetObject], resources: [" + entries(count, "'arn:aws:s3:::"+text(80)+"#'") + "]}]"
 	}
 	job := func(length int) string {
-		return withAPI("jobs: {j: {schedule: rate(5 minutes), command: [j], env: {V: '" + strings.Repeat("&", length) + "'}}}")
+		return withAPI("jobs: {j: {schedule: rate(5 minutes), command: [j], timeout: 1m, env: {V: '" + strings.Repeat("&", length) + "'}}}")
 	}
 	const room = 8192 - len(`{"containerOverrides":[{"name":"app","command":["j"],"environment":[{"name":"V","value":""}]}]}`)
 	wantEachReportedOnce(t, []mistake{

@@ -134,6 +134,7 @@ var restrictions = map[string]string{
 	"field":                "give the container the whole secret",
 	"memberOf":             "allow any instance",
 	"distinctInstance":     "allow any instance",
+	"Job.overlap":          "let the job's runs overlap",
 	"Job.timeout":          "let the job run for ever",
 	"account":              "allow any account",
 	"profile":              "use whichever credentials are at hand",

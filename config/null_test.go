@@ -183,7 +183,7 @@ func TestNullRemovesInEveryLayerAndASecondOneBringsNothingBack(t *testing.T) {
 }
 
 func TestNullLeavesWhatIsAroundIt(t *testing.T) {
-	const job = "jobs: {a: {schedule: rate(5 minutes), command: [a], env: {A: a, B: b}}}"
+	const job = "jobs: {a: {schedule: rate(5 minutes), command: [a], timeout: 1m, env: {A: a, B: b}}}"
 	c := parse(t, layers{
 		shared: "count: 3, spot: {base: 1}, secrets: {A: {secretsManager: !Sub '${env}/a', field: f}}, env: {<<: {X: x, Y: y}, X: null}, " + job,
 		dev:    "scaling: {queue: null}, spot: {base: null, spotWeight: null}, secrets: {A: {field: null}}, jobs: {a: {env: {A: null}}, b: {cpu: null}}",

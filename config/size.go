@@ -130,6 +130,9 @@ func (e *Environment) checkStackSize(p place, s *Service, rules int) {
 		resources += 2 + len(process.Routes) + len(process.Jobs)
 		bytes += min(e.definitionBytes(process).least, workload.MaxDefinitionBytes)
 		for _, job := range process.Jobs {
+			if job.Overlap == workload.SkipOverlap { // it has a second schedule
+				resources++
+			}
 			bytes += len(strings.Join(job.Command, ""))
 			for name, value := range job.Env {
 				bytes += len(name + value)

@@ -64,6 +64,7 @@ type Controller struct {
 	environment record.Environment
 	stack       awscdk.Stack
 	role        awsiam.Role
+	queue       awssqs.Queue
 	jobsPolicy  awsiam.ManagedPolicy
 	reader      awsiam.Role // for other accounts
 	promotion   *record.Promotion
@@ -103,7 +104,10 @@ func NewController(scope base.Construct, id string, props *ControllerProps) *Con
 		VisibilityTimeout: seconds(passTimeout + 10*time.Second),
 		RetentionPeriod:   seconds(time.Hour), // a message is only a wake-up, and the sweep sends more
 		DeadLetterQueue:   &awssqs.DeadLetterQueue{Queue: deadLetters, MaxReceiveCount: jsii.Number(3)},
+
+		ContentBasedDeduplication: jsii.Bool(true), // Scheduler cannot give a tick an id
 	})
+	c.queue = queue
 
 	// A FIFO queue cannot delay a single message, so a pass that knows when a wait ends goes by way of this one.
 	timers := awssqs.NewQueue(c, jsii.String("Timers"), &awssqs.QueueProps{
@@ -135,6 +139,7 @@ func NewController(scope base.Construct, id string, props *ControllerProps) *Con
 	})
 	c.Function.AddEventSourceMapping(jsii.String("Timers"), &awslambda.EventSourceMappingOptions{EventSourceArn: timers.QueueArn()})
 	c.addRules()
+	c.exportForTicks()
 	c.addSeeder(logs)
 	// The roster says what the controller knows, so in an upgrade it must not change before the function has.
 	c.roster.AddResourceDependency(c.Function.Node().DefaultChild().(awslambda.CfnFunction), nil)
@@ -185,9 +190,7 @@ func (c *Controller) addSeeder(logs awslogs.LogGroup) {
 			"Roles":  []string{},
 		},
 	})
-	if c.jobsPolicy != nil {
-		resource.Node().AddDependency(c.jobsPolicy)
-	}
+	resource.Node().AddDependency(c.jobsPolicy)
 	c.keepFormerRoles(resource)
 	c.roster = awsssm.NewCfnParameter(c, jsii.String("Roster"), &awsssm.CfnParameterProps{
 		Name:        jsii.String(c.environment.Roster()),

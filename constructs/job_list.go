@@ -7,6 +7,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/workload"
 )
 
 // jobPages describes the jobs of all of the service's processes to the controller and the CLI.
@@ -17,6 +18,7 @@ func (s *DecoupledService) jobPages() []string {
 			job := p.props.Jobs[name]
 			jobs = append(jobs, record.JobSpec{
 				Process: p.process, Name: name, Schedule: job.Schedule, TimeZone: job.TimeZone, Family: *p.TaskDefinition.Family(),
+				Skips: job.Overlap == workload.SkipOverlap,
 			})
 		}
 	}
@@ -42,5 +44,8 @@ func (s *DecoupledService) writeJobList() {
 		for _, schedule := range s.schedules {
 			s.managed.jobList[i].AddResourceDependency(schedule, nil)
 		}
+	}
+	for _, p := range s.All() {
+		p.addTicks()
 	}
 }

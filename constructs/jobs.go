@@ -3,6 +3,7 @@ package constructs
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
@@ -26,15 +27,13 @@ func (s *DecoupledService) addJobs() {
 		return
 	}
 	scope := base.NewConstruct(s, jsii.String("Jobs"))
-	if s.hasTimedJobs() {
-		scope.Node().AddValidation(&needsController{s})
-	}
+	scope.Node().AddValidation(&needsController{s})
 	role := awsiam.NewRole(scope, jsii.String("Scheduler"), &awsiam.RoleProps{
 		AssumedBy: awsiam.NewServicePrincipal(jsii.String("scheduler.amazonaws.com"), &awsiam.ServicePrincipalOpts{
 			Conditions: &map[string]any{"StringEquals": map[string]*string{"aws:SourceAccount": s.stack.Account()}},
 		}),
 	})
-	s.jobRole = role
+	s.jobRole, s.skipping = role, map[string]*skippingJob{}
 	// Any revision, so that the policy is not a step behind a release.
 	revisions := arn(s.stack, "ecs", "task-definition/"+*s.TaskDefinition.Family()+":*")
 	run := when(allow([]string{"ecs:RunTask"}, revisions), "ArnEquals", "ecs:cluster", *p.Cluster.ClusterArn())
@@ -54,26 +53,43 @@ func (s *DecoupledService) addJobs() {
 		}
 	}
 	for _, name := range sortedKeys(p.Jobs) {
-		job := p.Jobs[name]
-		schedule := awsscheduler.NewCfnSchedule(scope, jsii.String("Job "+name), &awsscheduler.CfnScheduleProps{
-			Description:                jsii.String("The job " + name + " of " + *s.Node().Path()),
-			ScheduleExpression:         &job.Schedule,
-			ScheduleExpressionTimezone: optionalString(job.TimeZone),
-			FlexibleTimeWindow:         &awsscheduler.CfnSchedule_FlexibleTimeWindowProperty{Mode: jsii.String("OFF")},
-			Target: &awsscheduler.CfnSchedule_TargetProperty{
-				Arn: p.Cluster.ClusterArn(), RoleArn: role.RoleArn(), EcsParameters: s.jobParameters(name, job), Input: s.jobInput(job),
-				// By default a start that fails is tried for a day, and may then run beside the next.
-				RetryPolicy: &awsscheduler.CfnSchedule_RetryPolicyProperty{MaximumEventAgeInSeconds: jsii.Number(900), MaximumRetryAttempts: jsii.Number(3)},
-			},
-		})
-		if longRate.MatchString(job.Schedule) {
-			awscdk.Annotations_Of(schedule).AddWarningV2(jsii.String("holdfast:longRate"), jsii.String(job.Schedule+" counts from when the schedule is written, "+
-				"and every release writes it, so the job could run at each one; use cron, as in cron(0 * * * ? *) hourly or cron(0 3 * * ? *) daily"), nil)
-		}
-		schedule.Node().AddDependency(role)
-		s.main.schedules = append(s.main.schedules, schedule)
-		s.OnceReleased(schedule)
+		s.addJob(scope, name, p.Jobs[name])
 	}
+}
+
+func (s *DecoupledService) addJob(scope base.Construct, name string, job workload.Job) {
+	schedule := s.newSchedule(scope, "Job "+name, "The job "+name, job, &awsscheduler.CfnSchedule_TargetProperty{
+		Arn: s.props.Cluster.ClusterArn(), EcsParameters: s.jobParameters(name, job), Input: s.jobInput(job),
+	})
+	s.main.schedules = append(s.main.schedules, schedule)
+	if job.Overlap == workload.SkipOverlap {
+		s.skipOverlaps(scope, name, schedule)
+	} else if longRate.MatchString(job.Schedule) {
+		awscdk.Annotations_Of(schedule).AddWarningV2(jsii.String("holdfast:longRate"), jsii.String(job.Schedule+" counts from when the schedule is written, "+
+			"and every release writes it, so the job could run at each one; use cron, as in cron(0 * * * ? *) hourly or cron(0 3 * * ? *) daily, "+
+			"or set overlap: skip, whose clock no release touches"), nil)
+	}
+}
+
+// newSchedule calls a target at a job's times, under the jobs' role.
+func (s *DecoupledService) newSchedule(
+	scope base.Construct, id, what string, job workload.Job, target *awsscheduler.CfnSchedule_TargetProperty,
+) awsscheduler.CfnSchedule {
+	target.RoleArn = s.jobRole.RoleArn()
+	// By default a start that fails is tried for a day, and may then run beside the next.
+	target.RetryPolicy = &awsscheduler.CfnSchedule_RetryPolicyProperty{
+		MaximumEventAgeInSeconds: jsii.Number(record.JobStartWindow.Seconds()), MaximumRetryAttempts: jsii.Number(3),
+	}
+	schedule := awsscheduler.NewCfnSchedule(scope, &id, &awsscheduler.CfnScheduleProps{
+		Description:                jsii.String(what + " of " + *s.Node().Path()),
+		ScheduleExpression:         &job.Schedule,
+		ScheduleExpressionTimezone: optionalString(job.TimeZone),
+		FlexibleTimeWindow:         &awsscheduler.CfnSchedule_FlexibleTimeWindowProperty{Mode: jsii.String("OFF")},
+		Target:                     target,
+	})
+	schedule.Node().AddDependency(s.jobRole)
+	s.OnceReleased(schedule)
+	return schedule
 }
 
 // delaySchedules puts every schedule after every process, so that no job runs an image whose rollout is about to fail.
@@ -85,23 +101,24 @@ func (s *DecoupledService) delaySchedules() {
 	}
 }
 
-func (s *DecoupledService) hasTimedJobs() bool {
-	for _, job := range s.props.Jobs {
-		if job.Timeout != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// needsController refuses a timeout that nothing would enforce. Only at synthesis is it known that no controller has the service.
+// needsController refuses settings that nothing would enforce. Only at synthesis is it known that no controller has the service.
 type needsController struct{ s *DecoupledService }
 
 func (n *needsController) Validate() *[]*string {
-	if n.s.main.managed != nil {
+	var problems []string
+	for _, job := range n.s.props.Jobs {
+		if n.s.main.managed == nil && job.Timeout != 0 {
+			problems = append(problems, "only a controller can stop a job at its Timeout; pass the service to Controller.Manage, or remove the Timeout")
+		}
+		if n.s.main.managed == nil && job.Overlap == workload.SkipOverlap {
+			problems = append(problems, "only a controller can skip a job's runs; pass the service to Controller.Manage, or remove the Overlap")
+		}
+	}
+	if problems == nil {
 		return &[]*string{}
 	}
-	return jsii.Strings("only a controller can stop a job at its Timeout; pass the service to Controller.Manage, or remove the Timeout")
+	slices.Sort(problems)
+	return jsii.Strings(slices.Compact(problems)...)
 }
 
 func (s *DecoupledService) jobParameters(name string, job workload.Job) *awsscheduler.CfnSchedule_EcsParametersProperty {

@@ -119,7 +119,8 @@ type DecoupledService struct {
 	// The CloudFormation resources of Service and TaskDefinition. Each look-up would be two calls to Node.
 	resource     awsecs.CfnService
 	taskResource awsecs.CfnTaskDefinition
-	jobRole      awsiam.Role // nil without jobs
+	jobRole      awsiam.Role             // nil without jobs
+	skipping     map[string]*skippingJob // by name
 
 	main    *DecoupledService // the service of a process, or else itself
 	process string            // "" for the main one

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 	"unicode/utf8"
+
+	"github.com/holdfast/holdfast/internal/model/schedule"
 )
 
 // A Job is the service's own task, with its released image, run on a schedule with another command.
@@ -20,11 +22,27 @@ type Job struct {
 	Memory int
 	// Timeout is when the controller stops a run, counted from the creation of its task. By default it never does.
 	Timeout time.Duration
+	// Overlap says what happens when a run is due and another has not stopped: allow, the default, starts it, and skip leaves it out.
+	// With neither written, a job gets a warning unless its Timeout is within the time between two runs.
+	Overlap Overlap
 }
+
+// An Overlap says whether several runs of a job may run at once.
+type Overlap string
+
+// The choices.
+const (
+	AllowOverlap Overlap = "allow"
+	SkipOverlap  Overlap = "skip"
+)
+
+// Values lists the choices.
+func (Overlap) Values() []string { return []string{string(AllowOverlap), string(SkipOverlap)} }
 
 const (
 	maxOverrides   = 8192 // characters in RunTask's overrides, as JSON
 	maxJobSchedule = 256  // characters in Scheduler's expression
+	maxJobTimeout  = 30 * 24 * time.Hour
 )
 
 // JobSize returns the CPU units and the MiB of a job's task.
@@ -96,14 +114,29 @@ func (s Settings) checkJobs(r report) {
 			}
 		}
 		if job.Timeout != 0 {
-			at.at("Timeout").lasts(job.Timeout, time.Minute, 30*24*time.Hour) // the controller looks once a minute
+			at.at("Timeout").lasts(job.Timeout, time.Minute, maxJobTimeout) // the controller looks once a minute
 		}
+		job.checkOverlap(at)
 		if job.CPU != 0 || job.Memory != 0 {
 			s.checkJobSize(at, job, needed)
 		}
 		if usesHostPorts {
 			at.addf("a job uses the service's task definition, so its host ports clash with the service's own tasks; use awsvpc or a free host port, or give the job a service of its own with count: 0")
 		}
+	}
+}
+
+// checkOverlap warns of runs that can pile up, unless the job says that they may.
+func (j Job) checkOverlap(r report) {
+	oneOf(r.at("Overlap"), j.Overlap)
+	s, _ := schedule.Parse(j.Schedule)
+	const fix = "so runs that hang would pile up; set overlap: skip, or a timeout of at most %s"
+	switch period := s.Period(); {
+	case j.Overlap != "" || period == 0:
+	case j.Timeout == 0:
+		r.warnf("the job has no timeout and can start every %s, "+fix, short(period), short(min(period, maxJobTimeout)))
+	case j.Timeout > period:
+		r.at("Timeout").warnf("a run may last %s and the job can start every %s, "+fix, short(j.Timeout), short(period), short(period))
 	}
 }
 

@@ -14,7 +14,7 @@ services:
     secrets: &secrets {DB_URL: {ssm: !Sub "/shop/${env}/db-url"}}
     preRelease: {command: [app, migrate]}
     jobs:
-      report: {schedule: "cron(0 3 * * ? *)", command: [app, report]}
+      report: {schedule: "cron(0 3 * * ? *)", command: [app, report], timeout: 1h}
     alarms: true
   worker:
     image: {ecr: shop/app}

@@ -69,11 +69,14 @@ func (v *jobsVerb) render(found []jobs.Job) {
 		v.renderTable(found)
 	}
 	for _, job := range found {
-		if run, bad := job.Trouble(); bad {
+		for _, run := range job.Troubles() {
 			v.say("")
 			v.say("%s: %s", job.Label(), run.Describe(job.Name))
 			if run.Task != "" {
 				v.say("To see its log, run: %s", v.command("logs", job.Label(), "--job", job.Name, "--run", fmt.Sprintf("%.8s", run.Task)))
+			}
+			if run.Result == job.Jam.Result {
+				v.say("To see its tasks, run: %s", v.command("tasks", job.Label()))
 			}
 		}
 	}
@@ -113,6 +116,9 @@ func runCells(run jobs.Run) []string {
 	cells := []string{when(run.At), string(run.Result), "-"}
 	if run.ByHand {
 		cells[1] += ", by hand"
+	}
+	if run.Skipped > 0 {
+		cells[1] += fmt.Sprintf(", %d skipped", run.Skipped)
 	}
 	if run.Duration > 0 {
 		cells[2] = run.Duration.Duration().String()

@@ -101,6 +101,8 @@ func (v *runVerb) run(ctx context.Context, args []string) error {
 	task, err := run.Prepare(ctx, v.aws, v.Now(), r, request)
 	if errors.Is(err, run.ErrUnreleased) {
 		return no("cannot run a task of %s: %w", args[0], err)
+	} else if overlap, ok := errors.AsType[run.OverlapError](err); ok {
+		return no("%w", overlap).then("Wait for it, or stop it with: " + v.stopCommandFor(overlap.Task, r.Spec))
 	} else if err != nil {
 		return adviseIfUnknownJob(err)
 	}
@@ -136,7 +138,11 @@ func (v *runVerb) run(ctx context.Context, args []string) error {
 }
 
 func (v *runVerb) stopCommand(task *run.Run, spec *record.Spec) string {
-	return v.commands().AWS("ecs", "stop-task", "--cluster", spec.Cluster, "--task", task.ID)
+	return v.stopCommandFor(task.ID, spec)
+}
+
+func (v *runVerb) stopCommandFor(task string, spec *record.Spec) string {
+	return v.commands().AWS("ecs", "stop-task", "--cluster", spec.Cluster, "--task", task)
 }
 
 // follow takes the run one step on, and prints what its container has logged meanwhile.

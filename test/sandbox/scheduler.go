@@ -26,6 +26,7 @@ type scheduleProperties struct {
 	Target                                                struct {
 		Arn, RoleArn, Input string
 		EcsParameters       map[string]any
+		SqsParameters       struct{ MessageGroupID string }
 	}
 }
 
@@ -67,27 +68,10 @@ var scheduleProvider = provider{
 
 func putSchedule(r *region, res *resource, p scheduleProperties) error {
 	this := &schedule{arn: r.arn("scheduler", "schedule/default/"+res.name), role: p.Target.RoleArn, input: p.Target.Input, written: p}
-	definition, isECS := p.Target.EcsParameters["TaskDefinitionArn"].(string)
-	if !isECS {
-		return r.lacks("schedules whose target is not an ECS task")
-	}
-	asInRunTask := maps.Clone(p.Target.EcsParameters)
-	delete(asInRunTask, "Tags")
-	if err := cmp.Or(wire.Decode(asInRunTask, &this.run), wire.Decode(p.Target.EcsParameters, &this.parameters)); err != nil {
-		return err
-	}
-	if source := this.run.PropagateTags; source != "" && source != ecstypes.PropagateTagsTaskDefinition {
-		return invalid("Model validation failed (#/Target/EcsParameters/PropagateTags: %s is not a valid enum value)", source)
-	}
-	for _, tags := range this.parameters.Tags { // each maps keys to values
-		for _, key := range sortedKeys(tags) {
-			this.run.Tags = append(this.run.Tags, ecstypes.Tag{Key: &key, Value: new(tags[key])})
+	if !this.sendsMessage() {
+		if err := r.readTask(this, res.name); err != nil {
+			return err
 		}
-	}
-	this.run.Cluster, this.run.TaskDefinition = &p.Target.Arn, &definition
-	this.run.StartedBy = new("chronos-schedule/" + res.name[:min(len(res.name), 19)])
-	if p.Target.Input != "" && json.Unmarshal([]byte(p.Target.Input), &this.run.Overrides) != nil {
-		return invalid("The input of an ECS target must be a task's overrides, as JSON.")
 	}
 	zone, err := time.LoadLocation(p.ScheduleExpressionTimezone)
 	if err != nil {
@@ -106,6 +90,38 @@ func putSchedule(r *region, res *resource, p scheduleProperties) error {
 		r.fireEvery(this, invocationTime, period)
 	default:
 		r.fireOnCron(this, [6]string(fields), r.now.In(zone).Truncate(time.Minute).Add(time.Minute))
+	}
+	return nil
+}
+
+func (s *schedule) sendsMessage() bool {
+	return strings.HasPrefix(s.written.Target.Arn, "arn:aws:sqs:")
+}
+
+// readTask turns a target in ECS into a call of RunTask.
+func (r *region) readTask(this *schedule, name string) error {
+	p := this.written
+	definition, isECS := p.Target.EcsParameters["TaskDefinitionArn"].(string)
+	if !isECS {
+		return r.lacks("schedules whose target is neither an ECS task nor an SQS queue")
+	}
+	asInRunTask := maps.Clone(p.Target.EcsParameters)
+	delete(asInRunTask, "Tags")
+	if err := cmp.Or(wire.Decode(asInRunTask, &this.run), wire.Decode(p.Target.EcsParameters, &this.parameters)); err != nil {
+		return err
+	}
+	if source := this.run.PropagateTags; source != "" && source != ecstypes.PropagateTagsTaskDefinition {
+		return invalid("Model validation failed (#/Target/EcsParameters/PropagateTags: %s is not a valid enum value)", source)
+	}
+	for _, tags := range this.parameters.Tags { // each maps keys to values
+		for _, key := range sortedKeys(tags) {
+			this.run.Tags = append(this.run.Tags, ecstypes.Tag{Key: &key, Value: new(tags[key])})
+		}
+	}
+	this.run.Cluster, this.run.TaskDefinition = &p.Target.Arn, &definition
+	this.run.StartedBy = new("chronos-schedule/" + name[:min(len(name), 19)])
+	if p.Target.Input != "" && json.Unmarshal([]byte(p.Target.Input), &this.run.Overrides) != nil {
+		return invalid("The input of an ECS target must be a task's overrides, as JSON.")
 	}
 	return nil
 }
@@ -133,11 +149,20 @@ func (r *region) fireOnCron(this *schedule, fields [6]string, minute time.Time) 
 	})
 }
 
-// invokeTarget calls RunTask under the schedule's role. As on AWS, nobody is told if that fails.
+// invokeTarget calls RunTask or SendMessage under the schedule's role. As on AWS, nobody is told if that fails.
 func (r *region) invokeTarget(this *schedule) {
 	call := &request{region: r, caller: session(this.role, "scheduler"), action: "ecs:RunTask", deniedCode: "AccessDeniedException"}
-	_, err := runTask(call, &this.run)
+	var err error
+	if target := this.written.Target; !this.sendsMessage() {
+		_, err = runTask(call, &this.run)
+	} else {
+		call.action = "sqs:SendMessage"
+		body := strings.ReplaceAll(this.input, "<aws.scheduler.scheduled-time>", r.now.Add(-invocationTime).UTC().Format(time.RFC3339))
+		if err = call.authorize(nil, target.Arn); err == nil {
+			_, err = r.regionOf(target.Arn).send(target.Arn, outgoing{body: body, group: target.SqsParameters.MessageGroupID})
+		}
+	}
 	if call.record(err); err != nil {
-		r.logf("%s could not start its task: %v", this.arn, err)
+		r.logf("%s could not call its target: %v", this.arn, err)
 	}
 }

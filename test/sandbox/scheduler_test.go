@@ -82,3 +82,29 @@ func TestScheduleStartsItsTaskUnderItsRoleUntilItIsDeleted(t *testing.T) {
 	w.Advance(time.Hour)
 	want(t, "starts", w.starts(), "01-01T00:05 01-01T01:30")
 }
+
+func TestScheduleSendsItsTimeToAQueueThatDeduplicatesByContent(t *testing.T) {
+	const sending = `
+Parameters: {ByContent: {Type: String}}
+Resources:
+  Queue: {Type: AWS::SQS::Queue, Properties: {QueueName: q.fifo, FifoQueue: true, ContentBasedDeduplication: !Ref ByContent}}
+  Role:
+    Type: AWS::IAM::Role
+    Properties: {Policies: [{PolicyDocument: {Statement: [{Effect: Allow, Action: "sqs:SendMessage", Resource: "*"}]}}]}
+  Schedule:
+    Type: AWS::Scheduler::Schedule
+    Properties:
+      ScheduleExpression: cron(5 * * * ? *)
+      Target:
+        Arn: !GetAtt Queue.Arn
+        RoleArn: !GetAtt Role.Arn
+        Input: at <aws.scheduler.scheduled-time>
+        SqsParameters: {MessageGroupId: g}
+`
+	for byContent, messages := range map[string]string{"true": "at 2030-01-01T00:05:00Z", "false": ""} {
+		w := newWorld(t, sandbox.Options{})
+		want(t, "status", w.create("jobs", sending, "ByContent="+byContent), "CREATE_COMPLETE")
+		w.Advance(10 * time.Minute)
+		want(t, "messages", strings.Join(w.Messages("arn:aws:sqs:"+sandbox.Region+":"+sandbox.Account+":q.fifo"), ", "), messages)
+	}
+}

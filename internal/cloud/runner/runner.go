@@ -83,7 +83,6 @@ func (r Runner) Start(ctx context.Context, t Task, definition, token string) (id
 		Cluster:        &t.Cluster,
 		TaskDefinition: &definition,
 		StartedBy:      &t.StartedBy,
-		ClientToken:    aws.String(fmt.Sprintf("%x", sha256.Sum256([]byte("/"+t.StartedBy+token)))), // tokens are shared by the cluster
 		LaunchType:     types.LaunchType(where.LaunchType),
 
 		Tags: r.tags(t), EnableECSManagedTags: t.Tagging.Managed, EnableExecuteCommand: t.Console,
@@ -114,6 +113,11 @@ func (r Runner) Start(ctx context.Context, t Task, definition, token string) (id
 		}
 		in.NetworkConfiguration = &types.NetworkConfiguration{AwsvpcConfiguration: network}
 	}
+	return r.run(ctx, in, token)
+}
+
+func (r Runner) run(ctx context.Context, in *ecs.RunTaskInput, token string) (id string, err error) {
+	in.ClientToken = new(fmt.Sprintf("%x", sha256.Sum256([]byte("/"+*in.StartedBy+token)))) // tokens are shared by the cluster
 	out, err := r.ecs.RunTask(ctx, in)
 	// A deploy has changed the subnets or the like since the call that did start the task.
 	if conflict, ok := errors.AsType[*types.ConflictException](err); ok && len(conflict.ResourceIds) > 0 {

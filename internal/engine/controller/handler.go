@@ -67,7 +67,7 @@ func (c *Controller) handle(ctx context.Context, in invocation, payload []byte) 
 	}
 	job, isJob := record.ParseJob(in.Detail.Group)
 	if isJob && job.Service.Environment == c.Environment && record.CheckName(job.Service.Name) == nil {
-		return c.queue.wake(ctx, jobsMessage+job.Service.Name)
+		return c.queue.wake(ctx, record.JobsMessage+job.Service.Name)
 	}
 	if service, ok := c.ServiceOf(in.Detail); ok {
 		return c.queue.wake(ctx, service)
@@ -85,8 +85,14 @@ func (c *Controller) handleMessage(ctx context.Context, body string) error {
 	if images, ok := strings.CutPrefix(body, crashMessage); ok {
 		return c.wakeForCrash(ctx, images)
 	}
-	if service, ok := strings.CutPrefix(body, jobsMessage); ok {
-		return c.watchJobs(ctx, service)
+	if service, ok := strings.CutPrefix(body, record.JobsMessage); ok {
+		return c.watchJobs(ctx, service, nil)
+	}
+	if job, tick, ok := record.ParseTick(body); ok {
+		return c.takeTick(ctx, job, tick)
+	}
+	if service, ok := strings.CutPrefix(body, removedMessage); ok {
+		return c.watchRemovedJobs(ctx, service)
 	}
 	if service, ok := strings.CutPrefix(body, orphansMessage); ok {
 		return c.watchOrphans(ctx, service)

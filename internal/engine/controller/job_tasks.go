@@ -15,7 +15,7 @@ import (
 func jobTasks(job record.JobState, all []types.Task, container string) (tasks []jobwatch.Task) {
 	for _, t := range all {
 		of, ok := record.ParseJob(aws.ToString(t.Group))
-		if ok && of.Service == job.Service && of.Process == job.Process && of.Name == job.Name {
+		if ok && of.Is(job) {
 			tasks = append(tasks, jobTask(of, t, container))
 		}
 	}
@@ -28,8 +28,9 @@ func jobTask(job record.Job, t types.Task, container string) jobwatch.Task {
 		Task: seen.ID, At: record.Stamp(seen.Created), Result: record.RunRunning,
 		ByHand: strings.HasPrefix(aws.ToString(t.StartedBy), "holdfast"), // Scheduler cannot choose startedBy
 	}
+	tick := record.TickOf(aws.ToString(t.StartedBy))
 	if !seen.Stopped {
-		return jobwatch.Task{Job: job, Run: run, Stopping: seen.Stopping}
+		return jobwatch.Task{Job: job, Run: run, Stopping: seen.Stopping, Tick: tick}
 	}
 	const longestReason = 500
 	run.Result = record.RunSucceeded
@@ -45,5 +46,5 @@ func jobTask(job record.Job, t types.Task, container string) jobwatch.Task {
 	} else if seen.Failure != "" {
 		run.Result = record.RunFailed
 	}
-	return jobwatch.Task{Job: job, Run: run, Stopping: true}
+	return jobwatch.Task{Job: job, Run: run, Stopping: true, Tick: tick}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
@@ -13,20 +14,18 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
-// jobsMessage starts a message that asks for a look at a service's jobs. It has a
-// group of its own in the queue, so a look that fails never holds up a release.
-const jobsMessage = "jobs:"
-
 // Watched is what a sweep has found out about jobs.
 type Watched struct {
 	Specs map[record.Service]*record.Spec // of the services that have any
 	// Poll asks for a look at them all. It finds a run that nothing expected and whose events were lost.
 	Poll bool
+	// Listed has the names of the environment's parameters, if the sweep has listed them.
+	Listed []string
 }
 
 // watched picks the services with jobs out of the specs that a sweep has read.
-func watched(looks []look, values map[string]store.Parameter) Watched {
-	w := Watched{Specs: map[record.Service]*record.Spec{}}
+func watched(looks []look, values map[string]store.Parameter, listed []string) Watched {
+	w := Watched{Specs: map[record.Service]*record.Spec{}, Listed: listed}
 	for _, l := range looks {
 		spec, _ := record.Decode[record.Spec](values[l.service.Parameter(record.SpecRecord)].Value) // a pass reports a bad one
 		if spec.JobPages > 0 {
@@ -45,14 +44,14 @@ func (c *Controller) wakeJobs(ctx context.Context, w Watched) error {
 	var messages []string
 	for _, job := range jobs {
 		if w.Poll || jobwatch.Busy(c.Now(), job) {
-			messages = append(messages, jobsMessage+job.Service.Name)
+			messages = append(messages, record.JobsMessage+job.Service.Name)
 		}
 	}
-	return c.queue.wake(ctx, slices.Compact(messages)...)
+	return errors.Join(c.queue.wake(ctx, slices.Compact(messages)...), c.wakeRemovedJobs(ctx, w.Listed, jobs))
 }
 
-// watchJobs records the runs of a service's jobs, stops those past their timeouts, and reports those that went wrong.
-func (c *Controller) watchJobs(ctx context.Context, name string) error {
+// watchJobs takes a look at the jobs that a service's stack lists. Update, if not nil, first changes what is known of each.
+func (c *Controller) watchJobs(ctx context.Context, name string, update func(record.JobState) record.Runs) error {
 	service := c.Environment.Service(name)
 	records, err := c.store.Read(ctx, service)
 	if err != nil {
@@ -62,27 +61,44 @@ func (c *Controller) watchJobs(ctx context.Context, name string) error {
 		return c.watchOrphans(ctx, name)
 	}
 	jobs, err := c.store.Jobs(ctx, map[record.Service]*record.Spec{service: records.Spec})
-	if err != nil || len(jobs) == 0 {
+	if err != nil {
 		return err
 	}
-	now := c.Now()
-	tasks, err := c.readJobTasks(ctx, records.Spec.Cluster, jobs)
+	return c.lookAt(ctx, records.Spec, jobs, update)
+}
+
+// lookAt records the runs of some of a service's jobs, starts those that are due, stops those past
+// their timeouts, and reports those that went wrong.
+func (c *Controller) lookAt(ctx context.Context, spec *record.Spec, jobs []record.JobState, update func(record.JobState) record.Runs) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	now, name := c.Now(), jobs[0].Service.Name
+	tasks, err := c.readJobTasks(ctx, spec.Cluster, jobs)
 	if err != nil {
 		return fmt.Errorf("service %s: reading its jobs' tasks: %w", name, err)
 	}
 	var errs []error
-	reported := false
-	for _, job := range jobs {
-		step := jobwatch.Decide(now, job, jobTasks(job, tasks, records.Spec.Container))
-		reported = reported || len(step.Report) > 0
-		stopErr := c.stopRuns(ctx, records.Spec.Cluster, step.Stop)
-		recordErr := c.recordRuns(ctx, job, step)
+	mustSpread := false
+	for _, stored := range jobs {
+		job := stored
+		if update != nil {
+			job.Runs = update(job)
+		}
+		step := jobwatch.Decide(now, job, jobTasks(job, tasks, spec.Container))
+		if job.Runs = step.Runs; step.Start {
+			step.Runs = c.startRun(ctx, job)
+		}
+		nextTickIsNear := step.Start && c.Now().Add(record.SpreadTime).Sub(job.Runs.Tick.At) >= time.Minute
+		mustSpread = mustSpread || len(step.Report) > 0 || nextTickIsNear
+		stopErr := c.stopRuns(ctx, spec.Cluster, step.Stop)
+		recordErr := c.recordRuns(ctx, stored, step)
 		if err := errors.Join(stopErr, recordErr); err != nil {
 			errs = append(errs, fmt.Errorf("service %s: job %s: %w", record.Label(name, job.Process), job.Name, err))
 		}
 	}
-	if reported {
-		c.Sleep(record.SpreadTime) // or the next look could read an earlier record, and report again
+	if mustSpread {
+		c.Sleep(record.SpreadTime) // or the next look could read an earlier record, and report or start a run again
 	}
 	return errors.Join(errs...)
 }
@@ -127,7 +143,7 @@ func (c *Controller) recordRuns(ctx context.Context, job record.JobState, step j
 		if err := c.announceRun(ctx, job, run); err != nil {
 			return err
 		}
-		if err := set(jobwatch.MarkReported(job.Runs, run)); err != nil {
+		if err := set(jobwatch.MarkReported(c.Now(), job.Runs, run)); err != nil {
 			return err
 		}
 	}

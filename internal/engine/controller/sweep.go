@@ -90,7 +90,7 @@ func (c *Controller) Sweep(ctx context.Context) (Findings, error) {
 	if len(looks) > shareSize && len(unproven) > 0 {
 		unproven = []string{unproven[int(c.Now().Unix()/60)%len(unproven)]}
 	}
-	return Findings{append(due, unproven...), c.dueSlots(roster, slots, values, listed), watched(looks, values)}, nil
+	return Findings{append(due, unproven...), c.dueSlots(roster, slots, values, listed), watched(looks, values, listed)}, nil
 }
 
 // deleteOldPauses removes those that ended long enough ago for every pass to have seen that.

@@ -1,8 +1,9 @@
 // Package jobwatch decides, from a job's record and its tasks as ECS shows them, how its
-// runs went, which to stop, and which a person should hear of. It makes no calls.
+// runs went, which to start and to stop, and which a person should hear of. It makes no calls.
 package jobwatch
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -21,6 +22,8 @@ type Step struct {
 	Runs record.Runs
 	// Stop holds the tasks that have outlasted their timeouts.
 	Stop []Task
+	// Start asks for a run for Runs.Tick. Pass the outcome to [Started].
+	Start bool
 	// Report holds the runs that went wrong and have not been reported, oldest first. Runs may have no room for them all.
 	Report []record.Run
 }
@@ -41,23 +44,35 @@ func Decide(now time.Time, job record.JobState, tasks []Task) Step {
 		if task.outlasts(now) {
 			step.Stop = append(step.Stop, task)
 		}
-		if at := task.Run.At; !task.Run.ByHand && at.After(runs.Through) {
-			noteMiss(&job, at, now)
-			runs.Through = at
+		if !task.Run.ByHand {
+			account(&job, cmp.Or(task.Tick, task.Run.At), now)
 		}
 		note(runs, task.Run)
 	}
+	sortRuns(runs)
+	step.Start = takeTick(now, &job, tasks)
 	noteMiss(&job, now, now)
+	noteMissed(&job, now)
 
-	slices.SortStableFunc(runs.Last, func(a, b record.Run) int { return b.At.Compare(a.At) })
+	sortRuns(runs)
 	for _, run := range slices.Backward(runs.Last) {
 		if run.Unreported {
 			step.Report = append(step.Report, run)
 		}
 	}
+	if noteJam(now, runs, tasks) {
+		step.Report = append(step.Report, runs.Jam)
+	}
+	if runs.Family = ""; runs.Running() >= 0 {
+		runs.Family = job.Family
+	}
 	trim(runs)
 	step.Runs = *runs
 	return step
+}
+
+func sortRuns(runs *record.Runs) {
+	slices.SortStableFunc(runs.Last, func(a, b record.Run) int { return b.At.Compare(a.At) })
 }
 
 // note adds a run or brings it up to date. An end that has been seen stands.
@@ -65,25 +80,11 @@ func note(runs *record.Runs, run record.Run) {
 	run.Unreported = run.Result.Bad()
 	switch i := slices.IndexFunc(runs.Last, func(r record.Run) bool { return r.Task == run.Task }); {
 	case i >= 0 && runs.Last[i].EndedAt.IsZero():
+		run.Skipped = runs.Last[i].Skipped
 		runs.Last[i] = run
 	case i < 0 && (run.EndedAt.IsZero() || run.EndedAt.After(runs.Forgotten)):
 		runs.Last = append(runs.Last, run)
 	}
-}
-
-// noteMiss adds a run without a task, if one should have started before the given time. It stands for all that should have.
-func noteMiss(job *record.JobState, before, now time.Time) {
-	// ECS remembers a stopped task for about an hour. Later than this, to see none proves nothing.
-	const proofLasts = 30 * time.Minute
-	due, late := job.Expected()
-	if due.IsZero() || !before.After(late) {
-		return
-	}
-	run := record.Run{At: due, Result: record.RunOverdue, Reason: "Scheduler started no task", Unreported: true}
-	if now.Sub(late) > proofLasts {
-		run.Result, run.Reason = record.RunUnknown, "the controller was not watching, and ECS no longer knows whether a task ran"
-	}
-	job.Runs.Last, job.Runs.Through = append(job.Runs.Last, run), record.Stamp(before)
 }
 
 func trim(runs *record.Runs) {
@@ -105,7 +106,11 @@ func trim(runs *record.Runs) {
 }
 
 // MarkReported returns the runs with one of them marked as reported.
-func MarkReported(runs record.Runs, reported record.Run) record.Runs {
+func MarkReported(now time.Time, runs record.Runs, reported record.Run) record.Runs {
+	if reported.Result == runs.Jam.Result {
+		runs.Jam.Unreported, runs.JamReported = false, record.Stamp(now)
+		return runs
+	}
 	runs.Last = slices.Clone(runs.Last)
 	for i, run := range runs.Last {
 		runs.Last[i].Unreported = run.Unreported && (run.Task != reported.Task || !run.At.Equal(reported.At))
@@ -116,6 +121,6 @@ func MarkReported(runs record.Runs, reported record.Run) record.Runs {
 // Busy reports whether the records alone give a reason to look at a job's tasks.
 func Busy(now time.Time, job record.JobState) bool {
 	due, _ := job.Expected()
-	return !due.IsZero() && now.After(due) ||
+	return !due.IsZero() && now.After(due) || job.Runs.Tick.Open() || job.Runs.Missed.Count > 0 ||
 		slices.ContainsFunc(job.Runs.Last, func(r record.Run) bool { return r.Unreported || r.Result == record.RunRunning })
 }

@@ -43,7 +43,7 @@ func (w *watcher) look(minute int, tasks ...jobwatch.Task) *watcher {
 		w.t.Fatalf("the record takes %d bytes", size)
 	}
 	for _, run := range step.Report {
-		w.told, step.Runs = append(w.told, fmt.Sprint(run.At.Sub(midnight).Minutes(), " ", run.Result)), jobwatch.MarkReported(step.Runs, run)
+		w.told, step.Runs = append(w.told, fmt.Sprint(run.At.Sub(midnight).Minutes(), " ", run.Result)), jobwatch.MarkReported(at(minute), step.Runs, run)
 	}
 	w.job.Runs, _ = record.Decode[record.Runs](step.Runs.Encode())
 	return w
@@ -118,6 +118,7 @@ func TestMoreRunsThanTheRecordHoldsAreEachToldOnce(t *testing.T) {
 		failed.Run.Reason, failed.Run.ExitCode = strings.Repeat("{{", 250), new(int32(137))
 		tasks, want = append(tasks, failed, task(minute+1, record.RunRunning)), append(want, fmt.Sprint(minute, " failed"))
 	}
+	want = append(want, "2 piled-up")
 	w := watch(t, "rate(1 minute)").look(41, tasks...).look(42, tasks...).wantTold(want...)
 
 	tasks[1].Run.Result, tasks[1].Run.EndedAt = record.RunTimedOut, at(43) // the oldest, for which there was no room

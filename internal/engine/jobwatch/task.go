@@ -14,7 +14,8 @@ const PastTimeout = "has run past its timeout of"
 type Task struct {
 	Job      record.Job
 	Run      record.Run
-	Stopping bool // it has been told to stop
+	Stopping bool      // it has been told to stop
+	Tick     time.Time // for which the controller started it, if it did
 }
 
 func (t Task) outlasts(now time.Time) bool {

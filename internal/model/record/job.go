@@ -19,6 +19,11 @@ func (j Job) Group() string {
 	return fmt.Sprintf("%s%s_%s_%s_%d", j.Service.Environment.JobGroups(), j.Service.Name, j.Process, j.Name, j.Timeout)
 }
 
+// Is reports whether a job of the records is this one.
+func (j Job) Is(other JobState) bool {
+	return j.Service == other.Service && j.Process == other.Process && j.Name == other.Name
+}
+
 // JobGroups returns what starts the groups of the environment's jobs.
 func (e Environment) JobGroups() string { return JobGroupPrefix + e.App + "_" + e.Name + "_" }
 

@@ -19,6 +19,8 @@ type JobSpec struct {
 	Schedule string `json:"schedule"`
 	TimeZone string `json:"timeZone,omitempty"`
 	Family   string `json:"family"` // of its task definition, by which ECS lists its tasks
+	// Skips is set if no run starts while another has not stopped. See [Tick].
+	Skips bool `json:"skips,omitempty"`
 }
 
 // JobList returns the name of a page of the service's jobs. The first is 1.

@@ -83,7 +83,7 @@ func (s Schedule) Next(after time.Time) time.Time {
 	}
 	y, m, d := after.Date()
 	for day := time.Date(y, m, d, 0, 0, 0, 0, time.UTC); day.Year() <= cronFields[year].most; day = day.Add(24 * time.Hour) {
-		if !s.has(year, day) || !s.has(month, day) || !s.has(monthDay, day) || !s.has(weekday, day) {
+		if !s.firesOn(day) {
 			continue
 		}
 		for clock := day; clock.Day() == day.Day(); clock = clock.Add(time.Minute) {
@@ -96,6 +96,10 @@ func (s Schedule) Next(after time.Time) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+func (s Schedule) firesOn(day time.Time) bool {
+	return s.has(year, day) && s.has(month, day) && s.has(monthDay, day) && s.has(weekday, day)
 }
 
 func (s Schedule) has(field int, clock time.Time) bool {

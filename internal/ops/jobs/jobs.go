@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/workload"
 )
 
 // A Job is a schedule and its last runs.
@@ -19,6 +20,12 @@ type Job struct {
 	TimeZone string    `json:"timeZone,omitempty"`
 	Next     time.Time `json:"next,omitzero"`
 	Runs     []Run     `json:"runs"` // newest first
+	// Overlap is "skip" if no run starts while another is running.
+	Overlap workload.Overlap `json:"overlap,omitempty"`
+	// Jam is set while runs have piled up, or one has long kept the others from starting.
+	Jam record.Run `json:"jam,omitzero"`
+	// Family is that of its task definition.
+	Family string `json:"-"`
 }
 
 // A Run is a recorded one, with how long it took or has taken so far.
@@ -45,6 +52,11 @@ func jobOf(now time.Time, state record.JobState) Job {
 	job := Job{
 		Service: state.Service.Name, Process: state.Process, Name: state.Name,
 		Schedule: state.Schedule, TimeZone: state.TimeZone, Next: state.Next(now), Runs: []Run{},
+		Jam: state.Runs.Jam, Family: state.Family,
+	}
+	job.Jam.Unreported = false // it may stay so, after a recent report
+	if state.Skips {
+		job.Overlap = workload.SkipOverlap
 	}
 	// With the controller down, the last run that it saw must not pass for the last one.
 	const slowController = 15 * time.Minute
@@ -66,11 +78,14 @@ func jobOf(now time.Time, state record.JobState) Job {
 // Label returns the job's SERVICE or SERVICE/PROCESS.
 func (j Job) Label() string { return record.Label(j.Service, j.Process) }
 
-// Trouble returns the last run that has ended, if it went wrong.
-func (j Job) Trouble() (Run, bool) {
-	i := slices.IndexFunc(j.Runs, func(r Run) bool { return r.Result != record.RunRunning })
-	if i < 0 || !j.Runs[i].Result.Bad() {
-		return Run{}, false
+// Troubles returns the jam, if there is one, and the last run that has ended, if it went wrong.
+func (j Job) Troubles() (troubles []Run) {
+	if j.Jam.Result != "" {
+		troubles = append(troubles, Run{Run: j.Jam})
 	}
-	return j.Runs[i], true
+	i := slices.IndexFunc(j.Runs, func(r Run) bool { return r.Result != record.RunRunning })
+	if i >= 0 && j.Runs[i].Result.Bad() {
+		troubles = append(troubles, j.Runs[i])
+	}
+	return troubles
 }

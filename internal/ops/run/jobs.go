@@ -10,9 +10,33 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/cloud/live"
+	"github.com/holdfast/holdfast/internal/cloud/store"
 	"github.com/holdfast/holdfast/internal/model/record"
+	"github.com/holdfast/holdfast/internal/ops/jobs"
 	"github.com/holdfast/holdfast/workload"
 )
+
+// An OverlapError means that a job which skips overlapping runs has one that has not stopped.
+type OverlapError struct{ Job, Task string }
+
+func (e OverlapError) Error() string {
+	return fmt.Sprintf("the job %s has overlap: skip, and its task %s has not stopped", e.Job, e.Task)
+}
+
+// checkOverlap asks ECS, since the controller may not have seen a run start or end yet.
+func checkOverlap(ctx context.Context, reader *live.Reader, r store.Records, job jobs.Job) error {
+	if job.Overlap != workload.SkipOverlap {
+		return nil
+	}
+	tasks, err := reader.OfFamilies(ctx, r.Spec.Cluster, []string{job.Family, r.Service.RunFamily()}, nil)
+	for _, t := range tasks {
+		of, _ := record.ParseJob(aws.ToString(t.Group))
+		if seen := live.TaskOf(t, ""); !seen.Stopped && of.Service == r.Service && of.Process == job.Process && of.Name == job.Name {
+			return OverlapError{job.Name, seen.ID}
+		}
+	}
+	return err
+}
 
 // launchOfJob returns what a job's schedule asks of ECS. It reads that from Scheduler: a command may be too
 // long for a record, and CloudFormation hands a template back with only ASCII.
@@ -25,7 +49,7 @@ func launchOfJob(ctx context.Context, cfg aws.Config, stack live.Stack, process,
 	for _, id := range resources["AWS::Scheduler::Schedule"] {
 		schedule, err := client.GetSchedule(ctx, &scheduler.GetScheduleInput{Name: &id})
 		if awsclient.Is(err, "ResourceNotFoundException") || err == nil && schedule.Target.EcsParameters == nil {
-			continue // one that the app has added, perhaps in another group
+			continue // one that sends ticks, or that the app has added, perhaps in another group
 		} else if err != nil {
 			return launch{}, err
 		}

@@ -95,6 +95,9 @@ func Prepare(ctx context.Context, cfg aws.Config, now time.Time, records store.R
 		if err != nil {
 			return nil, err
 		}
+		if err := checkOverlap(ctx, live.New(cfg), records, job); err != nil {
+			return nil, err
+		}
 		l, err = launchOfJob(ctx, cfg, stack, job.Process, job.Name)
 		if err != nil {
 			return nil, err

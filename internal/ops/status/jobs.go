@@ -9,7 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/ops/jobs"
 )
 
-// A FailedJob is a job whose last run went wrong, with that run.
+// A FailedJob is a job whose last run went wrong, with that run, or a job whose runs are jammed.
 type FailedJob struct {
 	Process string `json:"process,omitempty"`
 	Job     string `json:"job"`
@@ -44,7 +44,10 @@ func (v Reader) failedJobs(ctx context.Context, r store.Records) (failed []Faile
 	}
 	only := v.Only[r.Service.Name]
 	for _, job := range all {
-		if run, bad := job.Trouble(); bad && job.Service == r.Service.Name && (only == nil || slices.Contains(only, job.Process)) {
+		if job.Service != r.Service.Name || only != nil && !slices.Contains(only, job.Process) {
+			continue
+		}
+		for _, run := range job.Troubles() {
 			failed = append(failed, FailedJob{job.Process, job.Name, run})
 		}
 	}
