@@ -134,7 +134,9 @@ func teamAssembly(t rig.T, n int) synth.Assembly {
 					props.ReleaseAfter = []string{"api"}
 				}
 				props.Sidecars, props.SidecarRepositories = map[string]workload.Sidecar{"proxy": {}}, map[string]constructs.Repository{"proxy": props.Repository}
-				props.Jobs = map[string]workload.Job{"report": {When: workload.When{Schedule: "cron(0 3 29 2 ? *)"}, Command: []string{"report"}}}
+				props.Jobs = map[string]workload.Job{"report": {
+					When: workload.When{Schedule: "cron(0 3 29 2 ? *)"}, Command: []string{"report"}, Overlap: workload.SkipOverlap,
+				}}
 				stack.AddStackDependency(first, nil) // as allowFrom makes one
 			}
 			controller.Manage(constructs.NewDecoupledService(stack, "Service", props))
