@@ -64,6 +64,8 @@ type Controller struct {
 	environment record.Environment
 	stack       awscdk.Stack
 	role        awsiam.Role
+	queue       awssqs.Queue
+	jobsPolicy  awsiam.ManagedPolicy
 	reader      awsiam.Role // for other accounts
 	promotion   *record.Promotion
 	cluster     awsecs.ICluster
@@ -102,7 +104,10 @@ func NewController(scope base.Construct, id string, props *ControllerProps) *Con
 		VisibilityTimeout: seconds(passTimeout + 10*time.Second),
 		RetentionPeriod:   seconds(time.Hour), // a message is only a wake-up, and the sweep sends more
 		DeadLetterQueue:   &awssqs.DeadLetterQueue{Queue: deadLetters, MaxReceiveCount: jsii.Number(3)},
+
+		ContentBasedDeduplication: jsii.Bool(true), // Scheduler cannot give a tick an id
 	})
+	c.queue = queue
 
 	// A FIFO queue cannot delay a single message, so a pass that knows when a wait ends goes by way of this one.
 	timers := awssqs.NewQueue(c, jsii.String("Timers"), &awssqs.QueueProps{
@@ -134,6 +139,7 @@ func NewController(scope base.Construct, id string, props *ControllerProps) *Con
 	})
 	c.Function.AddEventSourceMapping(jsii.String("Timers"), &awslambda.EventSourceMappingOptions{EventSourceArn: timers.QueueArn()})
 	c.addRules()
+	c.exportForTicks()
 	c.listed.Version = gobuild.Version()
 	c.addSeeder(logs)
 	// The roster says what the controller knows, so in an upgrade it must not change before the function has.
@@ -152,6 +158,10 @@ func (c *Controller) newFunction(id string, timeout time.Duration, logs awslogs.
 	if err != nil {
 		fail(c, "%w", err)
 	}
+	variables := map[string]string{record.EnvApp: c.environment.App, record.EnvEnvironment: c.environment.Name}
+	if c.cluster != nil {
+		variables[record.EnvCluster] = *c.cluster.ClusterArn()
+	}
 	return awslambda.NewFunction(c, &id, &awslambda.FunctionProps{
 		Description:  jsii.String("Holdfast, for " + c.environment.Path()),
 		Code:         awslambda.Code_FromAsset(&archive, nil),
@@ -162,12 +172,13 @@ func (c *Controller) newFunction(id string, timeout time.Duration, logs awslogs.
 		Timeout:      seconds(timeout),
 		Role:         c.role,
 		LogGroup:     logs,
-		Environment:  stringMap(map[string]string{record.EnvApp: c.environment.App, record.EnvEnvironment: c.environment.Name}),
+		Environment:  stringMap(variables),
 	})
 }
 
 // addSeeder gives each service's stack the parameters that it reads. A custom resource
-// does it because an AWS::SSM::Parameter would write its first value again.
+// does it because an AWS::SSM::Parameter would write its first value again. When it is deleted, it waits
+// for the tasks that have outlasted their services' stacks to stop, since the cluster's stack comes next.
 func (c *Controller) addSeeder(logs awslogs.LogGroup) {
 	resource := awscdk.NewCustomResource(c, jsii.String("Seeds"), &awscdk.CustomResourceProps{
 		ResourceType:   jsii.String(record.SeedsType),
@@ -180,6 +191,7 @@ func (c *Controller) addSeeder(logs awslogs.LogGroup) {
 			"Roles":  []string{},
 		},
 	})
+	resource.Node().AddDependency(c.jobsPolicy)
 	c.keepFormerRoles(resource)
 	c.roster = awsssm.NewCfnParameter(c, jsii.String("Roster"), &awsssm.CfnParameterProps{
 		Name:        jsii.String(c.environment.Roster()),

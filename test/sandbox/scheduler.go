@@ -3,11 +3,13 @@ package sandbox
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"strings"
 	"time"
 	_ "time/tzdata" // the same zones on every machine
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/aws/aws-sdk-go-v2/service/scheduler"
 	schedulertypes "github.com/aws/aws-sdk-go-v2/service/scheduler/types"
 
@@ -24,20 +26,21 @@ type scheduleProperties struct {
 	Target                                                struct {
 		Arn, RoleArn, Input string
 		EcsParameters       map[string]any
+		SqsParameters       struct{ MessageGroupID string }
 	}
 }
 
 // A schedule is one of EventBridge Scheduler's.
 type schedule struct {
-	arn, role string
-	run       ecs.RunTaskInput
-	input     string
-	written   scheduleProperties
+	arn, role  string
+	run        ecs.RunTaskInput
+	input      string
+	written    scheduleProperties
+	parameters *schedulertypes.EcsParameters
 }
 
 var schedulerOperations = operations{"GetSchedule": handle(getSchedule), "ListSchedules": handle(listSchedules)}
 
-// getSchedule shows what a schedule runs and when, but not in which network.
 func getSchedule(r *request, in *scheduler.GetScheduleInput) (*scheduler.GetScheduleOutput, error) {
 	arn := r.arn("scheduler", "schedule/default/"+deref(in.Name))
 	if err := r.authorize(nil, arn); err != nil {
@@ -48,8 +51,7 @@ func getSchedule(r *request, in *scheduler.GetScheduleInput) (*scheduler.GetSche
 		return nil, fail("ResourceNotFoundException", "Schedule %s does not exist.", deref(in.Name))
 	}
 	out := &scheduler.GetScheduleOutput{Arn: &arn, Name: in.Name, Target: &schedulertypes.Target{
-		Arn: s.run.Cluster, RoleArn: &s.role, Input: optional(s.input),
-		EcsParameters: &schedulertypes.EcsParameters{TaskDefinitionArn: s.run.TaskDefinition, Group: s.run.Group},
+		Arn: &s.written.Target.Arn, RoleArn: &s.role, Input: optional(s.input), EcsParameters: s.parameters,
 	}}
 	out.GroupName, out.State = new("default"), schedulertypes.ScheduleState(cmp.Or(s.written.State, "ENABLED"))
 	out.ScheduleExpression, out.ScheduleExpressionTimezone = &s.written.ScheduleExpression, new(cmp.Or(s.written.ScheduleExpressionTimezone, "UTC"))
@@ -66,17 +68,10 @@ var scheduleProvider = provider{
 
 func putSchedule(r *region, res *resource, p scheduleProperties) error {
 	this := &schedule{arn: r.arn("scheduler", "schedule/default/"+res.name), role: p.Target.RoleArn, input: p.Target.Input, written: p}
-	definition, isECS := p.Target.EcsParameters["TaskDefinitionArn"].(string)
-	if !isECS {
-		return r.lacks("schedules whose target is not an ECS task")
-	}
-	if err := wire.Decode(p.Target.EcsParameters, &this.run); err != nil {
-		return err
-	}
-	this.run.Cluster, this.run.TaskDefinition = &p.Target.Arn, &definition
-	this.run.StartedBy = new("chronos-schedule/" + res.name[:min(len(res.name), 19)])
-	if p.Target.Input != "" && json.Unmarshal([]byte(p.Target.Input), &this.run.Overrides) != nil {
-		return invalid("The input of an ECS target must be a task's overrides, as JSON.")
+	if !this.sendsMessage() {
+		if err := r.readTask(this, res.name); err != nil {
+			return err
+		}
 	}
 	zone, err := time.LoadLocation(p.ScheduleExpressionTimezone)
 	if err != nil {
@@ -95,6 +90,38 @@ func putSchedule(r *region, res *resource, p scheduleProperties) error {
 		r.fireEvery(this, invocationTime, period)
 	default:
 		r.fireOnCron(this, [6]string(fields), r.now.In(zone).Truncate(time.Minute).Add(time.Minute))
+	}
+	return nil
+}
+
+func (s *schedule) sendsMessage() bool {
+	return strings.HasPrefix(s.written.Target.Arn, "arn:aws:sqs:")
+}
+
+// readTask turns a target in ECS into a call of RunTask.
+func (r *region) readTask(this *schedule, name string) error {
+	p := this.written
+	definition, isECS := p.Target.EcsParameters["TaskDefinitionArn"].(string)
+	if !isECS {
+		return r.lacks("schedules whose target is neither an ECS task nor an SQS queue")
+	}
+	asInRunTask := maps.Clone(p.Target.EcsParameters)
+	delete(asInRunTask, "Tags")
+	if err := cmp.Or(wire.Decode(asInRunTask, &this.run), wire.Decode(p.Target.EcsParameters, &this.parameters)); err != nil {
+		return err
+	}
+	if source := this.run.PropagateTags; source != "" && source != ecstypes.PropagateTagsTaskDefinition {
+		return invalid("Model validation failed (#/Target/EcsParameters/PropagateTags: %s is not a valid enum value)", source)
+	}
+	for _, tags := range this.parameters.Tags { // each maps keys to values
+		for _, key := range sortedKeys(tags) {
+			this.run.Tags = append(this.run.Tags, ecstypes.Tag{Key: &key, Value: new(tags[key])})
+		}
+	}
+	this.run.Cluster, this.run.TaskDefinition = &p.Target.Arn, &definition
+	this.run.StartedBy = new("chronos-schedule/" + name[:min(len(name), 19)])
+	if p.Target.Input != "" && json.Unmarshal([]byte(p.Target.Input), &this.run.Overrides) != nil {
+		return invalid("The input of an ECS target must be a task's overrides, as JSON.")
 	}
 	return nil
 }
@@ -122,11 +149,20 @@ func (r *region) fireOnCron(this *schedule, fields [6]string, minute time.Time) 
 	})
 }
 
-// invokeTarget calls RunTask under the schedule's role. As on AWS, nobody is told if that fails.
+// invokeTarget calls RunTask or SendMessage under the schedule's role. As on AWS, nobody is told if that fails.
 func (r *region) invokeTarget(this *schedule) {
 	call := &request{region: r, caller: session(this.role, "scheduler"), action: "ecs:RunTask", deniedCode: "AccessDeniedException"}
-	_, err := runTask(call, &this.run)
+	var err error
+	if target := this.written.Target; !this.sendsMessage() {
+		_, err = runTask(call, &this.run)
+	} else {
+		call.action = "sqs:SendMessage"
+		body := strings.ReplaceAll(this.input, "<aws.scheduler.scheduled-time>", r.now.Add(-invocationTime).UTC().Format(time.RFC3339))
+		if err = call.authorize(nil, target.Arn); err == nil {
+			_, err = r.regionOf(target.Arn).send(target.Arn, outgoing{body: body, group: target.SqsParameters.MessageGroupID})
+		}
+	}
 	if call.record(err); err != nil {
-		r.logf("%s could not start its task: %v", this.arn, err)
+		r.logf("%s could not call its target: %v", this.arn, err)
 	}
 }

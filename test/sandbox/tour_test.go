@@ -109,6 +109,7 @@ func (w *world) tourStacks() {
 
 func (w *world) tourECS() {
 	main, web := new("main"), new("web")
+	must(w.ecs.ListClusters(ctx, &ecs.ListClustersInput{}))
 	must(w.ecs.ListServices(ctx, &ecs.ListServicesInput{Cluster: main}))
 	must(w.ecs.ListTaskDefinitions(ctx, &ecs.ListTaskDefinitionsInput{FamilyPrefix: web}))
 	must(w.ecs.DescribeTaskDefinition(ctx, &ecs.DescribeTaskDefinitionInput{TaskDefinition: web}))

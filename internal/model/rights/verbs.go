@@ -136,7 +136,7 @@ var (
 			PassTaskRoles,
 		},
 		Sometimes: []Case{
-			when("With `--job`", on(Schedules, "scheduler:GetSchedule")),
+			when("With `--job`", on(Schedules, "scheduler:GetSchedule"), listTasks),
 			when("With `--interactive`", EnterTasks, StopTasks),
 			when("To print the log", ReadLogs),
 			when("To stop the task", StopTasks),
