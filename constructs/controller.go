@@ -180,19 +180,20 @@ func (c *Controller) newFunction(id string, timeout time.Duration, logs awslogs.
 // does it because an AWS::SSM::Parameter would write its first value again. When it is deleted, it waits
 // for the tasks that have outlasted their services' stacks to stop, since the cluster's stack comes next.
 func (c *Controller) addSeeder(logs awslogs.LogGroup) {
+	seeder := c.newFunction("Seeder", seedTimeout, logs).FunctionArn()
 	resource := awscdk.NewCustomResource(c, jsii.String("Seeds"), &awscdk.CustomResourceProps{
 		ResourceType:   jsii.String(record.SeedsType),
-		ServiceToken:   c.newFunction("Seeder", seedTimeout, logs).FunctionArn(),
+		ServiceToken:   seeder,
 		ServiceTimeout: seconds(seedTimeout + time.Minute),
 		// CloudFormation calls it again only if a property changes, as Seeds does when there is one more to create.
 		Properties: &map[string]any{
 			"Stacks": awscdk.Lazy_Any(&seeds{c}, nil),
 			"Seeds":  []string{string(record.AdmittedImage), string(record.GatesRecord)},
-			"Roles":  []string{},
 		},
 	})
 	resource.Node().AddDependency(c.jobsPolicy)
-	c.keepFormerRoles(resource)
+	c.keepFormerRoles(seeder)
+	c.named.lookup.Node().AddDependency(resource) // and so the function comes after the parameters
 	c.roster = awsssm.NewCfnParameter(c, jsii.String("Roster"), &awsssm.CfnParameterProps{
 		Name:        jsii.String(c.environment.Roster()),
 		Description: jsii.String("The services that are in the app. The release stack owns this parameter."),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
@@ -22,16 +23,21 @@ const rolesPerPolicy = 40
 // namedRoles are the roles from outside the services' stacks.
 type namedRoles struct {
 	arns   []string
-	seeds  awscdk.CfnResource
+	lookup awscdk.CfnResource
 	former awsiam.CfnManagedPolicy
 	newest awsiam.CfnManagedPolicy
 }
 
 // keepFormerRoles keeps a role passable that the config no longer names, while a deployed stack still does. The
 // release stack is deployed first, and a service's may follow much later or fail. The seeder looks for such roles.
-func (c *Controller) keepFormerRoles(seeds awscdk.CustomResource) {
-	c.named.seeds = seeds.Node().DefaultChild().(awscdk.CfnResource)
-	former := awscdk.Fn_Split(jsii.String("|"), seeds.GetAttString(jsii.String(record.FormerRoles)), nil)
+func (c *Controller) keepFormerRoles(seeder *string) {
+	lookup := awscdk.NewCustomResource(c, jsii.String("FormerRoles"), &awscdk.CustomResourceProps{
+		ResourceType: jsii.String(record.FormerRolesType), ServiceToken: seeder, ServiceTimeout: seconds(seedTimeout + time.Minute),
+		// CloudFormation asks again only if a property changes.
+		Properties: &map[string]any{"Stacks": awscdk.Lazy_Any(&seeds{c}, nil), "Roles": []string{}},
+	})
+	c.named.lookup = lookup.Node().DefaultChild().(awscdk.CfnResource)
+	former := awscdk.Fn_Split(jsii.String("|"), lookup.GetAttString(jsii.String(record.FormerRoles)), nil)
 	c.named.former = awsiam.NewCfnManagedPolicy(c, jsii.String("FormerRolesPolicy"), &awsiam.CfnManagedPolicyProps{
 		Roles: &[]any{c.UpdateRole.RoleName(), c.role.RoleName()}, PolicyDocument: passPolicy(plainStrings(former)),
 	})
@@ -60,7 +66,7 @@ func (c *Controller) allowByName(s *DecoupledService, role string) {
 		c.Function.Node().AddDependency(n.newest)
 	}
 	n.newest.SetPolicyDocument(document)
-	n.seeds.AddPropertyOverride(jsii.String("Roles"), n.arns)
+	n.lookup.AddPropertyOverride(jsii.String("Roles"), n.arns)
 }
 
 // allowUpdateToPass lets the update role pass the roles of one process.

@@ -20,10 +20,10 @@ type Job struct {
 	CPU int
 	// Memory is the task's memory in MiB. By default the service's, or on Fargate more if the CPU needs it.
 	Memory int
-	// Timeout is when the controller stops a run, counted from the creation of its task. By default it never does.
+	// Timeout is when the controller stops a run, counted from the creation of its task. A run keeps the timeout that it started with. By default it never does.
 	Timeout time.Duration
 	// Overlap says what happens when a run is due and another has not stopped: allow, the default, starts it, and skip leaves it out.
-	// With neither written, a job gets a warning unless its Timeout is within the time between two runs.
+	// With neither written, a job gets a warning if its Timeout is longer than the time between two runs, or if it has none and runs twice a day or more.
 	Overlap Overlap
 }
 
@@ -133,8 +133,8 @@ func (j Job) checkOverlap(r report) {
 	const fix = "so runs that hang would pile up; set overlap: skip, or a timeout of at most %s"
 	switch period := s.Period(); {
 	case j.Overlap != "" || period == 0:
-	case j.Timeout == 0:
-		r.warnf("the job has no timeout and can start every %s, "+fix, short(period), short(min(period, maxJobTimeout)))
+	case j.Timeout == 0 && period <= 12*time.Hour: // a rarer job's second run raises an alert long before a third starts
+		r.warnf("the job has no timeout and can start every %s, "+fix, short(period), short(period))
 	case j.Timeout > period:
 		r.at("Timeout").warnf("a run may last %s and the job can start every %s, "+fix, short(j.Timeout), short(period), short(period))
 	}

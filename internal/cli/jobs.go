@@ -26,7 +26,8 @@ func jobsCommand(p *Process) *cobra.Command {
 		Long: `Show each scheduled job's last run, with its result and duration, and the time of its next run.
 If you name services or pass --json, the output has each job's last ten runs.
 
-A run is overdue if EventBridge Scheduler started no task for it. Times are in UTC.
+A run is overdue if no task started for it. Runs that overlap: skip left out are counted beside
+the run that was under way. Times are in UTC.
 The exit code is 0 even if a job has failed.`,
 		Example: `  holdfast jobs --env prod
   holdfast jobs web --env prod

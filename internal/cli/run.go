@@ -41,6 +41,7 @@ a release, but it does not need running tasks. A freeze does not stop it, and it
 
 Your words go to the image's entry point, if it has one. They stay in a task definition, so keep
 secrets out of them. A run with --job shows in holdfast jobs, and raises an alert if it fails.
+If the job has overlap: skip and one of its runs has not stopped, nothing starts.
 
 The container's log goes to stdout, or to stderr with --json. The exit code is 0 if the container
 exits with 0, and otherwise 1. Ctrl-C or --timeout only stops the waiting, and the task goes on.

@@ -61,6 +61,15 @@ func (r pins) wantStacksKept(t *testing.T, name string, build func(awscdk.App)) 
 			t.Errorf("newly set on a released resource: %s", line)
 		}
 	}
+
+	// A deployed custom resource has only the attributes of its last answer, and the released controller gave none.
+	for name, stack := range assembly.Stacks {
+		for _, r := range stack.Get("Resources").All() {
+			if had(name+" resource "+r.Key+` Type = "Custom::Holdfast`) && strings.Contains(stack.Compact(), "GetAtt: ["+r.Key+",") {
+				t.Errorf("%s reads an attribute of %s, which an upgrade may not find; get it from a new resource", name, r.Key)
+			}
+		}
+	}
 }
 
 // identities returns a line for each thing in a template that must not change once it is deployed.

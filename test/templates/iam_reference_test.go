@@ -120,18 +120,18 @@ type sampler struct {
 
 // samples holds them by pseudo parameter, by type for a Ref, and by type and attribute.
 var samples = map[string]string{
-	"AWS::Partition":                    "aws",
-	"AWS::ECR::Repository.Arn":          "arn:aws:ecr:r:1:repository/x",
-	"AWS::ECS::Cluster.Arn":             "arn:aws:ecs:r:1:cluster/x",
-	"AWS::ECS::TaskDefinition":          "arn:aws:ecs:r:1:task-definition/x:1",
-	"AWS::IAM::Role.Arn":                "arn:aws:iam::1:role/x",
-	"AWS::Logs::LogGroup.Arn":           "arn:aws:logs:r:1:log-group:x:*",
-	"AWS::S3::Bucket.Arn":               "arn:aws:s3:::x",
-	"AWS::SNS::Topic":                   "arn:aws:sns:r:1:x",
-	"AWS::SQS::Queue.Arn":               "arn:aws:sqs:r:1:x",
-	"AWS::SecretsManager::Secret":       "arn:aws:secretsmanager:r:1:secret:x",
-	"Custom::HoldfastSeeds.FormerRoles": "arn:aws:iam::1:role/x",
-	"AWS::Lambda::Function.Arn":         "arn:aws:lambda:r:1:function:x",
+	"AWS::Partition":                          "aws",
+	"AWS::ECR::Repository.Arn":                "arn:aws:ecr:r:1:repository/x",
+	"AWS::ECS::Cluster.Arn":                   "arn:aws:ecs:r:1:cluster/x",
+	"AWS::ECS::TaskDefinition":                "arn:aws:ecs:r:1:task-definition/x:1",
+	"AWS::IAM::Role.Arn":                      "arn:aws:iam::1:role/x",
+	"AWS::Logs::LogGroup.Arn":                 "arn:aws:logs:r:1:log-group:x:*",
+	"AWS::S3::Bucket.Arn":                     "arn:aws:s3:::x",
+	"AWS::SNS::Topic":                         "arn:aws:sns:r:1:x",
+	"AWS::SQS::Queue.Arn":                     "arn:aws:sqs:r:1:x",
+	"AWS::SecretsManager::Secret":             "arn:aws:secretsmanager:r:1:secret:x",
+	"Custom::HoldfastFormerRoles.FormerRoles": "arn:aws:iam::1:role/x",
+	"AWS::Lambda::Function.Arn":               "arn:aws:lambda:r:1:function:x",
 }
 
 func (s sampler) list(v *template.Value) (texts []string) {

@@ -25,19 +25,9 @@ func (c *Controller) handleResource(ctx context.Context, in invocation, payload 
 	answer.Status, answer.PhysicalResourceID = cfn.StatusSuccess, cmp.Or(event.PhysicalResourceID, c.Environment.Path())
 	work, stop := leaveTime(ctx, 10*time.Second)
 	defer stop()
-	if in.RequestType == cfn.RequestDelete && event.ResourceType == record.SeedsType {
-		c.drain(work, in.ResourceProperties.Stacks)
-	} else if in.RequestType != cfn.RequestDelete {
-		var err error
-		if event.ResourceType == record.UntaggedType {
-			answer.Data, err = c.untagged(work, in.ResourceProperties.Stacks)
-		} else if err = c.Seed(work, in.ResourceProperties.Stacks); err == nil {
-			answer.Data = map[string]any{}
-			answer.Data[record.FormerRoles], err = c.formerRoles(work, event.StackID, in.ResourceProperties.Roles)
-		}
-		if err != nil {
-			answer.Status, answer.Reason = cfn.StatusFailed, record.Clip(err.Error(), 1000)
-		}
+	var err error
+	if answer.Data, err = c.serveResource(work, event, in); err != nil {
+		answer.Status, answer.Reason = cfn.StatusFailed, record.Clip(err.Error(), 1000)
 	}
 	body, err := json.Marshal(answer)
 	if err != nil {
@@ -58,6 +48,24 @@ func (c *Controller) handleResource(ctx context.Context, in invocation, payload 
 		return fmt.Errorf("answering CloudFormation: %w", err)
 	}
 	return nil
+}
+
+// serveResource does a custom resource's work, and returns its attributes.
+func (c *Controller) serveResource(ctx context.Context, event cfn.Event, in invocation) (map[string]any, error) {
+	stacks := in.ResourceProperties.Stacks
+	switch {
+	case in.RequestType == cfn.RequestDelete:
+		if event.ResourceType == record.SeedsType {
+			c.drain(ctx, stacks)
+		}
+		return nil, nil
+	case event.ResourceType == record.UntaggedType:
+		return c.untagged(ctx, stacks)
+	case event.ResourceType == record.FormerRolesType:
+		roles, err := c.formerRoles(ctx, event.StackID, in.ResourceProperties.Roles)
+		return map[string]any{record.FormerRoles: roles}, err
+	}
+	return nil, c.Seed(ctx, stacks)
 }
 
 // leaveTime returns a context that ends a little before the function does.

@@ -7,10 +7,13 @@ const EnvironmentTag = "holdfast:environment"
 // Tag returns the environment's value of [EnvironmentTag].
 func (e Environment) Tag() string { return e.App + "/" + e.Name }
 
-// The custom resource that seeds the parameters, and its attribute that lists the roles which only deployed stacks still name.
+// SeedsType is that of the custom resource which seeds the parameters.
+const SeedsType = "Custom::HoldfastSeeds"
+
+// A custom resource of the release stack, and its attribute that lists the roles which only deployed stacks still name.
 const (
-	SeedsType   = "Custom::HoldfastSeeds"
-	FormerRoles = "FormerRoles"
+	FormerRolesType = "Custom::HoldfastFormerRoles"
+	FormerRoles     = "FormerRoles"
 )
 
 // A custom resource of the release stack, and its attributes. Each is a pattern for what the controller

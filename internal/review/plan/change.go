@@ -23,6 +23,9 @@ const (
 	deleted
 )
 
+// ownResourceTypes are Holdfast's custom resources, which only read, or create the parameters that are missing.
+var ownResourceTypes = []string{record.SeedsType, record.UntaggedType, record.FormerRolesType}
+
 // A change is what becomes of one resource.
 type change struct {
 	id, typeName string
@@ -102,8 +105,7 @@ func (c *change) classify() {
 	facts, published := schema.Lookup(c.typeName)
 	facts = c.settle(facts)
 	switch {
-	case c.typeName == record.SeedsType: // ours, which only creates the parameters that are missing
-	case c.typeName == record.UntaggedType: // ours, which only reads
+	case slices.Contains(ownResourceTypes, c.typeName):
 	case strings.HasPrefix(c.typeName, "Custom::"), c.typeName == "AWS::CloudFormation::CustomResource":
 		c.action, c.why = mayReplace, "it is a custom resource, so its own code decides what the change does"
 	case c.typeName == "AWS::CloudFormation::Stack":

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/model/schema"
 	"github.com/holdfast/holdfast/internal/review/template"
 )
@@ -31,7 +30,7 @@ func (s *stack) reviewResources() {
 				what, c.why, fate(s.after.policy(c.next, updateReplacePolicy)))
 		case c.action == replaced:
 			s.report(&s.Notes, ResourceReplaced, c.id, "%s is replaced because %s", what, c.why)
-		case c.action == created && c.typeName == record.UntaggedType: // ours, which only reads
+		case c.action == created && slices.Contains(ownResourceTypes, c.typeName):
 		case c.action == created && (!published || c.typeName == "AWS::CloudFormation::Stack") && s.before != nil:
 			s.report(&s.Unknown, UnknownType, c.id, "%s is created. The plan cannot tell what a resource of this type does", what)
 		case c.typeName == secretType && slices.Contains(c.changed, "GenerateSecretString") &&

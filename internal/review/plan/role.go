@@ -43,6 +43,6 @@ func (s *stack) roles() (id string, was, will record.StackRole) {
 
 // keepsFormerRights reports whether a policy follows the release stack's look at what is deployed. That grants nothing new.
 func (s *stack) keepsFormerRights(c *change) bool {
-	return c.typeName == "AWS::IAM::ManagedPolicy" && slices.ContainsFunc(s.all(record.SeedsType, record.UntaggedType),
+	return c.typeName == "AWS::IAM::ManagedPolicy" && slices.ContainsFunc(s.all(record.FormerRolesType, record.UntaggedType),
 		func(lookup *change) bool { return s.mentions(c.after, lookup.id) })
 }
