@@ -85,7 +85,7 @@ func (v *secretSetVerb) run(ctx context.Context, args []string) error {
 	v.say("%s %s, encrypted with %s.", verb, target.Secret, cmp.Or(target.Key, "AWS's default key"))
 	v.noteOtherRestarts(label, readers)
 	switch {
-	case !target.Deployed || cmp.Or(found.Admitted.Value, record.NoImage) == record.NoImage:
+	case !target.Deployed || !record.IsImage(found.Admitted.Value):
 		v.note("No task of %s reads it yet, so none needs a restart.", label)
 	case v.restart:
 		return v.restartVerb.run(ctx, []string{label})

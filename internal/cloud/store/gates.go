@@ -27,7 +27,8 @@ func (s *Store) SeedGates(ctx context.Context, service record.Service) error {
 	if gates, err := s.Gates(ctx, service); err != nil || gates.Version != 0 { // a read is cheaper than a write that fails
 		return err
 	}
-	return s.putIfAbsent(ctx, gatesInput(service, record.GatesOff))
+	_, err := s.putIfAbsent(ctx, gatesInput(service, record.GatesOff))
+	return err
 }
 
 func gatesInput(service record.Service, value string) *ssm.PutParameterInput {

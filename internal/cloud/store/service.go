@@ -134,15 +134,17 @@ func (s *Store) Admit(ctx context.Context, service record.Service, image string)
 
 // AdmitIfAbsent writes admitted-image unless it exists.
 func (s *Store) AdmitIfAbsent(ctx context.Context, service record.Service, image string) error {
-	return s.putIfAbsent(ctx, admittedInput(service, image))
+	_, err := s.putIfAbsent(ctx, admittedInput(service, image))
+	return err
 }
 
-func (s *Store) putIfAbsent(ctx context.Context, in *ssm.PutParameterInput) error {
+// putIfAbsent is SSM's one conditional write. It reports whether the parameter was absent.
+func (s *Store) putIfAbsent(ctx context.Context, in *ssm.PutParameterInput) (first bool, err error) {
 	in.Overwrite = aws.Bool(false)
-	if _, err := s.put(ctx, in); !awsclient.Is(err, "ParameterAlreadyExists") {
-		return err
+	if _, err = s.put(ctx, in); awsclient.Is(err, "ParameterAlreadyExists") {
+		return false, nil
 	}
-	return nil
+	return err == nil, err
 }
 
 // Requests returns the requests after the given one, oldest first.

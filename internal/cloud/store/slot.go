@@ -7,7 +7,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
-	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -46,12 +45,7 @@ func claimOf(p Parameter, turn int64) record.Claim {
 
 // Claim takes a slot in its present turn, unless someone has. It reports whether it did.
 func (s *Store) Claim(ctx context.Context, env record.Environment, slot record.Slot, preview string) (first bool, err error) {
-	in := claimInput(env, slot, record.Claim{Preview: preview})
-	in.Overwrite = aws.Bool(false)
-	if _, err = s.put(ctx, in); awsclient.Is(err, "ParameterAlreadyExists") {
-		return false, nil
-	}
-	return err == nil, err
+	return s.putIfAbsent(ctx, claimInput(env, slot, record.Claim{Preview: preview}))
 }
 
 // Down asks the controller to end a slot's present turn.

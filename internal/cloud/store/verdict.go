@@ -7,7 +7,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
-	"github.com/holdfast/holdfast/internal/cloud/awsclient"
 	"github.com/holdfast/holdfast/internal/model/record"
 )
 
@@ -26,14 +25,10 @@ func VerdictOf(p Parameter) record.Verdict {
 
 // Decide writes the verdict on a set, unless it has one. It reports whether it did.
 func (s *Store) Decide(ctx context.Context, env record.Environment, key string, verdict record.Verdict) (first bool, err error) {
-	_, err = s.put(ctx, &ssm.PutParameterInput{
-		Name: aws.String(env.Verdict(key)), Value: aws.String(verdict.Encode()), Overwrite: aws.Bool(false),
+	return s.putIfAbsent(ctx, &ssm.PutParameterInput{
+		Name: aws.String(env.Verdict(key)), Value: aws.String(verdict.Encode()),
 		Description: aws.String("Written once by the Holdfast controller, which deletes it when no member of the set needs it."),
 	})
-	if awsclient.Is(err, "ParameterAlreadyExists") {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // DeleteVerdicts removes those on the sets with some keys.

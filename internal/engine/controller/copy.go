@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,7 @@ func (p *pass) observeSlot(ctx context.Context) error {
 func (p *pass) recallTenancy(ctx context.Context) error {
 	status := &p.world.Status
 	status.Turn = p.world.Slot.Turn.Count
-	if admitted := p.records.Admitted; cmp.Or(admitted.Value, record.NoImage) != record.NoImage {
+	if admitted := p.records.Admitted; record.IsImage(admitted.Value) {
 		status.UsedSince = admitted.Modified.Truncate(time.Second)
 	}
 	if !p.records.LastEnded.Exists() {

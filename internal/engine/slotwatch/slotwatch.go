@@ -4,7 +4,6 @@
 package slotwatch
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -90,11 +89,11 @@ func (v View) cause() record.Cause {
 	return ""
 }
 
-func (c Copy) hasGoodImage() bool { return cmp.Or(c.Status.Good, record.NoImage) != record.NoImage }
+func (c Copy) hasGoodImage() bool { return record.IsImage(c.Status.Good) }
 
 // isInUse reports whether a copy has an image, or may be about to.
 func (c Copy) isInUse() bool {
-	hasImage := c.hasGoodImage() || cmp.Or(c.Admitted, record.NoImage) != record.NoImage
+	hasImage := c.hasGoodImage() || record.IsImage(c.Admitted)
 	isUnchecked := c.Desired.Version != 0 && c.Desired.After(c.Status.Checked)
 	return hasImage || isUnchecked || c.Status.Next.Exists() || c.Status.Active.Exists()
 }

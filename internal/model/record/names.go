@@ -33,6 +33,9 @@ const (
 // NoImage is the admitted image of a service that has had no release.
 const NoImage = "none"
 
+// IsImage reports whether a stored value names an image. A record that is missing has "".
+func IsImage(value string) bool { return value != "" && value != NoImage }
+
 // Outputs of a service's stack. They name what changes too often to be in the Spec. Those
 // of a process start with its ProcessKey.
 const (

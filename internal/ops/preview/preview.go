@@ -3,7 +3,6 @@
 package preview
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -93,7 +92,7 @@ func Of(settings record.Previews, slot record.Slot, services []store.Records) Pr
 	return p
 }
 
-func hasImage(r store.Records) bool { return cmp.Or(r.Status.Good, record.NoImage) != record.NoImage }
+func hasImage(r store.Records) bool { return record.IsImage(r.Status.Good) }
 
 func serviceOf(r store.Records) Service {
 	s := Service{Service: r.Service.Name, Of: r.Copy().Of, Image: r.Status.Good}
