@@ -59,5 +59,21 @@ func TestUsersOwnNodeOptionsAreKept(t *testing.T) {
 	mark := filepath.Join(t.TempDir(), "mark")
 	hook := rig.WriteFile(t, "hook.cjs", `require('fs').writeFileSync(process.env.MARK, process.env.NODE_OPTIONS); process.exit()`)
 	runApp(t, nil, "MARK="+mark, "NODE_OPTIONS=--require "+hook)
-	rig.Contains(t, string(rig.Must(os.ReadFile(mark))(t)), "--require "+hook, "--wasm-tiering-budget")
+	rig.Contains(t, string(rig.Must(os.ReadFile(mark))(t)), "--require "+hook, "--import")
+}
+
+// This fails if a new CDK has a validator that constructs/node.js does not know, or one that outgrows the reserve.
+func TestValidatorGetsItsMemoryInOneStep(t *testing.T) {
+	t.Parallel()
+	mark := filepath.Join(t.TempDir(), "mark")
+	hook := rig.WriteFile(t, "hook.cjs", `WebAssembly.Instance = class extends WebAssembly.Instance {
+		constructor(...args) {
+			super(...args);
+			const size = () => this.exports.memory.buffer.byteLength, first = size();
+			process.on('exit', () => require('fs').writeFileSync(process.env.MARK, (size() - first >> 20) + ' MiB'));
+		}
+	}`)
+	result, _ := runApp(t, map[string]string{"env": "dev"}, "CDK_VALIDATION=true", "MARK="+mark, "NODE_OPTIONS=--require "+hook)
+	rig.Equal(t, result.Exit, 0)
+	rig.Equal(t, rig.ReadFile(t, mark), "256 MiB")
 }
