@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -19,6 +17,7 @@ import (
 type planVerb struct {
 	scope
 	assembly, base, format string
+	isNamed                func() bool // whether --assembly was given
 }
 
 var planFormats = map[string]func(io.Writer, plan.Plan){"text": planview.Text, "markdown": planview.Markdown}
@@ -46,6 +45,7 @@ count. A change that the plan cannot judge is listed as unknown, and leaves the 
 	flags := cmd.Flags()
 	delete(flags.Lookup("env").Annotations, cobra.BashCompOneRequiredFlag) // --base can stand in for it
 	flags.StringVar(&v.assembly, "assembly", "cdk.out", "the `folder` of the cloud assembly to deploy")
+	v.isNamed = func() bool { return flags.Changed("assembly") }
 	flags.StringVar(&v.base, "base", "", "the `folder` of a cloud assembly to compare with")
 	flags.StringVar(&v.format, "format", "text", "the output's `format`: text or markdown")
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
@@ -65,7 +65,9 @@ func (v *planVerb) run(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	v.warnIfStale(v.assembly)
+	if err := v.checkAge(); err != nil {
+		return err
+	}
 	in := plan.Input{After: stacks}
 	if v.base != "" {
 		in.Before, err = assembly.Read(v.base)
@@ -91,11 +93,27 @@ func (v *planVerb) openAndSurvey(ctx context.Context, stacks []assembly.Stack) (
 	return in, adviseIfElsewhere(err)
 }
 
-// warnIfStale says so if the config has been edited since an assembly was synthesized.
+// checkAge refuses an assembly that nobody named, if it is not of today's config and code. The plan does not
+// synthesize, since a review has credentials with which a pull request's code must not run.
+func (v *planVerb) checkAge() error {
+	if v.isNamed() {
+		v.warnIfStale(v.assembly)
+		return nil
+	}
+	synthesized, changed := assembly.Age(v.assembly, ".")
+	if changed != "" {
+		return cannot("%s has changed since %s was synthesized", changed, v.assembly).
+			then("To include the change, run: npx cdk synth --quiet").
+			then("To review " + v.assembly + " as it is, add: --assembly " + v.assembly)
+	}
+	v.note("Reviewing %s, which was synthesized at %s.", v.assembly, synthesized.Format("2006-01-02 15:04:05 MST"))
+	return nil
+}
+
+// warnIfStale says so if the config or the code has been edited since an assembly was synthesized.
 func (s *scope) warnIfStale(folder string) {
-	config, err := os.Stat(configFile)
-	if manifest, missing := os.Stat(filepath.Join(folder, "manifest.json")); err == nil && missing == nil && config.ModTime().After(manifest.ModTime()) {
-		s.note("Warning: %s has changed since %s was synthesized. To include the change, run: npx cdk synth --quiet", configFile, folder)
+	if _, changed := assembly.Age(folder, "."); changed != "" {
+		s.note("Warning: %s has changed since %s was synthesized. To include the change, run: npx cdk synth --quiet", changed, folder)
 	}
 }
 
