@@ -24,6 +24,8 @@ type deployVerb struct {
 
 	imageOf  map[string]string // by service
 	cdkFlags deploy.Flags
+	outputs  *deploy.OutputsFile
+	standby  deploy.Standby
 	answers  *bufio.Reader
 }
 
@@ -108,6 +110,9 @@ func (v *deployVerb) run(ctx context.Context, cdkArgs []string) (err error) {
 		return cannot("%w", err).then("Set TMPDIR to a folder that you can write to.")
 	}
 	defer workspace.Remove()
+	v.outputs, v.cdkFlags = workspace.DivertOutputs(v.cdkFlags)
+	v.standby.Flags = v.cdkFlags
+	defer v.standby.Close()
 
 	session, first, err := v.prepare(ctx, workspace)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {

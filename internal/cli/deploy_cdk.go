@@ -44,7 +44,7 @@ func (v *deployVerb) synthesize(ctx context.Context, folder string) error {
 
 // cdk gets the same credentials and region, and writes where we do. Under --json, stdout is for the result alone.
 func (v *deployVerb) cdk(at home, cfg aws.Config) deploy.CDK {
-	command := deploy.Command{Stdout: v.Stdout, Stderr: v.Stderr}
+	command := deploy.Command{Stdout: v.Stdout, Stderr: v.Stderr, Standby: &v.standby}
 	if v.json {
 		command.Stdout = v.Stderr
 	}
@@ -58,5 +58,5 @@ func (v *deployVerb) cdk(at home, cfg aws.Config) deploy.CDK {
 		}
 		return []string{"--profile="}, session, nil // the empty flag overrides a profile in cdk.json
 	}
-	return deploy.CDK{Start: v.StartCDK, Command: command, Identity: identity, DeployFlags: v.cdkFlags}
+	return deploy.CDK{Start: v.StartCDK, Command: command, Identity: identity, DeployFlags: v.cdkFlags, Outputs: v.outputs}
 }

@@ -176,7 +176,7 @@ func TestDeployRefusesFlagsWithWhichCDKWouldLeaveThePlan(t *testing.T) {
 	}
 	rig.Equal(t, len(d.cdk.Runs), 0)
 
-	const harmless = "-vv --method=direct --parameters Own=x --no-notices --outputsFile out.json --asset-parallelism=false --concurrency 1"
+	const harmless = "-vv --method=direct --parameters Own=x --no-notices --changeSetName own --asset-parallelism=false --concurrency 1"
 	d.deploy(0, "--yes -- "+harmless)
 	rig.Contains(t, strings.Join(d.cdk.Runs[0], " "), harmless)
 	rig.Lacks(t, strings.Join(d.cdk.Runs[0], " "), "--concurrency 4") // cdk refuses a flag that is given twice

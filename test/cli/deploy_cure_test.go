@@ -57,12 +57,12 @@ func TestDeployCuresAnUpdateThatFailedWithTheRollbackOff(t *testing.T) {
 	rig.Contains(t, d.deploy(1, "--yes").Stderr, "deletes what", "--allow stack-stuck")
 	rig.Equal(t, d.cdkCommands(), nil)
 
-	out := d.deploy(0, cure+" -- --force -r arn:narrow --outputs-file out.json")
+	out := d.deploy(0, cure+" -- --force -r arn:narrow --outputs-file "+rig.WriteFile(t, "out.json", ""))
 	rig.Contains(t, out.Output(), "rolling back shop-dev-service-web", "Deployed shop-dev-service-web.")
 	rig.Equal(t, d.cdkCommands(), []string{"rollback", "deploy"})
 	rollback := strings.Join(d.cdk.Runs[0], " ")
 	rig.Contains(t, rollback, "--role-arn arn:narrow", "--no-force")
-	rig.Lacks(t, rollback, " --force", "out.json")
+	rig.Lacks(t, rollback, " --force", "--outputs-file")
 	d.wantRevision(d.v1, "NEW_NAME")
 	rig.Equal(t, d.Release(web, "v2").State, record.Succeeded)
 }

@@ -58,8 +58,10 @@ func TestDeployTakesTheCopiesLastUnderAHoldOfTheirOwn(t *testing.T) {
 	w := newSlots(t)
 	d, held := w.renaming(), map[string][]string{}
 	w.cdk.Executed = func(stack assembly.Stack) { held[stack.Name] = w.held() }
-	out := d.deploy(0, "--yes -- --ci -O outputs.json --verbose")
-	rig.Contains(t, strings.Join(w.cdk.Runs[0], " "), "--ci -O outputs.json --verbose")
+	outputs := rig.WriteFile(t, "outputs.json", "")
+	out := d.deploy(0, "--yes -- --ci -O "+outputs+" --verbose")
+	rig.Contains(t, rig.ReadFile(t, outputs), `"`+web.StackName()+`"`)
+	rig.Lacks(t, rig.ReadFile(t, outputs), webP1.StackName())
 	rig.Contains(t, strings.Join(w.cdk.Runs[1], " "), "--ci --verbose")
 	rig.Equal(t, held[web.StackName()], []string{"web"})
 	rig.Equal(t, held[webP2.StackName()], allOfWeb[1:])

@@ -4,56 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 )
-
-// A Command is one run of the cdk command.
-type Command struct {
-	Args           []string
-	Env            []string // laid over this process's own, as by [awsclient.Environ]
-	Stdout, Stderr io.Writer
-}
-
-// A Starter starts the cdk command, which stops if the context ends. The channel gets its result.
-type Starter func(context.Context, Command) <-chan error
-
-// StartCDK is the Starter of the project's own cdk, or else of the one on PATH.
-func StartCDK(ctx context.Context, c Command) <-chan error {
-	done := make(chan error, 1)
-	program, err := exec.LookPath(filepath.Join("node_modules", ".bin", "cdk"))
-	if err != nil {
-		program = "cdk"
-	}
-	cmd := exec.CommandContext(ctx, program, c.Args...)
-	cmd.Env = awsclient.Environ(c.Env)
-	cmd.Stdout, cmd.Stderr = c.Stdout, c.Stderr
-	cmd.WaitDelay = 5 * time.Second
-	cmd.SysProcAttr = dieWithParent()
-	go func() {
-		// To Linux, the parent is the thread that started the child. While locked, no other goroutine can end that thread.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		err := cmd.Run()
-		if errors.Is(err, exec.ErrNotFound) {
-			err = errors.New("there is no cdk command in node_modules or on PATH; run npm install in the project's folder")
-		} else if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			err = Failed(fmt.Errorf("cdk %s failed (%w); its output says why", c.Args[0], exit))
-		}
-		done <- err
-	}()
-	return done
-}
 
 // A CDK is the cdk command, with what each run of it is given.
 type CDK struct {
@@ -63,6 +22,8 @@ type CDK struct {
 	Identity func(context.Context) (args, env []string, err error)
 	// DeployFlags go to cdk deploy alone.
 	DeployFlags Flags
+	// Outputs, if set, gathers those of all runs.
+	Outputs *OutputsFile
 }
 
 func (c CDK) start(ctx context.Context, args ...string) (<-chan error, error) {
@@ -134,7 +95,10 @@ func (d *Deploy) deployStacks(ctx context.Context, stacks []assembly.Stack, chec
 	}
 	began := d.Now()
 	err := d.runCDK(ctx, append(deployArgs(d.Folder, paths, len(d.Images), d.CDK.DeployFlags), quick...), check)
-	return d.withInvalid(ctx, err, stacks, began)
+	if err != nil {
+		return d.withInvalid(ctx, err, stacks, began)
+	}
+	return d.CDK.Outputs.collect()
 }
 
 // neverStop is the check for a run of cdk that nothing but an interrupt or the timeout stops.
@@ -148,20 +112,55 @@ func (d *Deploy) runCDK(ctx context.Context, args []string, check func(context.C
 	if err != nil {
 		return err
 	}
-	var result error
-	ended := false
-	err = d.await(ctx, func() (string, error) {
-		select {
-		case result = <-done:
-			ended = true
+	run := &cdkRun{done: done}
+	err = d.awaitWith(ctx, run.cutsShort(d.Sleep), func() (string, error) {
+		if run.hasEnded() {
 			return "", nil
-		default:
-			return awaitedCDK, check(ctx)
 		}
+		return awaitedCDK, check(ctx)
 	})
 	stop()
-	if !ended {
+	if !run.ended {
 		<-done
 	}
-	return cmp.Or(err, result)
+	return cmp.Or(err, run.result)
+}
+
+// A cdkRun is a cdk command that has been started.
+type cdkRun struct {
+	done   <-chan error
+	ended  bool
+	result error
+}
+
+func (r *cdkRun) hasEnded() bool {
+	select {
+	case r.result = <-r.done:
+		r.ended = true
+	default:
+	}
+	return r.ended
+}
+
+// cutsShort returns a sleep that ends as soon as the run does.
+func (r *cdkRun) cutsShort(sleep once.Sleep) once.Sleep {
+	return func(ctx context.Context, interval time.Duration) error {
+		asleep, wake := context.WithCancel(ctx)
+		var watcher sync.WaitGroup
+		watcher.Go(func() {
+			select {
+			case r.result = <-r.done:
+				r.ended = true
+				wake()
+			case <-asleep.Done():
+			}
+		})
+		err := sleep(asleep, interval)
+		wake()
+		watcher.Wait()
+		if r.ended && errors.Is(err, context.Canceled) {
+			return ctx.Err()
+		}
+		return err
+	}
 }

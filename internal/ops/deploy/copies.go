@@ -91,7 +91,6 @@ func (r *copiesRun) finish(ctx context.Context) error {
 		if d.Work, d.By = r.latest.Work.inSlots(r.slots), r.latest.caller; len(d.Rest) == 0 {
 			return nil
 		}
-		d.CDK.DeployFlags = d.CDK.DeployFlags.without("outputs-file") // each run of cdk writes that file anew
 		d.Recheck = func(ctx context.Context, _ bool) error { return r.recheck(ctx, &d) }
 		err := d.Run(ctx)
 		r.deployed = append(r.deployed, d.Deployed...)

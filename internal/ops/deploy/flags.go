@@ -134,16 +134,17 @@ func (f Flags) orDefaults(defaults []flagValue) (args []string) {
 	return append(args, f.args...)
 }
 
-// without returns the flags less one.
-func (f Flags) without(name string) Flags {
-	less := Flags{values: maps.Clone(f.values)}
-	delete(less.values, name)
+// with returns the flags with one value in place of any that a flag has.
+func (f Flags) with(name, value string) Flags {
+	next := Flags{args: []string{"--" + name, value}, names: []string{name, name}, values: map[string][]string{}}
+	maps.Copy(next.values, f.values)
+	next.values[name] = []string{value}
 	for i, arg := range f.args {
 		if f.names[i] != name {
-			less.args, less.names = append(less.args, arg), append(less.names, f.names[i])
+			next.args, next.names = append(next.args, arg), append(next.names, f.names[i])
 		}
 	}
-	return less
+	return next
 }
 
 // only returns those of the flags that are named, which must be ones with values.

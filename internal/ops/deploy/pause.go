@@ -72,18 +72,35 @@ func (d *Deploy) tryToPause(ctx context.Context) (waited bool, err error) {
 	if err := d.retry(ctx, d.writePause); err != nil {
 		return false, err
 	}
-	pausedAt := d.Now()
+	pausedAt, admitted := d.Now(), spread{}
 	waitedForRelease, err := d.awaitNoObstacle(ctx, func(ctx context.Context, r store.Records) (string, error) {
 		if !d.hasFirstPause(r.Status) {
 			return d.whyNotPaused(ctx, r, pausedAt)
 		}
-		return d.workUnderWay(ctx, r)
+		// A release that is given up before its update can end as soon as the good image is back in admitted-image.
+		// The status tells of that write even if this read of the parameter misses it.
+		admitted.note(d.Now(), r.Admitted.Modified, r.Status.MovedAt)
+		awaited, err := d.workUnderWay(ctx, r)
+		if awaited == "" && d.Now().Before(admitted.ends) {
+			return awaitedController, err
+		}
+		return awaited, err
 	})
 	if err != nil {
 		return false, err
 	}
 	d.Progress.Say("pause", "releases are held")
 	return waitedForDeploy || waitedForRelease, nil
+}
+
+// A spread is the time for which CloudFormation may still miss the latest of some writes.
+type spread struct{ written, ends time.Time }
+
+func (s *spread) note(now time.Time, writes ...time.Time) {
+	if latest := slices.MaxFunc(writes, time.Time.Compare); latest.After(s.written) {
+		age := max(now.Sub(latest), 0) // this machine's clock may be behind
+		s.written, s.ends = latest, now.Add(record.SpreadTime-age)
+	}
 }
 
 // awaitNoObstacle returns once none of the services has an obstacle, and reports whether it waited for someone else.

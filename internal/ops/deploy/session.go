@@ -78,8 +78,11 @@ func (s *Session) CarryOut(ctx context.Context, proposal Proposal) (Outcome, err
 		}
 
 		err = s.Approve(ctx, proposal, outcome.Deployed)
-		if err != nil || len(proposal.Work.Names()) == 0 {
+		if err != nil {
 			return outcome, err
+		}
+		if len(proposal.Work.Names()) == 0 {
+			return outcome, s.writeOutputs(ctx, proposal.Work)
 		}
 		approved := proposal
 		var result Result
@@ -87,9 +90,10 @@ func (s *Session) CarryOut(ctx context.Context, proposal Proposal) (Outcome, err
 		outcome.add(result)
 		if err == nil {
 			s.Images = nil // they have gone out
+			outputsErr := s.writeOutputs(ctx, approved.Work)
 			copies, err := s.deployCopies(ctx, approved)
 			outcome.Deployed = append(outcome.Deployed, copies...)
-			return outcome, err
+			return outcome, errors.Join(outputsErr, err)
 		}
 		if !errors.Is(err, errOutdated) {
 			return outcome, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud/awsclient"
+	"github.com/holdfast/holdfast/internal/cloud/once"
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/ops/poll"
 )
@@ -15,16 +16,31 @@ import (
 // awaitedCDK is what a look awaits while cdk runs. It is not shown, since cdk has the terminal.
 const awaitedCDK = "cdk"
 
+// soonest is the shortest time between two looks.
+const soonest = 50 * time.Millisecond
+
 // await looks until nothing more is awaited, and renews the pause meanwhile. It outlasts AWS's passing faults.
 func (d *Deploy) await(ctx context.Context, look func() (awaited string, err error)) error {
+	return d.awaitWith(ctx, d.Sleep, look)
+}
+
+// awaitWith is await with a sleep that may end early.
+func (d *Deploy) awaitWith(ctx context.Context, sleep once.Sleep, look func() (awaited string, err error)) error {
 	defer d.Progress.Clear()
+	var awaited string
+	began := d.Now()
+	untilNextLook := func(ctx context.Context, interval time.Duration) error {
+		if awaited == awaitedController { // it answers in a moment, and releases are held meanwhile
+			interval = min(interval, max(soonest, (d.Now().Sub(began)/4).Truncate(soonest)))
+		}
+		return sleep(ctx, interval)
+	}
 	loop := poll.Loop{
 		// Each image's stack is read at every look, under a quota that cdk and the controller need too.
 		Every: max(poll.Every, time.Duration(len(d.imageReleases))*500*time.Millisecond),
-		Now:   d.Now, Sleep: d.Sleep, Timeout: d.Timeout, Spent: d.Progress.Elapsed(),
+		Now:   d.Now, Sleep: untilNextLook, Timeout: d.Timeout, Spent: d.Progress.Elapsed(),
 		Transient: func(err error) bool { return awsclient.FailedCall(err) != nil },
 	}
-	var awaited string
 	err := loop.Until(ctx, func(ctx context.Context) (done bool, err error) {
 		d.renewPause(ctx)
 		awaited, err = look()

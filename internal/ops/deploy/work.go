@@ -39,6 +39,7 @@ type Work struct {
 // A state is how a plan found a stack.
 type state struct {
 	template     *template.Value // nil if there is no stack, or if it could not be read
+	compared     bool            // it is in the deploy's account and region, and could be read
 	busy         bool
 	failed       bool   // it must be rolled back before it can be deployed
 	remedy       string // what it needs before it takes an update, or ""
@@ -57,13 +58,15 @@ func Choose(env record.Environment, stacks []assembly.Stack, in plan.Input, p pl
 	w.isNew = slices.ContainsFunc(stacks, func(s assembly.Stack) bool { return w.controls(s) && creates(in, s.Name) })
 	hasController := slices.ContainsFunc(stacks, w.controls)
 	for _, stack := range stacks {
-		service, deployed := w.serviceOf(stack), in.Live.Stacks[stack.Name]
+		service := w.serviceOf(stack)
+		deployed, compared := in.Live.Stacks[stack.Name]
 		isLast := w.goesLast(stack)
 		if deployed.NeedsExpress() && !isLast {
 			return w, errors.New("holdfast deploy cannot mend this: " + deployed.Remedy())
 		}
 		found := state{
 			template:     deployedAs(in, stack.Name).Value,
+			compared:     compared,
 			busy:         deployed.Busy(),
 			failed:       deployed.CanRollBack() && !deployed.NeedsExpress(),
 			protectLater: creates(in, stack.Name) && stack.RefusesDeletion(),
