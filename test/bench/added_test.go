@@ -14,6 +14,12 @@ import (
 
 // These are on the sandbox's fake clock, so each run gives the same figures.
 
+func reportExact(b *testing.B, ours, baseline time.Duration) {
+	report(b, "s", ours.Seconds())
+	report(b, "baseline-s", baseline.Seconds())
+	report(b, "ratio", ours.Seconds()/baseline.Seconds())
+}
+
 const team = `
 app: shop
 registry: {region: us-east-1}
@@ -90,7 +96,7 @@ func BenchmarkWaiting(b *testing.B) {
 		t := newFakeTeam(b)
 		ours := t.atWorst(func() time.Duration { return t.release("worker") })
 		t.Down = true
-		report(b, ours, t.byHand())
+		reportExact(b, ours, t.byHand())
 	})
 	// No member rolls out before every migration has passed. That costs most if the slowest rollout is another member's.
 	for name, set := range map[string][]string{
@@ -103,7 +109,7 @@ func BenchmarkWaiting(b *testing.B) {
 			for _, name := range set {
 				slowest = max(slowest, t.atWorst(func() time.Duration { return t.release(name) }))
 			}
-			report(b, t.atWorst(func() time.Duration { return t.release(set...) }), slowest)
+			reportExact(b, t.atWorst(func() time.Duration { return t.release(set...) }), slowest)
 		})
 	}
 }

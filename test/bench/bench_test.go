@@ -1,5 +1,5 @@
-// Package bench measures each figure beside its baseline in one run. It reports
-// medians in seconds, and their ratio. Run it with `make bench` on an idle machine.
+// Package bench measures each figure beside its baseline in one run. It reports the times in seconds and
+// their ratio, each as a median with its range. Run it with `make bench` on an idle machine.
 package bench
 
 import (
@@ -15,25 +15,32 @@ import (
 	"github.com/holdfast/holdfast/test/harness/rig"
 )
 
-var rounds = flag.Int("rounds", 3, "timed runs of each side")
+var rounds = flag.Int("rounds", 5, "timed runs of each side")
 
-// compare takes turns between the two sides, after a run of each that warms the caches.
+// compare runs the two sides in pairs, after a pair that warms the caches. Each pair gives one ratio.
 func compare(b *testing.B, ours, baseline func() time.Duration) {
 	ours()
 	baseline()
-	var times [2][]time.Duration
+	var times, baselines, ratios []float64
 	for range *rounds {
-		times[0], times[1] = append(times[0], ours()), append(times[1], baseline())
+		took, other := ours().Seconds(), baseline().Seconds()
+		times, baselines, ratios = append(times, took), append(baselines, other), append(ratios, took/other)
 	}
-	median := func(side int) time.Duration { return slices.Sorted(slices.Values(times[side]))[*rounds/2] }
-	report(b, median(0), median(1))
+	report(b, "s", times...)
+	report(b, "baseline-s", baselines...)
+	report(b, "ratio", ratios...)
 }
 
-func report(b *testing.B, ours, baseline time.Duration) {
+// report gives the median of some runs' figures, and their range.
+func report(b *testing.B, unit string, figures ...float64) {
+	slices.Sort(figures)
+	last := len(figures) - 1
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours.Seconds(), "s")
-	b.ReportMetric(baseline.Seconds(), "baseline-s")
-	b.ReportMetric(ours.Seconds()/baseline.Seconds(), "ratio")
+	b.ReportMetric((figures[last/2]+figures[(last+1)/2])/2, unit)
+	if last > 0 {
+		b.ReportMetric(figures[0], unit+"-least")
+		b.ReportMetric(figures[last], unit+"-most")
+	}
 }
 
 // timed returns a side that runs a command, which must end with the exit code.

@@ -6,62 +6,67 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
+	"regexp"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/test/harness/rig"
+	"github.com/holdfast/holdfast/test/sandbox"
 )
 
-// BenchmarkDeployOfTwentyServices counts the change sets of holdfast deploy, and of a plain cdk deploy of the same change.
+// Each side is the whole command, with its synthesis and its waits. Both synthesize one environment, and deploy four stacks at a time.
 func BenchmarkDeployOfTwentyServices(b *testing.B) {
 	const services = 20
-	s, config, assembly := rig.Serve(b), configFile(b, services, 1), b.TempDir()
-	original, project := rig.ReadFile(b, config), filepath.Dir(config)
-	synthesize := func(note string) {
-		rig.Check(b, os.WriteFile(config, []byte(strings.Replace(original, "NOTE: a", "NOTE: "+note, 1)), 0o600))
-		s.CDK("synth", "--quiet", "-c", "config="+config, "--output", assembly)
-	}
-	plain := func() *exec.Cmd {
-		return cdk(s, "deploy", "registry", "dev/*", "--app", assembly, "--require-approval", "never", "--concurrency", "4")
-	}
-	ours := func() *exec.Cmd {
-		cmd := s.Command(rig.Build(b, "./cmd/holdfast"), "deploy", "--env", "dev", "--assembly", assembly, "--yes")
-		cmd.Dir = project
-		return cmd
-	}
-	// The project's cdk command adds a byte to a file whenever it starts.
-	starts, shim := rig.WriteFile(b, "starts", ""), filepath.Join(project, "node_modules", ".bin", "cdk")
-	rig.Check(b, os.MkdirAll(filepath.Dir(shim), 0o755))
-	rig.Check(b, os.WriteFile(shim, fmt.Appendf(nil, "#!/bin/sh\necho >>%q\nexec %q \"$@\" --no-notices\n", starts, rig.CDKProgram(b)), 0o755))
-
-	synthesize("a")
-	timed(b, 0, plain)()
-	for i := range services {
-		name := fmt.Sprint("s", i)
-		rig.Equal(b, s.Release(record.Environment{App: "shop", Name: "dev"}.Service(name), s.Push("shop/"+name, "v1")).State, record.Succeeded)
-	}
-
-	measure := func(b *testing.B, prefix string, command func() *exec.Cmd) {
-		before, changeSets := len(s.Calls()), 0.0
-		b.ReportMetric(timed(b, 0, command)().Seconds(), prefix+"s")
-		for _, call := range s.Calls()[before:] {
-			if call.Action == "cloudformation:CreateChangeSet" {
-				changeSets++
-			}
+	s, config, out := rig.Serve(b), configFile(b, services, 1), b.TempDir()
+	plain := func(stacks ...string) func() *exec.Cmd {
+		return func() *exec.Cmd {
+			return cdk(s, slices.Concat([]string{"deploy"}, stacks, []string{
+				"-c", "env=dev", "-c", "config=" + config, "--output", out, "--require-approval", "never", "--concurrency", "4",
+			})...)
 		}
-		b.ReportMetric(changeSets, prefix+"change-sets")
 	}
-	for changed, notes := range [][2]string{{"a", "a"}, {"b", "c"}} {
-		b.Run(fmt.Sprint("changed=", changed), func(b *testing.B) {
-			rig.Check(b, os.Truncate(starts, 0))
-			synthesize(notes[0])
-			measure(b, "", ours)
-			b.ReportMetric(float64(rig.Must(os.Stat(starts))(b).Size()), "cdk-starts")
-			synthesize(notes[1])
-			measure(b, "baseline-", plain)
-			b.ReportMetric(0, "ns/op")
+	all := plain("registry", "dev/*")
+	ours := func() *exec.Cmd {
+		return s.Command(rig.Build(b, "./cmd/holdfast"), "deploy", "--env", "dev", "--yes", "-c", "config="+config)
+	}
+	timed(b, 0, all)()
+	requests := map[record.Service]int64{}
+	for i := range services {
+		service := record.Environment{App: "shop", Name: "dev"}.Service(fmt.Sprint("s", i))
+		requests[service] = s.Request(service, s.Push("shop/"+service.Name, "v1"))
+	}
+	for service, version := range requests {
+		rig.Equal(b, s.Await(service, version).State, record.Succeeded)
+	}
+
+	// side changes a service before each run. It is another each time, since the stack's place in cdk's order counts.
+	side := func(b *testing.B, prefix string, changed int, command func(stack string) *exec.Cmd) func() time.Duration {
+		run := 0
+		return func() time.Duration {
+			run++
+			service := fmt.Sprint("s", run*7%services)
+			if changed > 0 {
+				text := regexp.MustCompile(`  `+service+`: .*NOTE: a`).ReplaceAllString(rig.ReadFile(b, config), "${0}a")
+				rig.Check(b, os.WriteFile(config, []byte(text), 0o600))
+			}
+			before := len(s.Calls())
+			took := timed(b, 0, func() *exec.Cmd { return command("dev/service-" + service) })()
+			count := func(action string) int {
+				return len(slices.DeleteFunc(s.Calls()[before:], func(c sandbox.Call) bool { return c.Action != action }))
+			}
+			rig.Equal(b, count("cloudformation:ExecuteChangeSet"), changed)
+			b.ReportMetric(float64(count("cloudformation:CreateChangeSet")), prefix+"change-sets")
+			return took
+		}
+	}
+	against := func(name string, changed int, baseline func(stack string) *exec.Cmd) {
+		b.Run(name, func(b *testing.B) {
+			compare(b, side(b, "", changed, func(string) *exec.Cmd { return ours() }), side(b, "baseline-", changed, baseline))
 		})
 	}
+	against("changed=0", 0, func(string) *exec.Cmd { return all() })
+	against("changed=1", 1, func(string) *exec.Cmd { return all() })
+	against("against-naming-the-stack", 1, func(stack string) *exec.Cmd { return plain("--exclusively", stack)() })
 }

@@ -71,9 +71,17 @@ func BenchmarkSynthesisAgainstTypeScript(b *testing.B) {
 
 func BenchmarkHundredServicesAgainstTen(b *testing.B) {
 	s := rig.Serve(b)
-	hundred := synth(b, s, 100, 1)
-	compare(b, timed(b, 0, hundred), timed(b, 0, synth(b, s, 10, 1)))
-	b.ReportMetric(peakMemory(b, hundred()), "peak-MiB")
+	compare(b, timed(b, 0, synth(b, s, 100, 1)), timed(b, 0, synth(b, s, 10, 1)))
+}
+
+func BenchmarkMemoryOfHundredServices(b *testing.B) {
+	hundred := synth(b, rig.Serve(b), 100, 1)
+	timed(b, 0, hundred)() // or the compiler's memory would count
+	var peaks []float64
+	for range *rounds {
+		peaks = append(peaks, peakMemory(b, hundred()))
+	}
+	report(b, "peak-MiB", peaks...)
 }
 
 func BenchmarkOneEnvironmentOfTenAgainstOneAlone(b *testing.B) {
