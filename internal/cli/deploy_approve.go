@@ -42,7 +42,7 @@ func (v *deployVerb) refuseBlockers(p plan.Plan) error {
 		return nil
 	}
 	stopped := no("the plan has an unsafe change, or would reset an image or a count, so the services were not deployed")
-	for _, danger := range planview.Fold(p, p.Dangers) { // again, since a long plan buries them
+	for _, danger := range planview.Fold(p, deploy.Unsafe(p)) { // again, since a long plan buries them
 		if slices.Contains(kinds, danger.Kind) {
 			stopped = stopped.then(strings.TrimSuffix(danger.String()+": "+danger.Command, ": "))
 		}

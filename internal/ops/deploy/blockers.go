@@ -11,7 +11,7 @@ import (
 var waitedOut = []plan.Kind{plan.ReleaseInProgress, plan.StackBusy}
 
 // Allowable lists the kinds that [Blockers] can return.
-var Allowable = slices.Concat(plan.DangerKinds, []plan.Kind{plan.ImageReset, plan.CountReset})
+var Allowable = slices.Concat(plan.DangerKinds, []plan.Kind{plan.ImageReset, plan.CountReset, plan.StatefulMayBeReplaced})
 
 // Blockers returns the kinds of a plan's dangers and resets that are not allowed, each once.
 func Blockers(p plan.Plan, allowed []string) (kinds []plan.Kind) {
@@ -23,9 +23,15 @@ func Blockers(p plan.Plan, allowed []string) (kinds []plan.Kind) {
 	return slices.DeleteFunc(slices.Compact(kinds), isAllowed)
 }
 
+// Unsafe returns the findings at which a deploy stops. Of what the plan cannot judge, that is what could cost data.
+func Unsafe(p plan.Plan) []plan.Finding {
+	isHarmless := func(f plan.Finding) bool { return f.Kind != plan.StatefulMayBeReplaced }
+	return slices.Concat(p.Dangers, slices.DeleteFunc(slices.Clone(p.Unknown), isHarmless))
+}
+
 // risks returns the kind and the place of each of a plan's dangers and resets.
 func risks(p plan.Plan) (found []plan.Finding) {
-	for _, danger := range p.Dangers {
+	for _, danger := range Unsafe(p) {
 		found = append(found, plan.Finding{Kind: danger.Kind, Stack: danger.Stack, Resource: danger.Resource})
 	}
 	for _, s := range p.Services {

@@ -33,7 +33,7 @@ func (d *Deploy) deployAndRecord(ctx context.Context, wave []assembly.Stack) err
 			d.Deployed = append(d.Deployed, wave[i].Name)
 		}
 	}
-	return err
+	return d.withLeftRepositories(err, wave)
 }
 
 // tryReadStacks returns nil for a stack that it cannot read, which is no reason to stop a deploy.

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,10 @@ import (
 	"github.com/holdfast/holdfast/internal/model/record"
 	"github.com/holdfast/holdfast/internal/review/assembly"
 	"github.com/holdfast/holdfast/internal/review/plan"
+	"github.com/holdfast/holdfast/internal/review/template"
 )
+
+const repositoryType = "AWS::ECR::Repository"
 
 // checkRecorded fails if the work would create an environment that a registry in another account does not
 // record, since prune could then delete the images that it runs. A registry in the same account is deployed first.
@@ -48,13 +52,29 @@ func (w Work) checkRecorded(ctx context.Context, cfg aws.Config, here *plan.Live
 		"with credentials for the account %s, first run: npx cdk deploy %s", finding, registry.Account, registry.Path)
 }
 
+// withLeftRepositories adds the likely cure to a failure that has left the registry without its new repositories.
+// The deploy imports none by itself: it might be another app's, whose images prune would then delete.
+func (d *Deploy) withLeftRepositories(err error, wave []assembly.Stack) error {
+	failure, hasFailed := errors.AsType[Failure](err)
+	i := slices.IndexFunc(wave, d.isRegistry)
+	if !hasFailed || d.stopped || i < 0 || slices.Contains(d.Deployed, wave[i].Name) {
+		return err
+	}
+	isNew := func(r *template.Value) bool { return d.found[wave[i].Name].template.Get("Resources", r.Key) == nil }
+	if !slices.ContainsFunc(wave[i].Resources(repositoryType), isNew) {
+		return err
+	}
+	return Failed(errors.Join(failure.Unwrap(), errors.New("if a repository already exists, it may have outlived an earlier deploy; "+
+		"to take it up again with its images, add: -- --import-existing-resources")))
+}
+
 func (w Work) isRegistry(stack assembly.Stack) bool {
 	return stack.Name == w.Environment.App+"-registry"
 }
 
 // repositoryListing returns the name of a repository whose tags list a place once the stack is deployed, or "".
 func repositoryListing(registry assembly.Stack, place record.Place) string {
-	for _, repository := range registry.Resources("AWS::ECR::Repository") {
+	for _, repository := range registry.Resources(repositoryType) {
 		tags := map[string]string{}
 		for _, tag := range repository.Get("Properties", "Tags").All() {
 			tags[tag.Get("Key").String()] = tag.Get("Value").String()
