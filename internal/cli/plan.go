@@ -32,6 +32,7 @@ changes nothing, and creates no change set.
 
 Run npx cdk synth first, to write the cloud assembly. --env compares that assembly with what is
 deployed. --base compares it with another assembly, and needs no AWS credentials.
+A cdk.out that is older than the config or the Go code is refused.
 
 The exit code is 1 if the plan has a danger, or would reset an image or a count. A change that
 the plan cannot judge is listed as unknown, and leaves the exit code alone.`,

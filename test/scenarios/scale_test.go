@@ -95,7 +95,7 @@ func TestHundredServices(t *testing.T) {
 		s.WantNothingUnmodelled()
 	})
 
-	t.Run("cost status at most 200 calls", func(t *testing.T) {
+	t.Run("cost status at most 150 calls", func(t *testing.T) {
 		var stdout, stderr strings.Builder
 		before := len(s.Calls())
 		exit := cli.Run(ctx, cli.Process{
@@ -106,7 +106,7 @@ func TestHundredServices(t *testing.T) {
 		rig.Equal(t, strings.Count(stdout.String(), " 1 succeeded "), len(services))
 		calls := len(s.Calls()) - before
 		t.Log(calls, "calls")
-		if calls > 200 {
+		if calls > 150 {
 			t.Errorf("got %d", calls)
 		}
 	})
