@@ -14,7 +14,7 @@ import (
 func TestDeployStopsWhereThePlanCannotRuleOutALossOfData(t *testing.T) {
 	d := newDeployment(t)
 	withTable := func(key string) {
-		d.folder = synth.Config(t, deployable).Copy(t)
+		d = d.editable()
 		file := sole(t, rig.Must(filepath.Glob(filepath.Join(d.folder, "*", "*network*.template.json")))(t))
 		table := `"Mine": {"Type": "AWS::DynamoDB::Table", "Properties": {"KeySchema": [{"AttributeName": "` + key + `", "KeyType": "HASH"}]}},`
 		rig.Check(t, os.WriteFile(file, []byte(rig.Edit(t, rig.ReadFile(t, file), `"Resources": {`, `"Resources": {`+table)), 0o600))
@@ -32,12 +32,19 @@ func TestDeployStopsWhereThePlanCannotRuleOutALossOfData(t *testing.T) {
 func TestDeployNamesTheCureForARepositoryThatOutlivedItsStack(t *testing.T) {
 	const cure = "-- --import-existing-resources"
 	d := newDeployment(t)
-	d.FailResource(func(_, _, _ string, _ sandbox.Operation) error { return errors.New("made to fail") })
-	d.folder = synth.Config(t, "tags: {team: a}\n"+deployable).Copy(t)
-	rig.Lacks(t, d.deploy(1, "--yes --allow weighted-rule-rewritten").Stderr, cure)
-	d.FailResource(nil)
-
 	d.Destroy("shop-registry")
-	d.folder = synth.Config(t, deployable).Copy(t)
 	rig.Contains(t, d.deploy(1, "--yes").Stderr, cure)
+
+	t.Log("a registry that gains no repository has failed for another reason")
+	d = newDeployment(t)
+	d.FailResource(func(stack, _, _ string, _ sandbox.Operation) error {
+		if stack == "shop-registry" {
+			return errors.New("made to fail")
+		}
+		return nil
+	})
+	d.folder = synth.Config(t, "tags: {team: a}\n"+deployable).Copy(t)
+	said := d.deploy(1, "--yes").Stderr
+	rig.Contains(t, said, "made to fail")
+	rig.Lacks(t, said, cure)
 }
