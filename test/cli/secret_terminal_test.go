@@ -38,6 +38,18 @@ func (term terminal) settings() xterm.State {
 
 func (term terminal) press(keys string) { rig.Must(term.keyboard.WriteString(keys))(term.t) }
 
+// awaitReader types a key and erases it, and returns once the command has read both. Later keys cannot count as early.
+func (term terminal) awaitReader() {
+	term.press("x\x15")
+	for fd := int(term.line.Fd()); ; time.Sleep(time.Millisecond) {
+		var unread syscall.FdSet
+		unread.Bits[fd/64] = 1 << (fd % 64)
+		if n, err := syscall.Select(fd+1, &unread, nil, nil, &syscall.Timeval{}); err == nil && n == 0 {
+			return
+		}
+	}
+}
+
 // leftOver returns what the shell would read next.
 func (term terminal) leftOver() string {
 	fd, left := int(term.line.Fd()), make([]byte, 4096)
@@ -94,6 +106,9 @@ func TestPromptStoresTheWholeValueOrNothing(t *testing.T) {
 				if time.Now().After(giveUp) {
 					t.Fatal("no prompt: ", wait().Output())
 				}
+			}
+			if c.keys != "" {
+				term.awaitReader()
 			}
 			term.press(c.keys)
 			if c.late != "" {
