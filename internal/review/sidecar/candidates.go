@@ -11,6 +11,8 @@ var (
 	tradeWord = regexp.MustCompile(`\b(agent|collector|exporter)\b`)
 	dutyWord  = regexp.MustCompile(`\b(log(s|ging)?|metrics?|monitor\w*|trac(es?|ing)|\w*telemetry|apm|security|` +
 		`cloud ?watch|cw|ssm|prometheus|node|jaeger|grafana)\b`)
+	// appWord is the last of a name, which says what the container is, as in redis-worker.
+	appWord = regexp.MustCompile(`\b(app|application|api|backend|worker)$`)
 )
 
 // Candidates returns the indexes of all the containers that a check must judge as the app. [Main] makes the best
@@ -26,7 +28,7 @@ func Candidates(containers []Container) []int {
 	if IsGateway(containers) {
 		return nil
 	}
-	g := essentials(containers).without(func(c Container) bool { return strings.Contains(strings.ToLower(c.Name), "sidecar") })
+	g := essentials(containers).without(Container.calledSidecar)
 	found, named := g.weigh(), g.byName()
 	aside := named.setAside()
 	hasApp := named.has(func(c Container) bool { return !c.isSurelyHelper() })
@@ -34,10 +36,13 @@ func Candidates(containers []Container) []int {
 	for i := range containers {
 		var mayBeApp bool
 		switch c := &containers[i]; {
+		case c.calledApp():
+			mayBeApp = true
 		case slices.Contains(named, c):
 			mayBeApp = c.Supplied || !slices.Contains(aside, c)
 		case c.Balanced && c.calledProxy(): // which explains its port, if there is an app behind it
-			mayBeApp = !hasApp && !c.isMesh()
+			isOwnBuild := c.Supplied && !c.IsStock() && !Container{Name: c.Name}.calledHelper()
+			mayBeApp = (!hasApp || isOwnBuild) && !c.isMesh()
 		case !slices.Contains(g, c):
 		case c.calledProxy(): // perhaps only for the web server in its image, since the requests go to another
 			mayBeApp = c.Supplied && hasRequests && !Container{Name: c.Name}.calledHelper() && !storeWord.MatchString(c.words())
@@ -50,6 +55,16 @@ func Candidates(containers []Container) []int {
 	}
 	return found.indexesIn(containers)
 }
+
+// calledApp reports whether the name is a sign that no other outweighs. A longer one, such as wait-for-api, is
+// that only if the task needs the container and its version comes from outside.
+func (c Container) calledApp() bool {
+	name := strings.ToLower(wordBreak.ReplaceAllString(c.Name, "$1 $2"))
+	word := appWord.FindString(name)
+	return word != "" && !c.IsStock() && !c.calledSidecar() && (word == name || c.Supplied && !c.Optional)
+}
+
+func (c Container) calledSidecar() bool { return strings.Contains(strings.ToLower(c.Name), "sidecar") }
 
 // isSurelyHelper reports whether the container has a helper's name that no app would have.
 func (c Container) isSurelyHelper() bool {

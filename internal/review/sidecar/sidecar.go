@@ -34,7 +34,8 @@ type Container struct {
 var (
 	stockHelper = regexp.MustCompile(`(^|/)(aws-for-fluent-bit|fluent-bit|fluentd|aws-xray-daemon|aws-otel-collector|` +
 		`opentelemetry-collector(-contrib)?|cloudwatch-agent|datadog(hq)?/agent|datadoghq\.com/agent|nri-ecs|` +
-		`redis|valkey|memcached|pgbouncer)([:@][^/]*)?$`)
+		`redis|valkey|memcached|pgbouncer|cloudflared|tailscale)([:@][^/]*)?$|` +
+		`(^|library/)(postgres|mysql|mariadb|mongo|rabbitmq)([:@][^/]*)?$`)
 	stockProxy = regexp.MustCompile(`^((docker\.io|public\.ecr\.aws)/)?((docker/)?library/|nginx/|nginxinc/|envoyproxy/)?` +
 		`(nginx|nginx-unprivileged|envoy|haproxy|traefik|caddy|httpd)([:@][^/]*)?$`)
 	meshProxy = regexp.MustCompile(`(^|/)(aws-appmesh-envoy|consul-dataplane)([:@][^/]*)?$`)

@@ -194,8 +194,18 @@ Resources:
 		"called a helper, with the requests": {
 			"redis-admin", front + ", {Name: redis-admin" + fixed + port + "}", []string{"redis-admin"},
 		},
-		"alone in its branch": {"front", "!If [A, " + front + ", {Name: shop, Memory: 64" + fixed + "}]", []string{"shop"}},
+		"alone in its branch":                              {"front", "!If [A, " + front + ", {Name: shop, Memory: 64" + fixed + "}]", []string{"shop"}},
+		"called the app, with every other sign against it": {"front", front + ", {Name: app, Memory: 64" + fixed + "}", []string{"app"}},
+		"called the app, and not essential":                {"front", front + ", {Name: app, Essential: false" + plain + "}", []string{"app"}},
+		"called a helper's worker":                         {"front", front + ", {Name: redis-worker" + plain + "}", []string{"redis-worker"}},
+		"with a web server in its image, and the requests": {
+			"shop", "{Name: shop, Image: !Sub 'acme/shop-nginx:${Tag}'" + port + "}, {Name: cron" + released + "}", []string{"shop"},
+		},
 
+		"waiting for the app":       {"front", front + ", {Name: wait-for-api, Essential: false" + plain + "}", nil},
+		"a stock database":          {"front", front + ", {Name: db, Image: 'postgres:16'}", nil},
+		"a stock tunnel":            {"front", front + ", {Name: tunnel, Image: 'cloudflare/cloudflared:2024.1'}", nil},
+		"a stock proxy's app":       {"front", front + ", {Name: nginx-app, Image: 'nginx:1'}", nil},
 		"every sign against it":     {"front", front + ", {Name: tidy, Memory: 64" + fixed + "}", nil},
 		"called a sidecar":          {"front", front + ", {Name: tidy-sidecar, Memory: 4096" + plain + "}", nil},
 		"an agent for the logs":     {"front", front + ", {Name: log-agent" + plain + "}", nil},
