@@ -3,6 +3,7 @@ package taskdef
 import (
 	"cmp"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -36,12 +37,19 @@ func (t *Task) readImage(given string) {
 // dropUnknownImages leaves out each sidecar whose image the input does not give.
 func (t *Task) dropUnknownImages() {
 	t.containers = slices.DeleteFunc(t.containers, func(c draft.Field) bool {
-		if _, known := draft.KnownImage(imageText(c)); known || c == t.Main {
+		if own, known := draft.KnownImage(imageText(c)); known && !t.isStandIn(own) || c == t.Main {
 			return false
 		}
 		c.DropWhole(draft.UnknownImage, NameOf(c))
 		return true
 	})
+}
+
+// isStandIn reports whether an image is the main container's in the input, where --image has one of another name.
+// A pipeline then fills in each container's image, and any text can hold its place.
+func (t *Task) isStandIn(own image.Reference) bool {
+	written, _ := draft.KnownImage(imageText(t.Main))
+	return own == written && path.Base(written.Repository) != path.Base(t.Image.Repository)
 }
 
 // runsMainImage reports whether a sidecar's image is the main container's, in the input or by --image.

@@ -31,6 +31,20 @@ func TestUnknownImageIsAskedForOrLeftOutAndNeverTakenForAnother(t *testing.T) {
 	}
 }
 
+func TestImageThatTheGivenOneShowsToBeAPlaceholderIsUnknownInASidecarToo(t *testing.T) {
+	for written, sidecars := range map[string]int{
+		"xxx": 0, "set-by-pipeline": 0, "n/a": 0, "public.ecr.aws/docker/library/busybox:latest": 0,
+		"ghcr.io/acme/api:0": 1, "old.example.com/api:0": 1, "api": 1,
+	} {
+		t.Run(written, func(t *testing.T) {
+			text := fmt.Sprintf(`{"containerDefinitions": [{"name": "web", "image": %q}, {"name": "index", "image": %[1]q}]}`, written)
+			s, notes := imported(t, text, draft.Options{Containers: []string{"web"}, Image: "ghcr.io/acme/api:1"})
+			rig.Alike(t, len(s.Sidecars), sidecars)
+			rig.Alike(t, strings.Contains(notes, "not carried: containerDefinitions[1]: the image of index"), sidecars == 0)
+		})
+	}
+}
+
 func TestSidecarWithTheGivenImageFollowsEachRelease(t *testing.T) {
 	s, _ := imported(t, `{"containerDefinitions": [{"name": "web", "image": ""}, {"name": "cron", "image": "acme/api:1"}]}`,
 		draft.Options{Containers: []string{"web"}, Image: "docker.io/acme/api:1"})
