@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,13 +20,23 @@ func Age(dir, project string) (synthesized time.Time, changed string) {
 	if err != nil { // reading the assembly reports that
 		return time.Time{}, ""
 	}
+	isNewer := func(path string) bool {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(project, path)
+		}
+		info, err := os.Stat(path)
+		return err == nil && info.ModTime().After(manifest.ModTime())
+	}
+	if config := namedConfig(project); config != "" && isNewer(config) {
+		return manifest.ModTime(), config
+	}
 	_ = fs.WalkDir(os.DirFS(project), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || path == ".":
-		case entry.IsDir() && !mayHoldCode(filepath.Join(project, path)):
+		case entry.IsDir() && (!mayHoldCode(filepath.Join(project, path)) || isOtherModule(project, path)):
 			return fs.SkipDir
 		case slices.Contains(settings, path) || strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go"):
-			if info, err := os.Stat(filepath.Join(project, path)); err == nil && info.ModTime().After(manifest.ModTime()) {
+			if isNewer(path) {
 				changed = path
 				return fs.SkipAll
 			}
@@ -40,4 +51,23 @@ func mayHoldCode(dir string) bool {
 	name := filepath.Base(dir)
 	_, notAssembly := os.Stat(filepath.Join(dir, "tree.json"))
 	return notAssembly != nil && name != "node_modules" && name != "testdata" && !strings.ContainsAny(name[:1], "._")
+}
+
+// namedConfig returns the file that the context in cdk.json names in place of holdfast.yaml, or "".
+func namedConfig(project string) string {
+	var settings struct{ Context struct{ Config string } }
+	text, _ := os.ReadFile(filepath.Join(project, "cdk.json"))
+	_ = json.Unmarshal(text, &settings) // cdk reports a file that it cannot read
+	return settings.Context.Config
+}
+
+// isOtherModule reports whether a folder is a Go module that the project does not name, such as a service's in a monorepo.
+func isOtherModule(project, folder string) bool {
+	if _, err := os.Stat(filepath.Join(project, folder, "go.mod")); err != nil {
+		return false
+	}
+	return !slices.ContainsFunc([]string{"go.mod", "go.work", "cdk.json"}, func(file string) bool {
+		text, _ := os.ReadFile(filepath.Join(project, file)) // one that is not there names none
+		return strings.Contains(string(text), folder)
+	})
 }
