@@ -55,6 +55,9 @@ func (c *Controller) addUpdateRole() {
 			"application-autoscaling:PutScalingPolicy", "application-autoscaling:DeleteScalingPolicy",
 			"application-autoscaling:PutScheduledAction", "application-autoscaling:DeleteScheduledAction",
 		}, local("application-autoscaling", "scalable-target/*")), "StringEqualsIfExists", "application-autoscaling:service-namespace", "ecs"),
+		// A target gets the stack's tags, and CloudFormation's own. These calls do not say whose target it is.
+		allow([]string{"application-autoscaling:TagResource", "application-autoscaling:UntagResource"},
+			local("application-autoscaling", "scalable-target/*")),
 		allow([]string{"cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms", "cloudwatch:TagResource", "cloudwatch:UntagResource"}, "*"),
 		allow([]string{"scheduler:CreateSchedule", "scheduler:UpdateSchedule", "scheduler:DeleteSchedule"}, local("scheduler", "schedule/default/*")),
 		allow([]string{

@@ -115,7 +115,7 @@ var suppressions = slices.Concat(updateRoleReads(), pullsReads(), []suppression{
 	updateMay("Resource::arn:aws:iam::ACCOUNT:role/holdfast/APP/ENV/task/*", byPath),
 	updateMay("Resource::arn:aws:iam::ACCOUNT:role/holdfast/APP/ENV/traffic/*", byPath),
 	updateMay("Resource::arn:aws:iam::ACCOUNT:role/holdfast/APP/ENV/job/*", byPath),
-	updateMay("Resource::arn:aws:application-autoscaling:REGION:ACCOUNT:scalable-target/*", "AWS picks a target's id. A condition holds the calls to ECS's targets."),
+	updateMay("Resource::arn:aws:application-autoscaling:REGION:ACCOUNT:scalable-target/*", "AWS picks a target's id. A condition holds all calls but those for tags to ECS's targets."),
 	updateMay("Resource::arn:aws:scheduler:REGION:ACCOUNT:schedule/default/*", "CloudFormation names a schedule, and may cut the stack's name short in it."),
 	updateMay("Resource::arn:aws:sns:REGION:*:*", "A stack's notification topics are given to cdk deploy, where no synthesis sees them."),
 

@@ -115,7 +115,7 @@ func (o *operation) handlerCalls(res *resource, operation, action string) (calls
 	case !strings.HasPrefix(arn, "arn:aws:"+service+":"),
 		slices.ContainsFunc(withoutResource, func(start string) bool { return strings.HasPrefix(action, start) }):
 		arn = "*"
-	case service == "application-autoscaling":
+	case service == "application-autoscaling" && !strings.Contains(action, "Resource"): // those for tags have no such key
 		keys[service+":service-namespace"] = "ecs"
 	case service == "ecs" && operation == "create" && !strings.Contains(action, "Describe") && !strings.Contains(action, "List"):
 		var sent struct{ Tags []ecstypes.Tag }
