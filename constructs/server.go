@@ -2,6 +2,7 @@ package constructs
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -142,12 +143,20 @@ func (s *Server) open(scope base.Construct, id string, to awsec2.ISecurityGroup)
 	})
 }
 
+// notInLabel matches what a variable's name may have, but ECS refuses in a label's.
+var notInLabel = regexp.MustCompile(`[^\w.-]`)
+
+// storeLabel writes such characters in hex, so that each variable keeps a label of its own.
+func storeLabel(variable string) string {
+	return awsname.StoreLabel + notInLabel.ReplaceAllStringFunc(variable, func(c string) string { return fmt.Sprintf("-%x", c) })
+}
+
 func (s *Server) serve(service *DecoupledService, container awsecs.ContainerDefinition, variable string, use Use) {
 	container.AddSecret(&variable, awsecs.Secret_FromSecretsManager(s.Secret, jsii.String(string(use.Field))))
 	// A task reads the secret only at its start. So the deploy that restores the store, or gives it a new password,
 	// must change the task definition too. Otherwise the tasks would go on writing to the old server.
 	if s.login != "" {
-		container.AddDockerLabel(jsii.String(awsname.StoreLabel+variable), &s.login)
+		container.AddDockerLabel(jsii.String(storeLabel(variable)), &s.login)
 	}
 	groups := *service.Connections().SecurityGroups() // the service's own, or else its instances'
 	if len(groups) == 0 {

@@ -2,6 +2,7 @@ package templates
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -252,4 +253,15 @@ func TestStoreOrUseThatCannotWorkIsRefusedInGo(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) { rig.Contains(t, fmt.Sprint(tryOwn(t, build)), want) })
 	}
+}
+
+func TestStoreLabelHasOnlyCharactersThatECSTakes(t *testing.T) {
+	s := storeStacks(t, "db: {postgres: {passwordVersion: 2}}",
+		`web: {image: {ecr: shop/web}, uses: {"Db:Url": db, Db/Url: db, DB_URL: db, db.url: db}}`, "")
+	var labels []string
+	for _, label := range s["service-web"].Props(t, "AWS::ECS::TaskDefinition").Get("ContainerDefinitions").Children[0].Get("DockerLabels").All() {
+		labels = append(labels, strings.TrimPrefix(label.Key, "holdfast.uses."))
+	}
+	slices.Sort(labels)
+	rig.Equal(t, strings.Join(labels, " "), "DB_URL Db-2fUrl Db-3aUrl db.url")
 }
