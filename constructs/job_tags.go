@@ -49,6 +49,7 @@ func (j *jobTags) split() (propagate bool, listed map[string]*string) {
 
 func (j *jobTags) Produce(awscdk.IResolveContext) any {
 	_, listed := j.split()
+	maps.DeleteFunc(listed, func(_ string, value *string) bool { return *value == "" }) // Scheduler would refuse the schedule
 	if len(listed) == 0 {
 		return nil
 	}

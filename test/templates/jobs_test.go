@@ -27,6 +27,10 @@ func TestJobWithoutAControllerGetsTheTagsThatGoGivesTheService(t *testing.T) {
 		"TASK_DEFINITION [{only: service}]": func(s *constructs.DecoupledService) {
 			awscdk.Tags_Of(s.Service).Add(str("only"), str("service"), nil)
 		},
+		"TASK_DEFINITION [{full: v}]": func(s *constructs.DecoupledService) {
+			awscdk.Tags_Of(s.Service).Add(str("full"), str("v"), nil)
+			awscdk.Tags_Of(s.Service).Add(str("empty"), str(""), nil)
+		},
 		" [{team: shop}]": func(s *constructs.DecoupledService) {
 			awscdk.Tags_Of(s.TaskDefinition).Add(str("team"), str("other"), nil)
 		},
