@@ -45,9 +45,12 @@ func instanceRoom(instanceType string) (size room, known bool) {
 	return room{1024 * cpus, 1024 * cpus * gibPerCPU[m[1]]}, true
 }
 
-// burstableInterfaces returns the most network interfaces that any burstable type of this size has.
+// burstableInterfaces returns how many network interfaces a burstable type has.
 // The other families can have more, by trunking.
 func burstableInterfaces(instanceType string) (most int, known bool) {
+	if most, known = map[string]int{"t3a.small": 2, "t2.xlarge": 3, "t2.2xlarge": 3}[instanceType]; known {
+		return most, true
+	}
 	if m := burstable.FindStringSubmatch(instanceType); m != nil {
 		most, known = map[string]int{"nano": 2, "micro": 2, "small": 3, "medium": 3, "large": 3, "xlarge": 4, "2xlarge": 4}[m[2]]
 	}

@@ -58,7 +58,10 @@ func NewDatabase(scope base.Construct, id string, props *DatabaseProps) *Databas
 	if kind == workload.MySQL {
 		scheme, query = "mysql", "ssl-mode=REQUIRED"
 	}
-	d.login = loginOf(d.settings.PasswordVersion, p.Snapshot, p.Name, p.User)
+	d.login = loginOf(d.settings.PasswordVersion, p.Snapshot)
+	if usual := (workload.Database{}).WithDefaults(kind, p.Protected); d.settings.Name != usual.Name || d.settings.User != usual.User {
+		d.login = strings.TrimSpace(d.login + " " + d.settings.User + "/" + d.settings.Name)
+	}
 	d.publish(scheme, d.settings.User, *d.Instance.DbInstanceEndpointAddress(), d.settings.Name, query)
 	return d
 }

@@ -3,7 +3,6 @@ package constructs
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -105,12 +104,12 @@ func (s *Server) publish(scheme, user, host, name, query string) {
 	s.Secret = awssecretsmanager.Secret_FromSecretCompleteArn(s.store, jsii.String("Reference"), secret.SecretArn())
 }
 
-// loginOf joins the settings that are given. One of them may be a token, so it takes no digest.
-func loginOf(passwordVersion int, settings ...string) string {
-	if passwordVersion > 1 {
-		settings = append(settings, fmt.Sprint("password ", passwordVersion))
+// loginOf takes no digest, since the snapshot's name may be a token.
+func loginOf(passwordVersion int, snapshot string) string {
+	if passwordVersion == 1 {
+		return snapshot
 	}
-	return strings.Join(slices.DeleteFunc(settings, func(setting string) bool { return setting == "" }), ", ")
+	return strings.TrimSpace(fmt.Sprint(snapshot, " password-", passwordVersion))
 }
 
 // secretName has a part of the stack's id in it, so that a secret which has outlived its stack is not in the way of a new one.

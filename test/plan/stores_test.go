@@ -315,3 +315,8 @@ func TestConditionalPropertyOfAServerIsSettledWhereAWSSaysHow(t *testing.T) {
 		rig.Equal(t, kinds(p.Unknown), c.unknown)
 	}
 }
+
+func TestNewUserOfAnUnchangedStoreIsRolledOnlyForItsSecret(t *testing.T) {
+	p := planEdit(t, 0, edit(t, stocked, "{DB: db}", "{}"), stocked, "")
+	rig.Contains(t, p.text, "rolled because of secret DB.")
+}
