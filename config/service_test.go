@@ -13,7 +13,6 @@ func onEC2(lines ...string) string {
 }
 
 func TestWhatAWSWouldRefuseIsRefusedAtOnce(t *testing.T) {
-	const route = "routes: [{path: /*}]"
 	wantEachReportedOnce(t, []mistake{
 		{"a daemon on Fargate", withAPI("daemon: true"), "services.api.daemon: " + says.OnlyOnEC2},
 		{"a daemon with a count", onEC2("daemon: true", "count: 2"), "services.api.count: this setting does not apply to a daemon"},

@@ -18,7 +18,7 @@ func (s *DecoupledService) jobPages() []string {
 			job := p.props.Jobs[name]
 			jobs = append(jobs, record.JobSpec{
 				Process: p.process, Name: name, Schedule: job.Schedule, TimeZone: job.TimeZone, Family: *p.TaskDefinition.Family(),
-				Skips: job.Overlap == workload.SkipOverlap,
+				Timeout: record.InSeconds(job.Timeout), Skips: job.Overlap == workload.SkipOverlap,
 			})
 		}
 	}

@@ -20,7 +20,7 @@ type Job struct {
 	CPU int
 	// Memory is the task's memory in MiB. By default the service's, or on Fargate more if the CPU needs it.
 	Memory int
-	// Timeout is when the controller stops a run, counted from the creation of its task. A run keeps the timeout that it started with. By default it never does.
+	// Timeout is when the controller stops a run, counted from the creation of its task. A run keeps the timeout that it started with, and one that had none gets the new one. By default it never does.
 	Timeout time.Duration
 	// Overlap says what happens when a run is due and another has not stopped: allow, the default, starts it, and skip leaves it out.
 	// With neither written, a job gets a warning if its Timeout is longer than the time between two runs, or if it has none and runs twice a day or more.

@@ -69,7 +69,8 @@ func (v *initVerb) run(ctx context.Context, args []string) error {
 		for line := range strings.Lines(string(output)) {
 			f = f.then("| " + strings.TrimRight(line, "\r\n"))
 		}
-		return f.then("The files are in place. With Go 1.26 or later installed, run `go mod tidy` in " + dir + ".")
+		return f.then("The files are in place. With Go 1.26 or later installed, run `go mod tidy` in " + dir + ".").
+			then("To import Holdfast from a clone instead, run this again in an empty folder, with --checkout PATH.")
 	}
 	v.note(afterInit, dir)
 	return nil

@@ -71,15 +71,25 @@ func (v *rollbackVerb) run(ctx context.Context, names []string) error {
 		return err
 	}
 	choices := make([]rollback.Choice, len(services))
+	var refusal *failure
+	var able []string
 	for i, s := range services {
 		if len(found) > 1 {
 			choices[i], err = s.Undo()
 		} else {
 			choices[i], err = rollback.Choose(int64(v.to), s.Status, release.Latest(s.Records), s.Past)
 		}
-		if err != nil {
-			return v.refuse(s.Service.Name, namesToRollBack(services), err)
+		if err == nil {
+			able = append(able, s.Service.Name)
+		} else if refusal == nil {
+			refusal = no("cannot roll %s back: %w", s.Service.Name, err).then(v.chooseAnother(s.Service.Name))
 		}
+	}
+	if refusal != nil && len(able) > 0 {
+		return refusal.then("Nothing was written. To roll back the rest of its set anyway, run: " +
+			v.command(append([]string{"rollback"}, able...)...))
+	} else if refusal != nil {
+		return refusal
 	}
 	v.announce(ctx, undone, services, namesOf(found))
 	var releases []*release.Tracker
@@ -117,15 +127,6 @@ func namesToRollBack(services []rollback.Service) (names []string) {
 		names = append(names, s.Service.Name)
 	}
 	return names
-}
-
-func (v *rollbackVerb) refuse(service string, changed []string, err error) error {
-	refusal := no("cannot roll %s back: %w", service, err)
-	if rest := slices.DeleteFunc(changed, func(name string) bool { return name == service }); len(rest) > 0 {
-		refusal = refusal.then("Nothing was written. To roll back the rest of its set anyway, run: " +
-			v.command(append([]string{"rollback"}, rest...)...))
-	}
-	return refusal.then(v.chooseAnother(service))
 }
 
 // announce says which release is undone, if there was a choice, and which members of its set keep it.

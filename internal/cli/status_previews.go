@@ -82,7 +82,7 @@ func withoutLeftovers(report status.Report, commands term.Commands) (status.Repo
 	}
 	next, command := "To remove their parameters, run:", "for copy in "+term.Command(names...)+"; do "+strings.Join(steps, "; ")+"; done"
 	if hasStacks { // one may import from another, and only the plan knows which
-		next, command = "For the command that deletes their stacks, run:", commands.Holdfast("plan")
+		next, command = "For the command that deletes their stacks, run:", "npx cdk synth --quiet && "+commands.Holdfast("plan")
 	}
 	return report, about("(copies)", [][]string{{"removed", "no longer in the app: " + few(names) + ". " + next}, {"", command}})
 }

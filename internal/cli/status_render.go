@@ -222,7 +222,9 @@ func remarksOn(s status.Service) [][]string {
 		rows = append(rows, []string{"job", job.String()})
 	}
 	rows = append(rows, remarksOnStale(s.Stores)...)
-	if s.Removed {
+	if s.Removed && s.Controller == "" { // nothing then lists the app's services
+		rows = append(rows, []string{"removed", "it has no stack. Deploy it, or to remove what is left of it, run in this order:"})
+	} else if s.Removed {
 		rows = append(rows, []string{"removed", "it is no longer in the app. To remove what is left of it, run in this order:"})
 	}
 	for _, command := range s.Remove {

@@ -195,3 +195,24 @@ func TestPrintedCommandsRemoveTheRunsOfJobs(t *testing.T) {
 	w.Advance(2 * time.Minute)
 	rig.Equal(t, rig.Must(w.Store.List(ctx, dev.Path()))(t), []string{dev.Roster()})
 }
+
+func TestNewTimeoutStopsARunThatStartedWithNone(t *testing.T) {
+	const config = `
+app: shop
+registry: {region: us-east-1}
+services:
+  web: {image: {ecr: shop/api}, count: 0, jobs: {poll: {schedule: "cron(0/5 * * * ? *)", command: [poll], overlap: allow}}}
+environments: {dev: {region: us-east-1}}
+`
+	w := newWorld(t, config)
+	w.push("hangon-poll")
+	w.Release(web, "hangon-poll")
+	w.Advance(20 * time.Minute)
+	rig.Contains(t, w.holdfast(0, "status --env dev").Stdout, "piled up")
+
+	w.DeployConfig(rig.Edit(t, config, "overlap: allow", "timeout: 2m"))
+	w.Advance(10 * time.Minute)
+	said := w.holdfast(0, "status --env dev").Stdout
+	rig.Contains(t, said, "its timeout of 2m0s")
+	rig.Lacks(t, said, "piled up")
+}

@@ -72,3 +72,13 @@ func TestPrintedCommandsRemoveAServiceThatLeftTheApp(t *testing.T) {
 		})
 	}
 }
+
+func TestStatusAfterATeardownDoesNotSayThatAServiceLeftTheApp(t *testing.T) {
+	w := released(t, "v1")
+	for _, stack := range []string{api.StackName(), worker.StackName(), releaseStack} {
+		w.Destroy(stack)
+	}
+	said := w.holdfast(0, "status --env dev").Stdout
+	rig.Contains(t, said, "it has no stack", "ssm delete-parameters")
+	rig.Lacks(t, said, "no longer in the app")
+}

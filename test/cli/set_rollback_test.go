@@ -25,7 +25,9 @@ func TestRollbackOfAllUndoesOneReleaseAtATime(t *testing.T) {
 	rig.Contains(t, back.Stderr, "Undoing the newest release, c2 of ", "in api, front, web")
 	rig.Equal(t, decode[[]record.Release](t, back)[0].Set, record.Set{})
 	m.wantTags("dev", "c1", "c1", "c1")
-	rig.Contains(t, m.holdfast(1, "rollback --all --env dev").Stderr, "no earlier good image")
+	refusal := m.holdfast(1, "rollback --all --env dev").Stderr
+	rig.Contains(t, refusal, "no earlier good image")
+	rig.Lacks(t, refusal, "holdfast rollback ") // none of the others can go back either
 	rig.Contains(t, m.holdfast(2, "rollback api web --env dev --to 1").Stderr, "--to needs one service")
 	m.WantNothingUnmodelled()
 }

@@ -109,7 +109,7 @@ func TestCopiesThatHaveLeftTheAppShareOneRemark(t *testing.T) {
 	w.DeployConfig(rig.Edit(t, slotted, "slots: 3", "slots: 1"))
 	w.Advance(10 * time.Minute)
 	out := w.holdfast(0, "status --env dev").Stdout
-	rig.Contains(t, out, "no longer in the app: api-p2, api-p3, web-p2, web-p3", "holdfast plan --env dev", "0 of 1")
+	rig.Contains(t, out, "no longer in the app: api-p2, api-p3, web-p2, web-p3", "npx cdk synth --quiet && holdfast plan --env dev", "0 of 1")
 	rig.Equal(t, strings.Count(out, "web-p2"), 1)
 	_, all := w.statuses(0, "")
 	rig.Contains(t, strings.Join(all[len(all)-1].Remove, "\n"), "delete-stack --stack-name shop-dev-service-web-p3")

@@ -17,6 +17,7 @@ const (
 	crashTag    = "crash"       // in a service, it exits soon after starting and never turns healthy
 	badTaskTag  = "badtask"     // as a one-off task, it exits 1
 	hangTaskTag = "hangtask"    // as a one-off task, it never ends
+	hangOnTag   = "hangon-"     // the same, if its command contains the rest of the tag
 	memoryTag   = "outofmemory" // the kernel kills it soon after it starts, in a service or not
 	failOnTag   = "failon-"     // it exits 1, in a service or not, if its command contains the rest of the tag
 )
@@ -122,7 +123,7 @@ func (t *task) start() {
 	t.setStatus("RUNNING")
 	t.announce()
 	switch {
-	case t.deployment == nil && t.runs(hangTaskTag):
+	case t.deployment == nil && t.hangs():
 	case t.deployment == nil:
 		t.later(taskExitTime, func() { t.exit(badTaskTag) })
 	case t.crashes():
@@ -145,10 +146,10 @@ func (t *task) pull(reference string) (pulledImage, bool) {
 	return image, ok
 }
 
-// runs reports whether an essential container's image is tagged with the word.
-func (t *task) runs(word string) bool {
+// hangs reports whether an essential container of a one-off task never ends.
+func (t *task) hangs() bool {
 	for i, image := range t.images {
-		if *t.definition.ContainerDefinitions[i].Essential && image.tagged(word) {
+		if *t.definition.ContainerDefinitions[i].Essential && (image.tagged(hangTaskTag) || t.wordFor(i, hangOnTag) != "") {
 			return true
 		}
 	}
@@ -162,9 +163,14 @@ func (t *task) fault(i int, word string) string {
 	} else if t.images[i].tagged(memoryTag) {
 		return memoryTag
 	}
+	return t.wordFor(i, failOnTag)
+}
+
+// wordFor returns PREFIX-WORD from a container's tags, if its command contains WORD, and otherwise "".
+func (t *task) wordFor(i int, prefix string) string {
 	for _, tag := range t.images[i].tags {
-		if _, rest, _ := strings.Cut(tag, failOnTag); rest != "" && strings.Contains(t.command(i), rest) {
-			return failOnTag + rest
+		if _, rest, _ := strings.Cut(tag, prefix); rest != "" && strings.Contains(t.command(i), rest) {
+			return prefix + rest
 		}
 	}
 	return ""

@@ -147,9 +147,10 @@ func TestOneOffTaskEndsAsItsImageSays(t *testing.T) {
 	w := newService(t, sandbox.Readings{})
 	must(w.ecr.CreateRepository(ctx, &ecr.CreateRepositoryInput{RepositoryName: new("app")}))
 	for image, outcome := range map[string]string{
-		w.push("v1"):         "STOPPED EssentialContainerExited 0",
-		w.push("v2-badtask"): "STOPPED EssentialContainerExited 1",
-		w.push("hangtask"):   "RUNNING ",
+		w.push("v1"):           "STOPPED EssentialContainerExited 0",
+		w.push("v2-badtask"):   "STOPPED EssentialContainerExited 1",
+		w.push("hangtask"):     "RUNNING ",
+		w.push("hangon-other"): "STOPPED EssentialContainerExited 0",
 		sandbox.Account + ".dkr.ecr.us-east-1.amazonaws.com/app:absent": "STOPPED TaskFailedToStart",
 	} {
 		arn := must(w.ecs.RunTask(ctx, &ecs.RunTaskInput{Cluster: new("main"), TaskDefinition: w.register(image)})).Tasks[0].TaskArn

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,6 +17,7 @@ func jobTasks(job record.JobState, all []types.Task, container string) (tasks []
 	for _, t := range all {
 		of, ok := record.ParseJob(aws.ToString(t.Group))
 		if ok && of.Is(job) {
+			of.Timeout = cmp.Or(of.Timeout, job.Timeout) // so that giving a job a timeout ends the runs that hang
 			tasks = append(tasks, jobTask(of, t, container))
 		}
 	}

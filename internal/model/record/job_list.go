@@ -19,6 +19,8 @@ type JobSpec struct {
 	Schedule string `json:"schedule"`
 	TimeZone string `json:"timeZone,omitempty"`
 	Family   string `json:"family"` // of its task definition, by which ECS lists its tasks
+	// Timeout is for the runs that started with none. Any other keeps the one in its [Job].
+	Timeout Seconds `json:"timeoutSeconds,omitempty"`
 	// Skips is set if no run starts while another has not stopped. See [Tick].
 	Skips bool `json:"skips,omitempty"`
 }

@@ -120,7 +120,7 @@ func (r Run) Describe(job string) string {
 	at := r.At.UTC().Format(time.RFC3339)
 	switch r.Result {
 	case RunPiledUp:
-		return fmt.Sprintf("%d runs of %s have piled up since %s; stop those that hang, and set overlap: skip or a shorter timeout",
+		return fmt.Sprintf("%d runs of %s have piled up since %s; a job's timeout stops those that hang, and overlap: skip prevents more",
 			r.Running, job, at)
 	case RunBlocking:
 		return fmt.Sprintf("the run of %s at %s is still running, with %d skipped for it; stop it if it hangs, and set a timeout",

@@ -87,6 +87,9 @@ func Previous(status record.Status, latest record.Release, history []record.Rele
 			return request(status, image), nil
 		}
 	}
+	if !slices.ContainsFunc(succeeded, func(image string) bool { return image != status.Good }) {
+		return record.Request{}, errors.New("the history has no earlier good image to go back to")
+	}
 	return record.Request{}, errors.New("the history has no earlier good image to go back to; " +
 		"a rollback skips images that are unproven, that an earlier rollback moved away from, " +
 		"or to which a rollback was rejected for another reason than their settings")
