@@ -66,6 +66,7 @@ func (c *Controller) addRole(logs awslogs.LogGroup, queues ...awssqs.Queue) {
 		when(allow([]string{"application-autoscaling:RegisterScalableTarget"}, arn(c.stack, "application-autoscaling", "scalable-target/*")),
 			"StringEquals", "application-autoscaling:service-namespace", "ecs"),
 		// That call refuses a caller who lacks these, which it tries with no alarm's name. The controller never uses them.
+		// It also checks for ECS rights. AWS does not say whether those on the controller's own services are enough.
 		allow([]string{"cloudwatch:DeleteAlarms", "cloudwatch:DescribeAlarms", "cloudwatch:PutMetricAlarm"}, "*"),
 		allow([]string{"ecs:DescribeTasks"}, c.inCluster("task", "*")), // only its description says whose a listed task is
 		inCluster(allow([]string{"ecs:ListTasks"}, "*")),

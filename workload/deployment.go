@@ -16,9 +16,9 @@ type Deployment struct {
 	MinPercent *int `process:"own"`
 	// MaxPercent is the share of tasks that may run during a rollout. By default 200, or 100 for a daemon.
 	MaxPercent int `process:"own"`
-	// StepPercent is the share of traffic that the canary gets, or that each linear step adds. By default 10 and 25.
+	// StepPercent is the share of traffic that the canary gets, or that each linear step adds: from 1, or 3 for linear, to 100. By default 10 and 25.
 	StepPercent int `process:"own"`
-	// StepTime is how long the canary or each linear step lasts, in whole minutes. By default 5m.
+	// StepTime is how long the canary or each linear step lasts, in whole minutes up to 24h. All steps and the bake time together may take 33 hours. By default 5m.
 	StepTime time.Duration `process:"own"`
 	// BakeTime is how long the old tasks stay once all traffic has shifted, in whole minutes. By default 5m.
 	BakeTime time.Duration `process:"own"`

@@ -120,6 +120,7 @@ func admittedInput(service record.Service, image string) *ssm.PutParameterInput 
 	if !digestsOnly.MatchString(image) { // none, or a tag from before the controller took over
 		pattern = `^\S.*$`
 	}
+	// The pattern catches mistakes, and not attackers, since a writer can replace it.
 	return &ssm.PutParameterInput{
 		Name: aws.String(service.Parameter(record.AdmittedImage)), Value: &image, AllowedPattern: &pattern,
 		Description: aws.String("Written by the Holdfast controller, read by the service's stack. To release an image, write desired-image instead."),

@@ -15,7 +15,7 @@ import (
 type Version string
 
 // Unrecorded stands for that of a controller from before the roster had one.
-const Unrecorded Version = "unknown"
+const Unrecorded = "unknown"
 
 // A Skew is how a controller's version stands to another.
 type Skew int
