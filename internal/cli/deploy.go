@@ -45,7 +45,10 @@ terminal, it asks before it deploys. Anywhere else, it needs --yes.
 
 Use --image when a new image and new settings need each other. Both arrive in one stack update,
 and both go back if it fails. Several images are a set.
-To take both back later, check out the earlier settings, name the earlier image, and add --rollback.`,
+To take both back later, check out the earlier settings, name the earlier image, and add --rollback.
+
+The exit code is 1 if the plan stops the deploy, cdk fails, an image does not go out, or the time
+runs out. It is 2 if the deploy cannot start.`,
 		Example: `  holdfast deploy --env prod
   holdfast deploy --env prod --image api=v42 --yes
   holdfast deploy --env prod --image api=v41 --rollback

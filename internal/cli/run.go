@@ -44,7 +44,8 @@ secrets out of them. A run with --job shows in holdfast jobs, and raises an aler
 If the job has overlap: skip and one of its runs has not stopped, nothing starts.
 
 The container's log goes to stdout, or to stderr with --json. The exit code is 0 if the container
-exits with 0, and otherwise 1. Ctrl-C or --timeout only stops the waiting, and the task goes on.
+exits with 0 and nobody has stopped the task, and otherwise 1. Ctrl-C or --timeout only stops the
+waiting, and the task goes on.
 
 With --interactive, the command runs at your terminal, and defaults to /bin/sh.
 For more, run: holdfast help console
