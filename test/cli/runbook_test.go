@@ -139,6 +139,8 @@ func (w *world) aws(service record.Service, words []string) {
 		rig.Must(as.ECS.ExecuteCommand(ctx, &ecs.ExecuteCommandInput{
 			Cluster: flag("--cluster"), Task: flag("--task"), Container: flag("--container"), Command: new("/bin/sh"), Interactive: true,
 		}))(w.t)
+	case "ecs stop-task":
+		rig.Must(as.ECS.StopTask(ctx, &ecs.StopTaskInput{Cluster: w.Service(service.StackName()).ClusterArn, Task: flag("--task")}))(w.t)
 	case "ecs update-service":
 		released := w.Service(service.StackName())
 		w.ShipThroughECS(service.StackName(), w.v3)
